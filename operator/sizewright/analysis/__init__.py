@@ -1,0 +1,1 @@
+"""Internal: pure functions from a workload and its history to advice."""

@@ -1,0 +1,1 @@
+"""Internal: decides when an Analytics runs, and stores the results."""

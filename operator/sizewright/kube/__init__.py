@@ -1,0 +1,1 @@
+"""Internal: reads from and writes to the Kubernetes API."""

@@ -1,0 +1,1 @@
+"""Internal: frozen values that the other layers exchange."""

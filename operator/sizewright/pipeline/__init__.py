@@ -1,0 +1,1 @@
+"""Internal: one run, from an Analytics to its Recommendations. It only reads."""

@@ -1,0 +1,1 @@
+"""Internal: reads history from Prometheus."""
