@@ -1,0 +1,55 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sizewright
+rules:
+  - apiGroups: [analysis.crane.io]
+    resources: [analytics]
+    verbs: [get, list, watch]
+  - apiGroups: [analysis.crane.io]
+    resources: [analytics/status]
+    verbs: [patch]
+  - apiGroups: [analysis.crane.io]
+    resources: [recommendations]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
+  # These two say where a custom workload keeps its replicas and its selector.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
+    verbs: [list]
+  - apiGroups: [batch]
+    resources: [cronjobs, jobs]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [list]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sizewright
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: sizewright
+subjects:
+  - kind: ServiceAccount
+    name: sizewright
+    namespace: crane-system
