@@ -1,0 +1,149 @@
+"""JSON requests to the API server, with timeouts, retries and paging."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+from urllib.parse import quote, urlencode
+
+import kubernetes
+import orjson
+import urllib3
+
+from sizewright.kube.connection import Connection, KubeSettings, connect
+from sizewright.model.api import Json
+from sizewright.model.errors import SizewrightError
+from sizewright.model.reasons import Reason
+from sizewright.model.retries import RETRY_STATUSES, TransientError, retrying
+
+T = TypeVar("T")
+
+FIELD_MANAGER = "sizewright"
+_PAGE_SIZE = 500
+_LIST_ATTEMPTS = 3
+_TIMEOUT_SECONDS = (10, 60)
+_POOL_SIZE = 16
+_METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+
+
+@dataclass(frozen=True)
+class Resource:
+    api_version: str
+    plural: str
+
+    def path(self, namespace: str | None = None, name: str | None = None, subresource: str | None = None) -> str:
+        parts = [*(("namespaces", namespace) if namespace else ()), self.plural, name, subresource]
+        return "/".join([group_path(self.api_version), *(quote(part, safe="") for part in parts if part)])
+
+
+def group_path(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
+
+
+class KubeError(SizewrightError):
+    """A status of 0 means that no reply came."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(Reason.FORBIDDEN if status == 403 else Reason.KUBERNETES_ERROR, message)
+        self.status = status
+
+
+class KubeClient:
+    def __init__(self, settings: KubeSettings) -> None:
+        self._settings = settings
+        self.reconnect()
+
+    def reconnect(self) -> Connection:
+        """Read the credentials again, since a token in a kubeconfig can be replaced."""
+        self.connection = connect(self._settings)
+        configuration = self.connection.configuration
+        configuration.retries = False
+        configuration.keep_alive = True
+        configuration.connection_pool_maxsize = _POOL_SIZE
+        self._api = kubernetes.client.ApiClient(configuration)
+        self._api.user_agent = FIELD_MANAGER
+        return self.connection
+
+    def get(self, path: str) -> Json | None:
+        return self._unless_missing("GET", path)
+
+    def delete(self, path: str, *, uid: str) -> None:
+        self._unless_missing("DELETE", path, {"preconditions": {"uid": uid}})
+
+    def create(self, path: str, body: Json) -> Json:
+        return self._request("POST", path, body, query={"fieldManager": FIELD_MANAGER})
+
+    def apply(self, path: str, body: Json) -> Json:
+        query = {"fieldManager": FIELD_MANAGER, "force": "true"}
+        return self._request("PATCH", path, body, query=query, content_type="application/apply-patch+yaml")
+
+    def merge(self, path: str, patch: Json) -> Json:
+        query = {"fieldManager": FIELD_MANAGER}
+        return self._request("PATCH", path, patch, query=query, content_type="application/merge-patch+json")
+
+    def list(
+        self, path: str, reduce: Callable[[Json], T], *, labels: str | None = None, metadata_only: bool = False
+    ) -> list[T]:
+        """A complete listing from one snapshot. Each page is reduced at once, so raw objects never pile up."""
+        first_page = {"limit": str(_PAGE_SIZE), **({"labelSelector": labels} if labels else {})}
+        query, items, attempts = first_page, list[T](), 1
+        while True:
+            try:
+                page = self._request("GET", path, query=query, accept=_METADATA_ONLY if metadata_only else None)
+            except KubeError as error:
+                if error.status != 410 or attempts == _LIST_ATTEMPTS:
+                    raise
+                query, items, attempts = first_page, [], attempts + 1
+                continue
+            if "items" not in page:
+                raise KubeError(0, f"the API server's reply to {path} is not a list")
+            items.extend(map(reduce, page["items"] or ()))
+            if not (token := page.get("metadata", {}).get("continue")):
+                return items
+            query = {**first_page, "continue": token}
+
+    def _unless_missing(self, method: str, path: str, body: Json | None = None) -> Json | None:
+        try:
+            return self._request(method, path, body)
+        except KubeError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def _request(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        *,
+        query: Mapping[str, str] | None = None,
+        content_type: str = "application/json",
+        accept: str | None = None,
+    ) -> Json:
+        headers = {"Content-Type": content_type, "Accept": accept or "application/json"}
+        url = f"{path}?{urlencode(query)}" if query else path
+        return retrying(lambda: self._send(method, url, headers, body))
+
+    def _send(self, method: str, url: str, headers: Mapping[str, str], body: Json | None) -> Json:
+        host = self.connection.configuration.host
+        method, url, all_headers, _, _ = self._api.param_serialize(
+            method, url, header_params=dict(headers), auth_settings=["BearerToken"]
+        )
+        try:
+            reply = self._api.call_api(method, url, all_headers, body, _request_timeout=_TIMEOUT_SECONDS)
+            content = reply.read()
+        except (urllib3.exceptions.HTTPError, kubernetes.client.ApiException) as error:
+            cause = getattr(error, "reason", None) or error.__cause__ or error
+            raise TransientError(KubeError(0, f"cannot reach the API server at {host}: {cause}")) from None
+        try:
+            document = orjson.loads(content)
+        except orjson.JSONDecodeError:
+            document = None
+        if reply.status < 300 and isinstance(document, dict):
+            return document
+        cause = document.get("message") if isinstance(document, dict) else content[:200].decode(errors="replace")
+        failure = KubeError(reply.status, f"the API server answered {reply.status}: {cause}")
+        if reply.status == 401:
+            self.reconnect()
+        if reply.status == 401 or reply.status in RETRY_STATUSES:
+            raise TransientError(failure, retry_after=reply.response.headers.get("Retry-After"))
+        raise failure

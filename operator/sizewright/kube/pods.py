@@ -1,0 +1,51 @@
+"""Reduces pods and pod templates."""
+
+from datetime import datetime
+
+from sizewright.model.api import Json
+from sizewright.model.quantities import parse_amounts
+from sizewright.model.workload import Container, ObjectKey, Pod, PodShape, Role
+
+
+def parse_pod(raw: Json) -> Pod:
+    metadata, status = raw["metadata"], raw.get("status") or {}
+    created_at = parse_time(metadata["creationTimestamp"])
+    ready = next((c for c in status.get("conditions") or () if (c["type"], c["status"]) == ("Ready", "True")), None)
+    return Pod(
+        namespace=metadata["namespace"],
+        name=metadata["name"],
+        labels=metadata.get("labels") or {},
+        owner=controller_of(metadata),
+        shape=parse_shape(raw["spec"]),
+        created_at=created_at,
+        ready_since=parse_time(ready.get("lastTransitionTime") or metadata["creationTimestamp"]) if ready else None,
+        active=status.get("phase") not in ("Succeeded", "Failed") and "deletionTimestamp" not in metadata,
+    )
+
+
+def parse_shape(spec: Json) -> PodShape:
+    init = [
+        _container(raw, Role.SIDECAR if raw.get("restartPolicy") == "Always" else Role.INIT)
+        for raw in spec.get("initContainers") or ()
+    ]
+    resources = spec.get("resources") or {}
+    return PodShape(
+        containers=(*init, *(_container(raw, Role.APP) for raw in spec["containers"])),
+        pod_requests=parse_amounts(resources.get("requests")),
+        pod_limits=parse_amounts(resources.get("limits")),
+        overhead=parse_amounts(spec.get("overhead")),
+    )
+
+
+def controller_of(metadata: Json) -> ObjectKey | None:
+    owners = metadata.get("ownerReferences") or ()
+    return next((ObjectKey(owner["kind"], owner["name"]) for owner in owners if owner.get("controller")), None)
+
+
+def parse_time(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()
+
+
+def _container(raw: Json, role: Role) -> Container:
+    resources = raw.get("resources") or {}
+    return Container(raw["name"], role, parse_amounts(resources.get("requests")), parse_amounts(resources.get("limits")))

@@ -1,0 +1,85 @@
+"""Reads and writes Sizewright's own objects."""
+
+from pydantic import ValidationError
+
+from sizewright.kube.client import FIELD_MANAGER, KubeClient, Resource
+from sizewright.model.analytics import Analytics, AnalyticsStatus
+from sizewright.model.api import API_VERSION, Json
+from sizewright.model.conditions import cut
+from sizewright.model.durations import format_time
+from sizewright.model.recommendation import Recommendation
+
+ANALYTICS = Resource(API_VERSION, "analytics")
+RECOMMENDATIONS = Resource(API_VERSION, "recommendations")
+EVENTS = Resource("v1", "events")
+
+
+def read_analytics(client: KubeClient, namespace: str, name: str) -> Analytics | None:
+    raw = client.get(ANALYTICS.path(namespace, name))
+    return Analytics.model_validate(raw) if raw else None
+
+
+def write_status(client: KubeClient, analytics: Analytics, status: AnalyticsStatus) -> Analytics:
+    """The UID makes the write fail on another Analytics that has since taken the name."""
+    metadata = analytics.metadata
+    body = {
+        "apiVersion": API_VERSION,
+        "kind": "Analytics",
+        "metadata": {"name": metadata.name, "namespace": metadata.namespace, "uid": metadata.uid},
+        "status": status.to_json(),
+    }
+    return Analytics.model_validate(client.apply(ANALYTICS.path(metadata.namespace, metadata.name, "status"), body))
+
+
+def list_recommendations(client: KubeClient, namespace: str | None, labels: str | None = None) -> list[Recommendation]:
+    listed = client.list(RECOMMENDATIONS.path(namespace), _parse_recommendation, labels=labels)
+    return [recommendation for recommendation in listed if recommendation]
+
+
+def read_recommendation(client: KubeClient, namespace: str, name: str) -> Recommendation | None:
+    raw = client.get(RECOMMENDATIONS.path(namespace, name))
+    return _parse_recommendation(raw) if raw else None
+
+
+def write_recommendation(client: KubeClient, recommendation: Recommendation) -> str:
+    """Returns its UID."""
+    metadata = recommendation.metadata
+    stored = client.apply(RECOMMENDATIONS.path(metadata.namespace, metadata.name), recommendation.to_json())
+    return str(stored["metadata"]["uid"])
+
+
+def delete_recommendation(client: KubeClient, recommendation: Recommendation) -> None:
+    metadata = recommendation.metadata
+    client.delete(RECOMMENDATIONS.path(metadata.namespace, metadata.name), uid=metadata.uid or "")
+
+
+def post_event(client: KubeClient, analytics: Analytics, *, warning: bool, reason: str, message: str, now: float) -> None:
+    metadata = analytics.metadata
+    event = {
+        "metadata": {"generateName": f"{metadata.name[:200].rstrip('-.')}-"},
+        "involvedObject": {
+            "apiVersion": API_VERSION,
+            "kind": "Analytics",
+            "namespace": metadata.namespace,
+            "name": metadata.name,
+            "uid": metadata.uid,
+        },
+        "type": "Warning" if warning else "Normal",
+        "reason": reason,
+        "message": cut(message, 1024),
+        "source": {"component": FIELD_MANAGER},
+        "firstTimestamp": format_time(now),
+        "lastTimestamp": format_time(now),
+        "count": 1,
+    }
+    client.create(EVENTS.path(metadata.namespace), event)
+
+
+def _parse_recommendation(raw: Json) -> Recommendation | None:
+    """A status that someone damaged is dropped, so that the next run replaces it."""
+    for candidate in (raw, {**raw, "status": {}}):
+        try:
+            return Recommendation.model_validate(candidate)
+        except ValidationError:
+            continue
+    return None

@@ -1,0 +1,85 @@
+"""Lists workloads of any kind and reduces them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sizewright.kube.client import KubeClient
+from sizewright.kube.discovery import Kind
+from sizewright.kube.pods import parse_shape
+from sizewright.model.api import GROUP, Json, TargetRef
+from sizewright.model.selectors import LabelSelector, parse_selector
+from sizewright.model.workload import Workload
+
+
+def list_workloads(client: KubeClient, kind: Kind, namespace: str | None) -> list[Workload]:
+    """Leaves out those that are being deleted."""
+    listed = client.list(
+        kind.resource.path(namespace), lambda raw: None if "deletionTimestamp" in raw["metadata"] else parse_workload(kind, raw)
+    )
+    return [workload for workload in listed if workload]
+
+
+def with_scale(client: KubeClient, kind: Kind, workload: Workload) -> Workload | None:
+    """Take the count and the selector from the scale subresource. None if the workload does not exist."""
+    scale = client.get(kind.resource.path(workload.ref.namespace, workload.ref.name, "scale"))
+    if scale is None:
+        return None
+    return replace(
+        workload,
+        uid=scale["metadata"].get("uid", workload.uid),
+        replicas=_dig(scale, ("spec", "replicas")) or 0,
+        replicas_path=kind.replicas_path or workload.replicas_path,
+        selector=workload.selector or _selector(_dig(scale, ("status", "selector"))),
+    )
+
+
+def bare_workload(kind: Kind, namespace: str, name: str) -> Workload:
+    return Workload(TargetRef(api_version=kind.resource.api_version, kind=kind.name, namespace=namespace, name=name))
+
+
+def parse_workload(kind: Kind, raw: Json) -> Workload:
+    metadata = raw["metadata"]
+    workload = replace(
+        bare_workload(kind, metadata["namespace"], metadata["name"]),
+        uid=metadata["uid"],
+        labels=metadata.get("labels") or {},
+        annotations={k: v for k, v in (metadata.get("annotations") or {}).items() if k.startswith(f"{GROUP}/")},
+    )
+    is_cron = (kind.group, kind.name) == ("batch", "CronJob")
+    template_path = ("spec", "jobTemplate", "spec", "template") if is_cron else ("spec", "template")
+    pod_spec = _dig(raw, (*template_path, "spec"))
+    replicas_path = kind.replicas_path or workload.replicas_path
+    # A custom resource can hold anything under these names, and one odd object must not fail the list.
+    try:
+        return replace(
+            workload,
+            selector=_selector(_dig(raw, ("spec", "selector"))) or _selector(_dig(raw, kind.selector_path or ("",))),
+            replicas=int(_dig(raw, replicas_path) or 0) if kind.scalable else None,
+            replicas_path=replicas_path,
+            template=parse_shape(pod_spec) if _dig(pod_spec, ("containers",)) else None,
+            template_path=template_path,
+        )
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        return replace(workload, defect=f"its replica count or pod template cannot be read: {error}")
+
+
+def _selector(raw: object) -> LabelSelector | None:
+    """None for an empty or unreadable one, which must not be taken to select every pod."""
+    try:
+        if isinstance(raw, str):
+            selector = parse_selector(raw)
+        elif isinstance(raw, dict):
+            structured = "matchLabels" in raw or "matchExpressions" in raw
+            selector = LabelSelector.model_validate(raw if structured else {"matchLabels": raw})
+        else:
+            return None
+    except ValueError:
+        return None
+    return selector if selector.match_labels or selector.match_expressions else None
+
+
+def _dig(value: Any, path: Sequence[str]) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,100 @@
+"""Usage over time."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sizewright.model.quantities import CPU, MEMORY
+
+Values = NDArray[np.floating[Any]]
+
+METRIC_NAMES = {CPU: "container_cpu_usage_seconds_total", MEMORY: "container_memory_working_set_bytes"}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Series:
+    """Values on a regular grid, with NaN for gaps. Each describes the step that ends at its time."""
+
+    start: int
+    step: int
+    values: Values
+
+    @property
+    def end(self) -> int:
+        return self.start + (len(self.values) - 1) * self.step
+
+    @property
+    def times(self) -> NDArray[np.int64]:
+        return self.start + np.arange(len(self.values), dtype=np.int64) * self.step
+
+    def between(self, first: float, last: float) -> Self | None:
+        """The part from `first` to `last` inclusive, without gaps at its ends; None if it is empty."""
+        low = max(0, int(-((self.start - first) // self.step)))
+        high = max(0, int((last - self.start) // self.step) + 1)
+        part = self.values[low:high]
+        if len(part) and (np.isnan(part[0]) or np.isnan(part[-1])):
+            present = np.flatnonzero(~np.isnan(part))
+            low, part = (low + int(present[0]), part[present[0] : present[-1] + 1]) if len(present) else (0, part[:0])
+        return type(self)(self.start + low * self.step, self.step, part) if len(part) else None
+
+
+# One container's series, by pod name.
+PodSeries = Mapping[str, Series]
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """What Prometheus holds on every pod that a workload had."""
+
+    # By resource, then by container.
+    usage: Mapping[str, Mapping[str, PodSeries]] = field(default_factory=dict)
+    scrape_interval_seconds: int | None = None
+    # Whether owner series, and not only pod names, tied past pods to the workload.
+    by_owner_series: bool = False
+    clusters: tuple[str, ...] = ()
+
+    def of(self, resource: str, container: str) -> PodSeries:
+        return self.usage.get(resource, {}).get(container, {})
+
+
+def between(pods: PodSeries, first: float, last: float) -> dict[str, Series]:
+    return {pod: part for pod, series in pods.items() if (part := series.between(first, last))}
+
+
+def pooled(series: Iterable[Series]) -> Values:
+    """All samples in one array, without gaps."""
+    values = np.concatenate([np.empty(0), *(one.values for one in series)])
+    return values[~np.isnan(values)]
+
+
+def highest(series: Sequence[Series]) -> Series:
+    """The greatest value at each step."""
+    if len(series) == 1:
+        return series[0]
+    start, values = _blank(series, series[0].values.dtype)
+    for one in series:
+        window = values[(one.start - start) // one.step :][: len(one.values)]
+        np.fmax(window, one.values, out=window)
+    return Series(start, series[0].step, values)
+
+
+def total(series: Sequence[Series]) -> Series:
+    """The sum at each step. A step that no series covers stays a gap."""
+    start, values = _blank(series, np.dtype(np.float64))
+    for one in series:
+        window = values[(one.start - start) // one.step :][: len(one.values)]
+        window[:] = np.where(np.isnan(window), one.values, window + np.where(np.isnan(one.values), 0, one.values))
+    return Series(start, series[0].step, values)
+
+
+def count(series: Sequence[Series]) -> Series:
+    """How many series have a value at each step."""
+    return total([Series(one.start, one.step, one.values * 0 + 1) for one in series])
+
+
+def _blank(series: Sequence[Series], dtype: np.dtype[Any]) -> tuple[int, Values]:
+    start = min(one.start for one in series)
+    return start, np.full((max(one.end for one in series) - start) // series[0].step + 1, np.nan, dtype)

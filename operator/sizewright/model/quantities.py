@@ -1,0 +1,91 @@
+"""Kubernetes quantities. Inside Sizewright an amount is an integer: millicores for CPU, whole units for the rest."""
+
+import math
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache
+
+CPU = "cpu"
+MEMORY = "memory"
+SIZED = (CPU, MEMORY)
+MIB = 2**20
+GIB = 2**30
+
+Amounts = Mapping[str, int]
+
+# Usage is in cores and bytes; this is the number of amounts in one of those.
+AMOUNTS_PER_UNIT = {CPU: 1000, MEMORY: 1}
+# Proposals are multiples of 1m and 1Mi.
+GRAIN = {CPU: 1, MEMORY: MIB}
+
+_BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", start=1)}
+_DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_QUANTITY = re.compile(r"\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})(?:[eE]([+-]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE])?)")
+# CPU history is held as float32, whose noise is about 1e-7.
+_NOISE = 1e-6
+
+
+def parse_quantity(text: str) -> Fraction:
+    match = _QUANTITY.fullmatch(text.strip())
+    if not match:
+        raise ValueError(f"{text[:40]!r} is not a Kubernetes quantity, such as 250m or 512Mi")
+    number, exponent, suffix = match.groups()
+    if suffix in _BINARY:
+        return Fraction(number) * int(_BINARY[suffix])
+    return Fraction(number) * Fraction(10) ** (int(exponent) if exponent else _DECIMAL[suffix or ""])
+
+
+@lru_cache(maxsize=4096)
+def parse_amount(resource: str, text: str) -> int:
+    return math.ceil(parse_quantity(text) * (1000 if resource == CPU else 1))
+
+
+def parse_amounts(quantities: Mapping[str, object] | None) -> dict[str, int]:
+    return {resource: parse_amount(resource, str(text)) for resource, text in (quantities or {}).items()}
+
+
+def format_amount(resource: str, amount: int) -> str:
+    """The API server's own spelling for whole cores and GiB, so that GitOps tools see no drift."""
+    if resource == CPU:
+        return f"{amount}m" if amount % 1000 else str(amount // 1000)
+    if resource == MEMORY and amount:
+        # Of a binary and a decimal suffix that both fit, the one with fewer digits is what people wrote.
+        factors = {**_BINARY, **{suffix: 10**power for suffix, power in _DECIMAL.items() if power >= 0}}
+        suffix = max((s for s in factors if amount % factors[s] == 0), key=lambda s: (s.endswith("i") and s != "Ki", factors[s]))
+        return f"{amount // factors[suffix]}{suffix}"
+    return str(amount)
+
+
+def format_amounts(amounts: Amounts) -> dict[str, str]:
+    return {resource: format_amount(resource, amounts[resource]) for resource in SIZED if resource in amounts}
+
+
+def format_usage(resource: str, usage: float) -> str:
+    return format_amount(resource, round_up(resource, usage))
+
+
+def ceil(value: float) -> int:
+    """A ceiling that float noise does not push up."""
+    return math.ceil(value - abs(value) * _NOISE)
+
+
+def floor(value: float) -> int:
+    """A floor that float noise does not push down."""
+    return -ceil(-value)
+
+
+def at_least(value: float, threshold: float) -> bool:
+    return value >= threshold * (1 - _NOISE)
+
+
+def round_up(resource: str, usage: float) -> int:
+    """The amount that covers a usage in cores or bytes."""
+    if resource == MEMORY:
+        # Memory history is exact, and a limit one byte under the peak is too low.
+        return math.ceil(round(usage) / MIB) * MIB
+    return ceil(usage * AMOUNTS_PER_UNIT[CPU])
+
+
+def to_usage(resource: str, amount: int) -> float:
+    return amount / AMOUNTS_PER_UNIT[resource]

@@ -1,0 +1,72 @@
+"""The Recommendation resource."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from sizewright.model.analytics import AnalyticsType
+from sizewright.model.api import API_VERSION, ApiModel, Metadata, TargetRef, Time
+from sizewright.model.conditions import Conditions
+from sizewright.model.evidence import Evidence
+from sizewright.model.proposal import Proposal
+
+
+class AdoptionType(StrEnum):
+    STATUS = "Status"
+    STATUS_AND_ANNOTATION = "StatusAndAnnotation"
+
+
+class RecommendationCompletion(ApiModel):
+    """A Recommendation has no schedule of its own: its Analytics renews it."""
+
+    completion_strategy_type: Literal["Once"] = "Once"
+    """Always Once."""
+
+
+class RecommendationSpec(ApiModel):
+    """What the advice is for, and where else it is written."""
+
+    type: AnalyticsType
+    """The type of the Analytics."""
+    target_ref: TargetRef
+    """The workload."""
+    completion_strategy: RecommendationCompletion = Field(default_factory=RecommendationCompletion)
+    """A Recommendation has no schedule of its own: its Analytics renews it."""
+    adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
+    """Status touches nothing else. StatusAndAnnotation also annotates the workload. An edit survives later runs."""
+
+
+class RecommendationStatus(ApiModel):
+    """The advice, and how it came about."""
+
+    recommended_value: str | None = None
+    """The advice as YAML text."""
+    recommended_info: str | None = None
+    """The proposed values, as a JSON strategic-merge patch of the workload."""
+    current_info: str | None = None
+    """The present values, as a patch that undoes recommendedInfo."""
+    action: Literal["Patch", "None"] | None = None
+    """Patch if recommendedInfo would change the workload."""
+    summary: str | None = None
+    """The advice in brief."""
+    proposal: Proposal | None = None
+    """The advice in structured form."""
+    evidence: Evidence | None = None
+    """How the advice came about."""
+    conditions: Conditions | None = None
+    """Ready says whether there is advice; the others say how far to trust it."""
+    last_update_time: Time | None = None
+    """When the advice was last written. Unchanged advice is rewritten once a day."""
+
+
+class Recommendation(ApiModel):
+    """Sizewright's advice for one workload, written for an Analytics."""
+
+    api_version: str = API_VERSION
+    kind: Literal["Recommendation"] = "Recommendation"
+    metadata: Metadata
+    spec: RecommendationSpec
+    """What the advice is for, and where else it is written."""
+    status: RecommendationStatus = Field(default_factory=RecommendationStatus)
+    """The advice, and how it came about."""

@@ -1,0 +1,148 @@
+"""Workloads and their pods, reduced to what sizing needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from sizewright.model.api import Json, TargetRef
+from sizewright.model.quantities import CPU, Amounts
+from sizewright.model.selectors import LabelSelector
+
+
+class ObjectKey(NamedTuple):
+    """An object within a known namespace, as owner references and owner series name it."""
+
+    kind: str
+    name: str
+
+
+class Role(StrEnum):
+    APP = "app"
+    SIDECAR = "sidecar"
+    INIT = "init"
+
+
+@dataclass(frozen=True, slots=True)
+class Container:
+    name: str
+    role: Role = Role.APP
+    requests: Amounts = field(default_factory=dict)
+    limits: Amounts = field(default_factory=dict)
+
+    def request(self, resource: str) -> int | None:
+        """A limit with no request sets the request."""
+        return self.requests.get(resource, self.limits.get(resource))
+
+
+@dataclass(frozen=True, slots=True)
+class PodShape:
+    """The resources of a pod or a template. Init containers come first, in their order."""
+
+    containers: tuple[Container, ...] = ()
+    pod_requests: Amounts = field(default_factory=dict)
+    pod_limits: Amounts = field(default_factory=dict)
+    overhead: Amounts = field(default_factory=dict)
+
+    @property
+    def running(self) -> tuple[Container, ...]:
+        """App containers and native sidecars."""
+        return tuple(container for container in self.containers if container.role is not Role.INIT)
+
+    def container(self, name: str) -> Container | None:
+        return next((container for container in self.containers if container.name == name), None)
+
+    @property
+    def hpa_cpu_request(self) -> int | None:
+        """The CPU request as the HPA controller counts it, or None where it cannot compute a utilisation."""
+        if self.pod_requests.get(CPU):
+            return self.pod_requests[CPU] + self.overhead.get(CPU, 0)
+        requests = [container.request(CPU) for container in self.running]
+        return None if None in requests else sum(request or 0 for request in requests) or None
+
+
+@dataclass(frozen=True, slots=True)
+class Pod:
+    namespace: str
+    name: str
+    labels: Mapping[str, str]
+    owner: ObjectKey | None
+    shape: PodShape
+    created_at: float
+    ready_since: float | None
+    # Neither finished nor being deleted.
+    active: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Autoscaler:
+    """An autoscaling/v2 HPA. Metrics and behaviour stay as the API gave them, since they are only passed on."""
+
+    name: str
+    min_replicas: int
+    max_replicas: int
+    metrics: tuple[Json, ...]
+    behavior: Json | None
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    ref: TargetRef
+    uid: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    # Only those in Sizewright's own API group.
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    selector: LabelSelector | None = None
+    # None for kinds that do not scale.
+    replicas: int | None = None
+    replicas_path: tuple[str, ...] = ("spec", "replicas")
+    template: PodShape | None = None
+    template_path: tuple[str, ...] = ("spec", "template")
+    pods: tuple[Pod, ...] = ()
+    autoscaler: Autoscaler | None = None
+    # Why a custom resource could not be read as a workload.
+    defect: str | None = None
+
+    @property
+    def key(self) -> ObjectKey:
+        return ObjectKey(self.ref.kind, self.ref.name)
+
+    @property
+    def is_batch(self) -> bool:
+        return self.ref.group == "batch"
+
+    @property
+    def active_pods(self) -> tuple[Pod, ...]:
+        return tuple(pod for pod in self.pods if pod.active)
+
+    @property
+    def live_shape(self) -> PodShape:
+        """A pod as admission left it, with injected containers and defaults. The template stands in if there is none."""
+        declared = {container.name for container in self.template.running} if self.template else set()
+        current = [pod for pod in self.pods if declared <= {container.name for container in pod.shape.running}]
+        if not current:
+            return self.template or PodShape()
+        return max(current, key=lambda pod: (pod.active, pod.created_at, pod.name)).shape
+
+    @property
+    def shape(self) -> PodShape:
+        """What the next pod will get: the template, with what admission adds to it."""
+        live = self.live_shape
+        if self.template is None:
+            return live
+        containers = []
+        for container in live.containers:
+            declared = self.template.container(container.name) or Container(container.name)
+            containers.append(
+                Container(
+                    container.name,
+                    container.role,
+                    requests={**container.requests, **declared.limits, **declared.requests},
+                    limits={**container.limits, **declared.limits},
+                )
+            )
+        return PodShape(tuple(containers), live.pod_requests, live.pod_limits, live.overhead)
+
+    def declares(self, container_name: str) -> bool:
+        """False for an injected container, which a patch of the workload cannot reach."""
+        return self.template is not None and self.template.container(container_name) is not None
