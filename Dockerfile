@@ -1,0 +1,21 @@
+# Any image with Python 3.11 or newer as `python3`, and its venv module.
+ARG BASE_IMAGE=python:3.11-slim
+
+FROM ${BASE_IMAGE} AS build
+WORKDIR /src
+COPY requirements.lock ./
+RUN python3 -m venv /opt/sizewright \
+    && /opt/sizewright/bin/pip install --no-cache-dir --no-deps --requirement requirements.lock
+COPY pyproject.toml README.md ./
+COPY operator operator
+RUN /opt/sizewright/bin/pip install --no-cache-dir --no-deps . \
+    && /opt/sizewright/bin/pip uninstall --yes pip setuptools
+
+FROM ${BASE_IMAGE}
+COPY --from=build /opt/sizewright /opt/sizewright
+# The user has no passwd entry, so libraries that ask for its name or home need these.
+ENV PATH=/opt/sizewright/bin:$PATH PYTHONUNBUFFERED=1 USER=sizewright HOME=/tmp
+# Numeric, so that the kubelet can verify runAsNonRoot.
+USER 65532:65532
+ENTRYPOINT ["sizewright"]
+CMD ["run"]

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+UV ?= uv
+PYTEST_ARGS ?= -n 2 --dist loadfile
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: help demo test lint venv servers lock
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+
+demo: venv ## Run the operator on a local cluster; KEEP=1 leaves it running
+	@$(BIN)/python -m localcluster.demo $(if $(filter-out 0,$(KEEP)),--keep)
+
+test: venv ## Run all tests; those whose server is missing are skipped, or fail under CI=true
+	@$(BIN)/python -m localcluster || true
+	$(BIN)/pytest $(PYTEST_ARGS)
+
+lint: venv ## Check style, types and imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+venv: $(INSTALLED) ## Create .venv from the lock file
+
+servers: venv ## Install the servers into .servers, unless all are on PATH
+	@$(BIN)/python -m localcluster
+
+lock: ## Update the lock files with uv; LOCK_ARGS=--upgrade moves to the newest versions
+	$(COMPILE) --all-extras $(LOCK_ARGS) --output-file requirements-dev.lock
+	$(COMPILE) --extra aws --constraint requirements-dev.lock --output-file requirements.lock
+
+$(INSTALLED): requirements-dev.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: set PYTHON to one.")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --requirement requirements-dev.lock --editable .
+	@touch $@

@@ -1,0 +1,61 @@
+"""A small fleet that shows the range of outcomes."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from localcluster import objects
+from localcluster.cluster import Cluster
+from localcluster.fleet import deploy
+from localcluster.series import Array, GiB, MiB, Signal, daily_cycle
+from localcluster.stores import Store
+
+
+@dataclass(frozen=True)
+class Member:
+    namespace: str
+    name: str
+    story: str
+    replicas: int
+    requests: tuple[str, str]
+    cpu_cores: Signal
+    memory_bytes: Signal
+    tier: str = "web"
+    days: float = 14
+
+
+FLEET = (
+    Member("default", "storefront", "a daily cycle", 12, ("1", "1Gi"), daily_cycle(0.12, 0.6), 700 * MiB),
+    Member("default", "search", "a flat load", 4, ("1", "2Gi"), 0.5, 1.5 * GiB),
+    Member("default", "catalog", "over-provisioned", 6, ("2", "4Gi"), daily_cycle(0.05, 0.12), 400 * MiB),
+    Member("default", "checkout", "under-provisioned", 3, ("250m", "256Mi"), daily_cycle(0.3, 0.7), 450 * MiB),
+    Member("default", "reviews", "no metrics", 2, ("500m", "512Mi"), 0, 0, days=0),
+    Member("default", "nginx-deployment", "idle", 3, ("100m", "128Mi"), 0.001, 12 * MiB, tier="edge"),
+    Member("billing", "invoices", "six hours old", 2, ("500m", "1Gi"), 0.2, 300 * MiB, days=0.25),
+)
+
+
+def load(cluster: Cluster, store: Store) -> None:
+    cluster.create_all(objects.namespace(name) for name in {member.namespace for member in FLEET} - {"default"})
+    for member in FLEET:
+        deploy(
+            cluster,
+            store,
+            member.namespace,
+            member.name,
+            replicas=member.replicas,
+            containers=[objects.container("app", *member.requests)],
+            labels={"tier": member.tier},
+            cpu=_noisy(member.cpu_cores, 0.05, member.name),
+            memory=_noisy(member.memory_bytes, 0.01, member.name),
+            days=member.days,
+            rollouts=2,
+            owner_series=True,
+        )
+
+
+def _noisy(signal: Signal, spread: float, seed: str) -> Callable[[Array], Array]:
+    generator = np.random.default_rng(zlib.crc32(seed.encode()))
+    return lambda times: generator.normal(1, spread, len(times)) * (signal(times) if callable(signal) else signal)
