@@ -1,0 +1,31 @@
+"""The margin that makes a forecast a 95% upper bound, measured on held-out residuals."""
+
+import numpy as np
+
+from sizewright.analysis.forecast.arrays import Floats, known_column_medians, moving_mean, upper_quantile
+
+COVERAGE = 0.95
+NORMAL_QUANTILE = 1.645
+SMOOTHING_PER_DAY = 12
+
+
+def margin(residuals: Floats, *, days_ahead: int) -> Floats:
+    """What to add at each slot of the next `days_ahead` days. `residuals` are one day ahead, a row a day."""
+    spread = _spread_by_time_of_day(residuals)
+    first_day = spread * max(upper_quantile((residuals / spread)[np.isfinite(residuals)], COVERAGE), 0.0)
+    # Whatever moves the level of a whole day adds up over further days, as in a random walk.
+    level_errors = known_column_medians(residuals.T)
+    drift = NORMAL_QUANTILE * float(np.abs(level_errors[np.isfinite(level_errors)]).mean())
+    margins: Floats = np.sqrt(first_day**2 + drift**2 * np.arange(days_ahead)[:, None])
+    return margins.ravel()
+
+
+def _spread_by_time_of_day(residuals: Floats) -> Floats:
+    """Busy hours are noisier. A few days say little about each hour, so go only halfway from the day's mean."""
+    typical = known_column_medians(np.abs(residuals))
+    known = np.isfinite(typical)
+    mean = float(typical[known].mean())
+    if mean < 1e-9:
+        return np.ones(len(typical))
+    smooth = moving_mean(np.where(known, typical, mean), max(len(typical) // SMOOTHING_PER_DAY, 1))
+    return (smooth / mean + 1) / 2

@@ -1,0 +1,53 @@
+"""Fold a history into a table with a row for each day and a column for each time of day."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sizewright.analysis.forecast.arrays import Floats
+
+DAY_SECONDS = 86400
+WEEK_DAYS = 7
+MAX_DAYS = 14
+# Samples of a step that does not divide a day fall at other times each day; half-hour slots keep them in phase.
+MIN_UNEVEN_SLOTS = 48
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows count back from the last known sample, not from midnight, so the last row is a full day."""
+
+    days: Floats
+    step_seconds: int
+    trailing_gap_steps: int
+
+    def slots_ahead(self, horizon_steps: int) -> NDArray[np.intp]:
+        """For each step to forecast, its index among the slots that follow the table."""
+        steps = self.trailing_gap_steps + np.arange(1, horizon_steps + 1)
+        slots = np.rint(steps * self.step_seconds * self.days.shape[1] / DAY_SECONDS)
+        return np.maximum(slots.astype(np.intp) - 1, 0)
+
+
+def recent_samples(history: Floats, *, step_seconds: int) -> tuple[Floats, int]:
+    """The last 14 days without the gaps at either end, and the length of the gap that follows them."""
+    known = np.flatnonzero(np.isfinite(history))
+    if not known.size:
+        raise ValueError("the history has no finite sample")
+    window_steps = max(MAX_DAYS * DAY_SECONDS // step_seconds, 1)
+    last = int(known[-1])
+    samples = history[known[known > last - window_steps][0] : last + 1]
+    return np.where(np.isfinite(samples), samples, np.nan), len(history) - 1 - last
+
+
+def fold(samples: Floats, *, step_seconds: int, trailing_gap_steps: int) -> Grid:
+    slots = math.ceil(DAY_SECONDS / step_seconds)
+    if DAY_SECONDS % step_seconds:
+        slots = max(slots, MIN_UNEVEN_SLOTS)
+    day_count = math.ceil(len(samples) * step_seconds / DAY_SECONDS)
+    # The nearest sample, since interpolation would average away noise that the upper bound must cover.
+    steps_back = np.rint(np.arange(day_count * slots)[::-1] * (DAY_SECONDS / slots / step_seconds)).astype(np.intp)
+    newest_first = np.append(samples[::-1], np.nan)
+    days = newest_first[np.minimum(steps_back, len(samples))].reshape(day_count, slots)
+    return Grid(days, step_seconds, trailing_gap_steps)
