@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
+# Differences under this share of the series' peak are rounding, and must tie whatever the unit.
+ROUNDING = 1e-9
+
 
 def median(values: Floats) -> float:
     """The median of all the values, which must be finite."""

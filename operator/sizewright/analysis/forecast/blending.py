@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sizewright.analysis.forecast.arrays import Floats, Mask
+from sizewright.analysis.forecast.arrays import ROUNDING, Floats, Mask
 from sizewright.analysis.forecast.cleaning import drop_one_offs
 from sizewright.analysis.forecast.estimators import FOLLOWS_LAST_DAY, NAMES, estimate
 from sizewright.analysis.forecast.grid import WEEK_DAYS
@@ -13,8 +13,6 @@ from sizewright.analysis.forecast.level import may_be_weekend
 # Twice the error earns a sixteenth of the weight: a clear winner is chosen, and near ties are averaged.
 SHARPNESS = 4
 TRIMMED_SHARE = 0.25
-# Errors under this share of the series' peak are rounding, and must tie whatever the unit.
-NEGLIGIBLE_ERROR = 1e-9
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Trial:
 
 
 def hold_out(days: Floats, known: Mask) -> Trial | None:
-    """None if under half a day of samples can be compared with an earlier day."""
+    """None if too few samples can be compared with the same time on an earlier day."""
     first = max(len(days) - WEEK_DAYS, 1)
     # A time of day seen for the first time had its past filled in from itself.
     scored = known[first:] & np.logical_or.accumulate(known, axis=0)[first - 1 : -1]
@@ -48,7 +46,7 @@ def hold_out(days: Floats, known: Mask) -> Trial | None:
     return Trial(
         weights=_weights(total)[:, 0],
         residuals=residuals,
-        relative_error=float(error / last_day_error) if last_day_error > NEGLIGIBLE_ERROR else None,
+        relative_error=float(error / last_day_error) if last_day_error > ROUNDING else None,
     )
 
 
@@ -56,9 +54,8 @@ def blend(estimates: Floats, weights: Floats) -> Floats:
     """The weighted mean of the middle half of the estimates, so that a stray one has no say."""
     order = np.argsort(estimates, axis=0)
     ordered_weights = np.take_along_axis(np.broadcast_to(weights, estimates.shape), order, axis=0)
-    kept = np.diff(
-        np.clip(np.cumsum(ordered_weights, axis=0), TRIMMED_SHARE, 1 - TRIMMED_SHARE), axis=0, prepend=TRIMMED_SHARE
-    )
+    reached = np.clip(np.cumsum(ordered_weights, axis=0), TRIMMED_SHARE, 1 - TRIMMED_SHARE)
+    kept = np.diff(reached, axis=0, prepend=TRIMMED_SHARE)
     blended: Floats = (np.take_along_axis(estimates, order, axis=0) * kept).sum(axis=0) / (1 - 2 * TRIMMED_SHARE)
     return blended
 
@@ -72,7 +69,7 @@ def describe(weights: Floats) -> str:
 
 
 def _weights(errors: Floats) -> Floats:
-    errors = np.maximum(errors, NEGLIGIBLE_ERROR)
+    errors = np.maximum(errors, ROUNDING)
     merit = (errors.min(axis=0) / errors) ** SHARPNESS
     weights: Floats = merit / merit.sum(axis=0)
     return weights

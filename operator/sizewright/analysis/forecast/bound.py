@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from sizewright.analysis.forecast.arrays import Floats, known_column_medians, moving_mean, upper_quantile
+from sizewright.analysis.forecast.arrays import ROUNDING, Floats, known_column_medians, moving_mean, upper_quantile
 
 COVERAGE = 0.95
-NORMAL_QUANTILE = 1.645
 SMOOTHING_PER_DAY = 12
 
 
 def margin(residuals: Floats, *, days_ahead: int) -> Floats:
     """What to add at each slot of the next `days_ahead` days. `residuals` are one day ahead, a row a day."""
     spread = _spread_by_time_of_day(residuals)
-    first_day = spread * max(upper_quantile((residuals / spread)[np.isfinite(residuals)], COVERAGE), 0.0)
+    scaled = (residuals / spread)[np.isfinite(residuals)]
+    # A week whose surprises all happened to be drops is no promise about the next, so drops count too.
+    width = max(upper_quantile(scaled, COVERAGE), upper_quantile(np.abs(scaled), 2 * COVERAGE - 1))
     # Whatever moves the level of a whole day adds up over further days, as in a random walk.
-    level_errors = known_column_medians(residuals.T)
-    drift = NORMAL_QUANTILE * float(np.abs(level_errors[np.isfinite(level_errors)]).mean())
-    margins: Floats = np.sqrt(first_day**2 + drift**2 * np.arange(days_ahead)[:, None])
+    drift = np.sqrt(np.nanmean(known_column_medians(residuals.T) ** 2))
+    margins: Floats = width * spread + drift * np.sqrt(np.arange(days_ahead))[:, None]
     return margins.ravel()
 
 
@@ -25,7 +25,7 @@ def _spread_by_time_of_day(residuals: Floats) -> Floats:
     typical = known_column_medians(np.abs(residuals))
     known = np.isfinite(typical)
     mean = float(typical[known].mean())
-    if mean < 1e-9:
+    if mean < ROUNDING:
         return np.ones(len(typical))
     smooth = moving_mean(np.where(known, typical, mean), max(len(typical) // SMOOTHING_PER_DAY, 1))
     return (smooth / mean + 1) / 2

@@ -26,8 +26,8 @@ class Grid:
     def slots_ahead(self, horizon_steps: int) -> NDArray[np.intp]:
         """For each step to forecast, its index among the slots that follow the table."""
         steps = self.trailing_gap_steps + np.arange(1, horizon_steps + 1)
-        slots = np.rint(steps * self.step_seconds * self.days.shape[1] / DAY_SECONDS)
-        return np.maximum(slots.astype(np.intp) - 1, 0)
+        slots: Floats = np.rint(steps * self.step_seconds * self.days.shape[1] / DAY_SECONDS)
+        return np.maximum(slots - 1, 0).astype(np.intp)
 
 
 def recent_samples(history: Floats, *, step_seconds: int) -> tuple[Floats, int]:
@@ -37,7 +37,9 @@ def recent_samples(history: Floats, *, step_seconds: int) -> tuple[Floats, int]:
         raise ValueError("the history has no finite sample")
     window_steps = max(MAX_DAYS * DAY_SECONDS // step_seconds, 1)
     last = int(known[-1])
-    samples = history[known[known > last - window_steps][0] : last + 1]
+    # If the last 14 days are all gap, older samples are better than no forecast.
+    end = len(history) if last >= len(history) - window_steps else last + 1
+    samples = history[known[known >= end - window_steps][0] : last + 1]
     return np.where(np.isfinite(samples), samples, np.nan), len(history) - 1 - last
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sizewright.analysis.forecast.arrays import Floats, column_medians, median
+from sizewright.analysis.forecast.arrays import ROUNDING, Floats, column_medians, median
 from sizewright.analysis.forecast.grid import WEEK_DAYS
 
 MIN_TREND_DAYS = 5
@@ -22,7 +22,7 @@ def slope_per_day(days: Floats) -> float:
         return 0.0
     changes = column_medians((days[1:] - days[:-1]).T)
     slope = median(changes)
-    exceptions = np.count_nonzero(changes * slope <= 0)
+    exceptions = np.count_nonzero(changes * np.sign(slope) <= ROUNDING)
     return slope if exceptions <= len(changes) // WEEK_DAYS else 0.0
 
 
@@ -37,7 +37,7 @@ def settled_level(levels: Floats) -> float:
     week = levels[-WEEK_DAYS:]
     if len(week) > 3:
         changes = np.abs(week[1:] - week[:-1])
-        shifts = np.flatnonzero(changes > SHIFT_OVER_USUAL_CHANGE * median(changes))
+        shifts = np.flatnonzero(changes > SHIFT_OVER_USUAL_CHANGE * median(changes) + ROUNDING)
         if shifts.size and shifts[-1] < len(changes) - 1:
             week = week[shifts[-1] + 1 :]
     return median(week)
