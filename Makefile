@@ -6,10 +6,10 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help demo test lint venv servers lock
+.PHONY: help demo test lint venv servers generate lock
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
 
 demo: venv ## Run the operator on a local cluster; KEEP=1 leaves it running
 	@$(BIN)/python -m localcluster.demo $(if $(filter-out 0,$(KEEP)),--keep)
@@ -28,6 +28,9 @@ venv: $(INSTALLED) ## Create .venv from the lock file
 
 servers: venv ## Install the servers into .servers, unless all are on PATH
 	@$(BIN)/python -m localcluster
+
+generate: venv ## Rewrite the CRDs and the key reference from the models
+	$(BIN)/python scripts/generate.py
 
 lock: ## Update the lock files with uv; LOCK_ARGS=--upgrade moves to the newest versions
 	$(COMPILE) --all-extras $(LOCK_ARGS) --output-file requirements-dev.lock

@@ -347,7 +347,17 @@ spec:
                     type: string
                   autoscaler:
                     description: The HPA that owns the workload's replica count.
-                    type: string
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      settings:
+                        description: Its range and utilisation targets, in brief.
+                        type: string
+                    required:
+                    - name
+                    - settings
+                    type: object
                   history:
                     description: The history that the advice rests on.
                     properties:

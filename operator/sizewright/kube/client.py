@@ -47,6 +47,16 @@ class KubeError(SizewrightError):
         self.status = status
 
 
+class suppress_missing:
+    """Like contextlib.suppress, for a 404."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        return isinstance(error, KubeError) and error.status == 404
+
+
 class KubeClient:
     def __init__(self, settings: KubeSettings) -> None:
         self._settings = settings
@@ -64,10 +74,13 @@ class KubeClient:
         return self.connection
 
     def get(self, path: str) -> Json | None:
-        return self._unless_missing("GET", path)
+        with suppress_missing():
+            return self._request("GET", path)
+        return None
 
     def delete(self, path: str, *, uid: str) -> None:
-        self._unless_missing("DELETE", path, {"preconditions": {"uid": uid}})
+        with suppress_missing():
+            self._request("DELETE", path, {"preconditions": {"uid": uid}})
 
     def create(self, path: str, body: Json) -> Json:
         return self._request("POST", path, body, query={"fieldManager": FIELD_MANAGER})
@@ -100,14 +113,6 @@ class KubeClient:
             if not (token := page.get("metadata", {}).get("continue")):
                 return items
             query = {**first_page, "continue": token}
-
-    def _unless_missing(self, method: str, path: str, body: Json | None = None) -> Json | None:
-        try:
-            return self._request(method, path, body)
-        except KubeError as error:
-            if error.status == 404:
-                return None
-            raise
 
     def _request(
         self,

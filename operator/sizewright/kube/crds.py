@@ -43,9 +43,19 @@ def recommendation_crd() -> Json:
 def _crd(model: type[ApiModel], names: Json, version_fields: Json) -> Json:
     full = model.model_json_schema()
     schema = _structural(full, full["$defs"])
-    schema["properties"] |= {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}
+    schema["properties"] |= {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object"},
+    }
     schema["required"] = ["spec"]
-    version = {"name": VERSION, "served": True, "storage": True, **version_fields, "schema": {"openAPIV3Schema": schema}}
+    version = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        **version_fields,
+        "schema": {"openAPIV3Schema": schema},
+    }
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",

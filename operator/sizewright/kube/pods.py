@@ -48,4 +48,6 @@ def parse_time(text: str) -> float:
 
 def _container(raw: Json, role: Role) -> Container:
     resources = raw.get("resources") or {}
-    return Container(raw["name"], role, parse_amounts(resources.get("requests")), parse_amounts(resources.get("limits")))
+    return Container(
+        raw["name"], role, parse_amounts(resources.get("requests")), parse_amounts(resources.get("limits"))
+    )

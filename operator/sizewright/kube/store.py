@@ -1,11 +1,13 @@
 """Reads and writes Sizewright's own objects."""
 
+from collections.abc import Sequence
+
 from pydantic import ValidationError
 
-from sizewright.kube.client import FIELD_MANAGER, KubeClient, Resource
+from sizewright.kube.client import FIELD_MANAGER, KubeClient, Resource, suppress_missing
 from sizewright.model.analytics import Analytics, AnalyticsStatus
 from sizewright.model.api import API_VERSION, Json
-from sizewright.model.conditions import cut
+from sizewright.model.conditions import Condition, cut
 from sizewright.model.durations import format_time
 from sizewright.model.recommendation import Recommendation
 
@@ -48,12 +50,22 @@ def write_recommendation(client: KubeClient, recommendation: Recommendation) -> 
     return str(stored["metadata"]["uid"])
 
 
+def write_conditions(client: KubeClient, recommendation: Recommendation, conditions: Sequence[Condition]) -> None:
+    """Changes nothing else, and never brings back one that was deleted."""
+    metadata = recommendation.metadata
+    patch = {"status": {"conditions": [condition.to_json() for condition in conditions]}}
+    with suppress_missing():
+        client.merge(RECOMMENDATIONS.path(metadata.namespace, metadata.name), patch)
+
+
 def delete_recommendation(client: KubeClient, recommendation: Recommendation) -> None:
     metadata = recommendation.metadata
     client.delete(RECOMMENDATIONS.path(metadata.namespace, metadata.name), uid=metadata.uid or "")
 
 
-def post_event(client: KubeClient, analytics: Analytics, *, warning: bool, reason: str, message: str, now: float) -> None:
+def post_event(
+    client: KubeClient, analytics: Analytics, *, warning: bool, reason: str, message: str, now: float
+) -> None:
     metadata = analytics.metadata
     event = {
         "metadata": {"generateName": f"{metadata.name[:200].rstrip('-.')}-"},

@@ -15,7 +15,8 @@ from sizewright.model.workload import Workload
 def list_workloads(client: KubeClient, kind: Kind, namespace: str | None) -> list[Workload]:
     """Leaves out those that are being deleted."""
     listed = client.list(
-        kind.resource.path(namespace), lambda raw: None if "deletionTimestamp" in raw["metadata"] else parse_workload(kind, raw)
+        kind.resource.path(namespace),
+        lambda raw: None if "deletionTimestamp" in raw["metadata"] else parse_workload(kind, raw),
     )
     return [workload for workload in listed if workload]
 

@@ -1,7 +1,7 @@
 """Advice as numbers, before it is written out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sizewright.model.api import Json
 from sizewright.model.conditions import Finding
@@ -27,6 +27,14 @@ class Sizing:
     limit: int | None = None
     # No limit may be lower.
     least_limit: int = 0
+
+    def with_request(self, request: int, rule: str) -> "Sizing":
+        if request == self.request:
+            return self
+        evidence = self.evidence.model_copy(update={"rule": rule})
+        return replace(
+            self, request=request, lower=min(self.lower, request), upper=max(self.upper, request), evidence=evidence
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,7 +62,9 @@ class AnalyticsSpec(ApiModel):
     """Replicas: a count and an autoscaler. HPA: the autoscaler alone. Resource: requests."""
     resource_selectors: list[ResourceSelector] = Field(min_length=1, max_length=MAX_SELECTORS)
     """The workloads, in this namespace; an Analytics in the system namespace reaches all namespaces."""
-    completion_strategy: CompletionStrategy = Field(default_factory=CompletionStrategy, json_schema_extra={"default": {}})
+    completion_strategy: CompletionStrategy = Field(
+        default_factory=CompletionStrategy, json_schema_extra={"default": {}}
+    )
     """When the analysis runs. A spec edit or a new analysis.crane.io/requested-at annotation also runs it."""
     config: dict[str, Any] | None = Field(default=None, max_length=MAX_CONFIG_ENTRIES)
     """Configuration keys, such as replicas.default-min-replicas. Values may be quoted or not."""

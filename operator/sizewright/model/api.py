@@ -12,6 +12,8 @@ from sizewright.model.durations import format_time
 GROUP = "analysis.crane.io"
 VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
+# By default, an Analytics in this namespace reaches all others.
+SYSTEM_NAMESPACE = "crane-system"
 
 REQUESTED_AT_ANNOTATION = f"{GROUP}/requested-at"
 IGNORE_ANNOTATION = f"{GROUP}/ignore"

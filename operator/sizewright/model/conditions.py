@@ -69,7 +69,9 @@ def stamp(
                 status=status,
                 reason=finding.reason,
                 message=cut(finding.message, _MESSAGE_LIMIT),
-                last_transition_time=before.last_transition_time if before and before.status == status else to_datetime(now),
+                last_transition_time=before.last_transition_time
+                if before and before.status == status
+                else to_datetime(now),
                 observed_generation=generation,
             )
         )

@@ -64,7 +64,9 @@ def resolve_config(type_: AnalyticsType, layers: Sequence[Layer]) -> Config:
         for spelling, value in layer.items():
             if spelling not in _SPELLINGS:
                 nearest = difflib.get_close_matches(str(spelling)[:100], _SPELLINGS, n=1, cutoff=0)[0]
-                unknown.append(f"unknown key {cut(str(spelling), 100)!r} is ignored; the nearest known key is {nearest!r}")
+                unknown.append(
+                    f"unknown key {cut(str(spelling), 100)!r} is ignored; the nearest known key is {nearest!r}"
+                )
                 continue
             table, key = _locate(spelling, type_)
             parsed = _parse(table, key, spelling, value)

@@ -1,5 +1,7 @@
 """Errors that a user can act on."""
 
+from collections.abc import Sequence
+
 from sizewright.model.reasons import Reason
 
 
@@ -17,3 +19,9 @@ class InputError(SizewrightError, ValueError):
 
 class CancelledError(Exception):
     """The run is no longer wanted: the process is stopping, or its Analytics changed."""
+
+
+def describe_errors(errors: Sequence[SizewrightError]) -> str:
+    """One line for any number of errors, of which many are usually the same."""
+    messages = list(dict.fromkeys(map(str, errors)))
+    return "; ".join(messages[:5]) + (f"; and {len(messages) - 5} more" if len(messages) > 5 else "")

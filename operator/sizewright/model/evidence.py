@@ -100,6 +100,15 @@ class ForecastEvidence(ApiModel):
     """The highest value of the 95% upper bound."""
 
 
+class AutoscalerEvidence(ApiModel):
+    """The HPA that owns the workload's replica count."""
+
+    name: str
+    """Its name."""
+    settings: str
+    """Its range and utilisation targets, in brief."""
+
+
 class Note(ApiModel):
     """Something to know before you merge the advice."""
 
@@ -114,7 +123,7 @@ class Evidence(ApiModel):
 
     config_hash: str | None = None
     """Changes with the configuration keys that were in force."""
-    autoscaler: str | None = None
+    autoscaler: AutoscalerEvidence | None = None
     """The HPA that owns the workload's replica count."""
     history: HistoryEvidence | None = None
     """The history that the advice rests on."""

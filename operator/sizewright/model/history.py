@@ -66,8 +66,9 @@ def between(pods: PodSeries, first: float, last: float) -> dict[str, Series]:
 
 def pooled(series: Iterable[Series]) -> Values:
     """All samples in one array, without gaps."""
-    values = np.concatenate([np.empty(0), *(one.values for one in series)])
-    return values[~np.isnan(values)]
+    values: Values = np.concatenate([np.empty(0), *(one.values for one in series)])
+    values = values[~np.isnan(values)]
+    return values
 
 
 def highest(series: Sequence[Series]) -> Series:

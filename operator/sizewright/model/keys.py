@@ -6,7 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from sizewright.model import keyvalues as v
 
-_DEFAULT_SIZES = ",".join(f"{cores:g}c{cores * ratio:g}g" for cores in (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64) for ratio in (1, 2, 4, 8))
+_DEFAULT_SIZES = ",".join(
+    f"{cores:g}c{cores * ratio:g}g" for cores in (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64) for ratio in (1, 2, 4, 8)
+)
 
 
 def _default(text: str) -> Any:

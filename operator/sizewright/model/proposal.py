@@ -1,11 +1,13 @@
 """The advice in structured form, as a Recommendation stores it."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
 
 from sizewright.model.api import ApiModel, Json
 from sizewright.model.evidence import Quantities
+from sizewright.model.workload import utilization_target
 
 
 class ScaleTarget(ApiModel):
@@ -63,6 +65,14 @@ class EffectiveHpaSpec(ApiModel):
     """autoscaling/v2 behavior, inherited from the workload's HPA."""
     prediction: Prediction | None = None
     """Present only where the load has a daily or weekly cycle."""
+
+    def describe(self) -> str:
+        return describe_autoscaler(self.min_replicas, self.max_replicas, self.metrics)
+
+
+def describe_autoscaler(min_replicas: int, max_replicas: int, metrics: Iterable[Json]) -> str:
+    percents = [f"{target.percent}%" for metric in metrics if (target := utilization_target(metric))]
+    return f"{min_replicas}-{max_replicas}" + (f" at {'/'.join(percents)}" if percents else "")
 
 
 class ContainerProposal(ApiModel):

@@ -21,7 +21,9 @@ GRAIN = {CPU: 1, MEMORY: MIB}
 
 _BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", start=1)}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
-_QUANTITY = re.compile(r"\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})(?:[eE]([+-]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE])?)")
+_QUANTITY = re.compile(
+    r"\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})(?:[eE]([+-]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE])?)"
+)
 # CPU history is held as float32, whose noise is about 1e-7.
 _NOISE = 1e-6
 
@@ -52,7 +54,9 @@ def format_amount(resource: str, amount: int) -> str:
     if resource == MEMORY and amount:
         # Of a binary and a decimal suffix that both fit, the one with fewer digits is what people wrote.
         factors = {**_BINARY, **{suffix: 10**power for suffix, power in _DECIMAL.items() if power >= 0}}
-        suffix = max((s for s in factors if amount % factors[s] == 0), key=lambda s: (s.endswith("i") and s != "Ki", factors[s]))
+        suffix = max(
+            (s for s in factors if amount % factors[s] == 0), key=lambda s: (s.endswith("i") and s != "Ki", factors[s])
+        )
         return f"{amount // factors[suffix]}{suffix}"
     return str(amount)
 

@@ -74,6 +74,24 @@ class Pod:
     active: bool
 
 
+class UtilizationTarget(NamedTuple):
+    resource: str
+    # None for the whole pod.
+    container: str | None
+    percent: int
+
+
+def metric_source(metric: Json) -> Json:
+    """The part of an HPA metric that names a resource; empty for the other kinds of metric."""
+    return metric.get("resource") or metric.get("containerResource") or {}
+
+
+def utilization_target(metric: Json) -> UtilizationTarget | None:
+    source = metric_source(metric)
+    percent = source.get("target", {}).get("averageUtilization")
+    return UtilizationTarget(source["name"], source.get("container"), percent) if percent else None
+
+
 @dataclass(frozen=True, slots=True)
 class Autoscaler:
     """An autoscaling/v2 HPA. Metrics and behaviour stay as the API gave them, since they are only passed on."""
@@ -117,7 +135,7 @@ class Workload:
 
     @property
     def live_shape(self) -> PodShape:
-        """A pod as admission left it, with injected containers and defaults. The template stands in if there is none."""
+        """A pod as admission left it, with injected containers and defaults; the template, if there is no pod."""
         declared = {container.name for container in self.template.running} if self.template else set()
         current = [pod for pod in self.pods if declared <= {container.name for container in pod.shape.running}]
         if not current:

@@ -17,7 +17,9 @@ class _Dumper(_DUMPER):  # type: ignore[misc,valid-type]
 def _represent_text(dumper: Any, text: str) -> Any:
     # Kubernetes reads these as booleans or numbers, although PyYAML would not.
     looks_typed = text in ("y", "Y", "n", "N") or _NUMBER_LIKE.fullmatch(text)
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else "'" if looks_typed else None)
+    return dumper.represent_scalar(
+        "tag:yaml.org,2002:str", text, style="|" if "\n" in text else "'" if looks_typed else None
+    )
 
 
 _Dumper.add_representer(str, _represent_text)

@@ -1,0 +1,3 @@
+from sizewright.cli.main import main
+
+main()

@@ -1,0 +1,38 @@
+"""Runs Analytics from the command line, with a progress bar on a terminal."""
+
+import sys
+import time
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from sizewright.cli.analytics_input import Request
+from sizewright.model.errors import SizewrightError, describe_errors
+from sizewright.pipeline.run import Run, run_analytics
+from sizewright.pipeline.services import RunOptions, Services
+
+
+def analyse(services: Services, requests: Sequence[Request]) -> list[Run]:
+    console = Console(stderr=True)
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        runs = [_run(services, request, bar) for request in requests]
+    for warning in dict.fromkeys(warning for run in runs for warning in run.unknown_keys):
+        print(f"sizewright: warning: {warning}", file=sys.stderr)
+    return runs
+
+
+def raise_errors(runs: Sequence[Run]) -> None:
+    if errors := [error for run in runs for error in run.errors]:
+        raise SizewrightError(errors[0].reason, describe_errors(errors))
+
+
+def _run(services: Services, request: Request, bar: Progress) -> Run:
+    task = bar.add_task(f"Analysing {request.analytics.metadata.name}", total=None)
+    options = RunOptions(
+        now=int(time.time()),
+        reach=request.reach,
+        progress=lambda done, total: bar.update(task, completed=done, total=total),
+    )
+    return run_analytics(request.analytics, services, options)

@@ -1,0 +1,116 @@
+"""The Analytics that a command runs: from a file, or made up from its flags."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from sizewright.cli.run import SystemNamespace
+from sizewright.model.analytics import Analytics, AnalyticsSpec, AnalyticsType, ResourceSelector, describe_invalid
+from sizewright.model.api import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata
+from sizewright.model.config import resolve_config
+from sizewright.model.documents import file_error, read_objects
+from sizewright.model.errors import InputError
+from sizewright.model.reasons import Reason
+from sizewright.model.selectors import parse_selector
+
+Namespace = Annotated[
+    str | None, typer.Option("--namespace", "-n", help="By default, that of the kubeconfig's context.")
+]
+AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Reach all namespaces.")]
+
+
+@dataclass(frozen=True)
+class Request:
+    analytics: Analytics
+    # None for all namespaces.
+    reach: str | None
+
+
+@dataclass(frozen=True)
+class AnalyticsOptions:
+    files: Annotated[
+        list[Path] | None, typer.Option("--filename", "-f", help="Analytics to run; - is standard input.")
+    ] = None
+    namespace: Namespace = None
+    all_namespaces: AllNamespaces = False
+    type_: Annotated[
+        AnalyticsType | None,
+        typer.Option("--type", "-t", case_sensitive=False, help="Without -f. The default is Resource."),
+    ] = None
+    selector: Annotated[str | None, typer.Option("--selector", "-l", help="Without -f: labels, as in kubectl.")] = None
+    overrides: Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE, as in spec.config. Repeatable.")] = (
+        None
+    )
+    system_namespace: SystemNamespace = SYSTEM_NAMESPACE
+
+    def requests(self, default_namespace: str) -> list[Request]:
+        if not self.files:
+            namespace = self.system_namespace if self.all_namespaces else self.namespace or default_namespace
+            return [Request(self._from_flags(namespace), None if self.all_namespaces else namespace)]
+        if self.type_ or self.selector or self.overrides:
+            raise InputError(
+                Reason.INVALID_SETTING, "--type, --selector and --set cannot be used with -f; edit the file"
+            )
+        return [self._placed(one, path, default_namespace) for path in self.files for one in read_analytics_file(path)]
+
+    def _from_flags(self, namespace: str) -> Analytics:
+        type_ = self.type_ or AnalyticsType.RESOURCE
+        kinds = [("apps/v1", "Deployment"), ("apps/v1", "StatefulSet")]
+        if not type_.sizes_autoscaler:
+            kinds += [("apps/v1", "DaemonSet"), ("batch/v1", "CronJob")]
+        try:
+            labels = parse_selector(self.selector) if self.selector else None
+        except ValueError as error:
+            raise InputError(Reason.INVALID_SETTING, f"--selector: {error}") from None
+        selectors = [ResourceSelector(api_version=version, kind=kind, label_selector=labels) for version, kind in kinds]
+        config = {key: value for key, _, value in (text.partition("=") for text in self.overrides or ())}
+        spec = AnalyticsSpec(type=type_, resource_selectors=selectors, config=config)
+        return Analytics(metadata=Metadata(name="sizewright", namespace=namespace), spec=spec)
+
+    def _placed(self, analytics: Analytics, path: Path, default_namespace: str) -> Request:
+        own = analytics.metadata.namespace
+        # An Analytics of the system namespace reaches any other, so -n narrows it.
+        if self.namespace and own not in ("", self.namespace, self.system_namespace):
+            raise file_error(path, f"metadata.namespace is {own}, but -n is {self.namespace}")
+        namespace = own or self.namespace or default_namespace
+        reach = self.namespace or namespace
+        placed = analytics.model_copy(update={"metadata": Metadata(name=analytics.metadata.name, namespace=namespace)})
+        return Request(placed, None if self.all_namespaces or reach == self.system_namespace else reach)
+
+
+def read_analytics_file(path: Path) -> list[Analytics]:
+    """Objects of other kinds are passed over, so a whole manifest will do."""
+    found = [_parse(raw, path) for raw in read_objects(path) if raw.get("kind") == "Analytics"]
+    if not found:
+        raise file_error(path, "holds no object with kind: Analytics")
+    return found
+
+
+def _parse(raw: Json, path: Path) -> Analytics:
+    metadata = raw.get("metadata")
+    if not isinstance(metadata, dict) or not metadata.get("name"):
+        raise file_error(path, "an Analytics has no metadata.name")
+    source = f"{path}: Analytics {metadata['name']}"
+    if raw.get("apiVersion") != API_VERSION:
+        raise file_error(source, f"apiVersion must be {API_VERSION}")
+    place = {"name": str(metadata["name"]), "namespace": str(metadata.get("namespace") or "")}
+    try:
+        # A mistyped field, such as labelSelectors, would otherwise select far more than was meant.
+        document = {"metadata": place, "spec": _without_nulls(raw.get("spec"))}
+        analytics = Analytics.model_validate(document, extra="forbid", by_name=False, by_alias=True)
+        resolve_config(analytics.spec.type, [analytics.spec.config or {}])
+    except ValidationError as error:
+        raise file_error(source, describe_invalid(error)) from None
+    except InputError as error:
+        raise file_error(source, str(error)) from None
+    return analytics
+
+
+def _without_nulls(value: object, depth: int = 0) -> object:
+    """The API server takes an empty field as an absent one."""
+    if isinstance(value, dict) and depth < 2:
+        return {key: _without_nulls(item, depth + 1) for key, item in value.items() if item is not None}
+    return value

@@ -1,0 +1,43 @@
+"""The `sizewright` command."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from sizewright.cli.groups import with_groups
+from sizewright.cli.recommend import recommend
+from sizewright.cli.run import run
+from sizewright.model.errors import SizewrightError
+
+app = typer.Typer(
+    no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+for command in (run, recommend):
+    app.command()(with_groups(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(version("sizewright"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Recommends requests, replicas and autoscalers from Prometheus history.
+
+    Settings can also be given as variables: --prometheus-url is SIZEWRIGHT_PROMETHEUS_URL.
+    """
+
+
+def main() -> None:
+    try:
+        app()
+    except SizewrightError as error:
+        sys.exit(f"sizewright: {error}")

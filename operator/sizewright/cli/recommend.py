@@ -1,0 +1,33 @@
+"""`sizewright recommend`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from sizewright.cli.analytics_input import AnalyticsOptions
+from sizewright.cli.options import KubeOptions, PromOptions, build_services
+
+Output = Literal["table", "json", "yaml", "csv"]
+
+
+def recommend(
+    *,
+    wanted: AnalyticsOptions,
+    output: Annotated[
+        Output, typer.Option("--output", "-o", help="json and yaml print a List of Recommendations.")
+    ] = "table",
+    kube: KubeOptions,
+    prom: PromOptions,
+) -> None:
+    """Analyse once and print the advice. It only reads, and needs nothing installed in the cluster."""
+    from sizewright.cli.analysis import analyse, raise_errors
+    from sizewright.cli.output import PRINTERS
+
+    services = build_services(kube, prom)
+    runs = analyse(services, wanted.requests(services.kube.connection.default_namespace))
+    results = [result for run in runs for result in run.results]
+    # What did work is still worth printing.
+    if all(result.failure for result in results):
+        raise_errors(runs)
+    PRINTERS[output]([result.recommendation for result in results])
+    raise_errors(runs)

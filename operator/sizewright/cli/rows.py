@@ -1,0 +1,62 @@
+"""Present against proposed values, as plain rows."""
+
+from typing import NamedTuple
+
+from sizewright.model.conditions import find, is_true
+from sizewright.model.quantities import SIZED
+from sizewright.model.reasons import ConditionType
+from sizewright.model.recommendation import Recommendation
+
+
+class Row(NamedTuple):
+    # Empty for a setting of the whole workload.
+    container: str
+    setting: str
+    present: str
+    proposed: str
+
+
+def changes(recommendation: Recommendation) -> list[Row]:
+    proposal, evidence = recommendation.status.proposal, recommendation.status.evidence
+    if proposal is None or evidence is None:
+        return []
+    rows = []
+    if proposal.replicas is not None and evidence.replicas:
+        rows.append(Row("", "replicas", str(evidence.replicas.current_replicas), str(proposal.replicas)))
+    if proposal.effective_hpa:
+        present = evidence.autoscaler.settings if evidence.autoscaler else ""
+        rows.append(Row("", "HPA", present, proposal.effective_hpa.describe()))
+    for container, now in zip(proposal.containers or (), evidence.containers or (), strict=False):
+        name, requests, limits = container.container_name, now.requests or {}, now.limits or {}
+        for resource in SIZED:
+            if resource in container.target:
+                rows.append(Row(name, resource, requests.get(resource, ""), container.target[resource]))
+            if (limit := (container.limits or {}).get(resource)) not in (None, limits.get(resource)):
+                rows.append(Row(name, f"{resource} limit", limits.get(resource, ""), limit or ""))
+    return rows
+
+
+def remarks(recommendation: Recommendation) -> list[tuple[str, str]]:
+    """The reason and message of everything that speaks against merging it unread."""
+    status = recommendation.status
+    flagged = [
+        condition
+        for type_, bad in _BAD_STATUS.items()
+        if (condition := find(status.conditions, type_)) and condition.status == bad
+    ]
+    notes = (status.evidence.notes if status.evidence else None) or []
+    return list(
+        dict.fromkeys([*((one.reason, one.message) for one in flagged), *((n.reason, n.message) for n in notes)])
+    )
+
+
+def is_ready(recommendation: Recommendation) -> bool:
+    return is_true(recommendation.status.conditions, ConditionType.READY)
+
+
+_BAD_STATUS = {
+    ConditionType.READY: "False",
+    ConditionType.STALE: "True",
+    ConditionType.LOW_CONFIDENCE: "True",
+    ConditionType.ELASTIC: "False",
+}

@@ -1,0 +1,130 @@
+"""Starts the Analytics that are due, each on a thread of its own."""
+
+import logging
+import random
+import threading
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from sizewright.controller.reconcile import Reconciler
+from sizewright.controller.schedule import due_at, retry_delay
+from sizewright.model.analytics import Analytics
+from sizewright.model.errors import CancelledError, SizewrightError
+
+logger = logging.getLogger(__name__)
+
+Key = tuple[str, str]
+
+_TICK_SECONDS = 1.0
+_LONGEST_SILENCE_SECONDS = 30
+_LONGEST_PAUSE_SECONDS = 30
+
+
+@dataclass
+class _Tracked:
+    uid: str | None
+    generation: int
+    due_at: float
+    # For failures that could not be written to the status.
+    failures: int = 0
+    not_before: float = 0
+
+
+class Scheduler:
+    def __init__(self, reconciler: Reconciler) -> None:
+        self._reconciler = reconciler
+        self._clock = reconciler.clock
+        self._workers = reconciler.settings.workers
+        self._changed = threading.Condition()
+        self._tracked: dict[Key, _Tracked] = {}
+        self._running: set[Key] = set()
+        # When each namespace last got a worker.
+        self._served_at: dict[str, float] = {}
+        self._stopping = False
+        self._heartbeat = time.monotonic()
+
+    @property
+    def is_alive(self) -> bool:
+        return time.monotonic() - self._heartbeat < _LONGEST_SILENCE_SECONDS
+
+    def observe(self, analytics: Analytics) -> None:
+        metadata = analytics.metadata
+        key = (metadata.namespace, metadata.name)
+        with self._changed:
+            if metadata.deletion_timestamp:
+                self._tracked.pop(key, None)
+                return
+            tracked = self._tracked.get(key)
+            if tracked is None or tracked.uid != metadata.uid or tracked.generation < (metadata.generation or 0):
+                self._tracked[key] = _Tracked(metadata.uid, metadata.generation or 0, due_at(analytics))
+            else:
+                # An event may be older than what is known. Too early a turn costs one read; too late a one loses a run.
+                tracked.due_at = min(tracked.due_at, due_at(analytics))
+            self._changed.notify_all()
+
+    def forget(self, key: Key) -> None:
+        with self._changed:
+            self._tracked.pop(key, None)
+
+    def run(self) -> None:
+        """Blocks until `stop`."""
+        with self._changed:
+            while not self._stopping:
+                self._heartbeat = time.monotonic()
+                while key := self._next():
+                    tracked = self._tracked[key]
+                    tracked.due_at = float("inf")
+                    self._running.add(key)
+                    self._served_at[key[0]] = self._clock()
+                    threading.Thread(target=self._work, args=(key, tracked), name="run", daemon=True).start()
+                self._changed.wait(_TICK_SECONDS)
+
+    def stop(self, *, wait_seconds: float) -> bool:
+        """Whether every run has ended."""
+        with self._changed:
+            self._stopping = True
+            self._changed.notify_all()
+            return self._changed.wait_for(lambda: not self._running, wait_seconds)
+
+    def _next(self) -> Key | None:
+        """Namespaces take turns, and none gets more than half of the workers."""
+        if len(self._running) >= self._workers:
+            return None
+        now = self._clock()
+        busy = Counter(namespace for namespace, _ in self._running)
+        self._served_at = {key[0]: self._served_at.get(key[0], 0) for key in self._tracked}
+        waiting = [
+            (self._served_at[key[0]], tracked.due_at, key)
+            for key, tracked in self._tracked.items()
+            if max(tracked.due_at, tracked.not_before) <= now
+            and key not in self._running
+            and busy[key[0]] < max(1, self._workers // 2)
+        ]
+        return min(waiting)[2] if waiting else None
+
+    def _work(self, key: Key, tracked: _Tracked) -> None:
+        def checkpoint() -> None:
+            if self._stopping or self._tracked.get(key) is not tracked:
+                raise CancelledError
+
+        after, failed = None, False
+        try:
+            after = self._reconciler.reconcile(*key, checkpoint)
+        except CancelledError:
+            logger.info("%s/%s: the run was cut short by an edit or a shutdown", *key)
+        except Exception as error:
+            failed = True
+            logger.warning("%s/%s: %s", *key, error, exc_info=not isinstance(error, SizewrightError))
+        with self._changed:
+            self._running.discard(key)
+            if failed:
+                tracked.failures += 1
+                pause = min(retry_delay(tracked.failures, 0.5), _LONGEST_PAUSE_SECONDS) * random.uniform(0.75, 1.25)
+                tracked.due_at, tracked.not_before = 0, self._clock() + pause
+            elif after and key in self._tracked:
+                tracked.failures = 0
+                self.observe(after)
+            elif self._tracked.get(key) is tracked:
+                del self._tracked[key]
+            self._changed.notify_all()

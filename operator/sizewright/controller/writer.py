@@ -1,0 +1,165 @@
+"""Stores the Recommendations of a run, with as few writes as possible, and prunes those whose target is gone."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from sizewright.controller.adoption import annotate
+from sizewright.kube import store
+from sizewright.kube.client import KubeClient, KubeError
+from sizewright.kube.discovery import Discovery
+from sizewright.model.analytics import Analytics
+from sizewright.model.api import ANALYTICS_NAME_LABEL, shorten
+from sizewright.model.conditions import Finding, amend
+from sizewright.model.durations import DAY
+from sizewright.model.errors import SizewrightError
+from sizewright.model.reasons import ConditionType
+from sizewright.model.recommendation import AdoptionType, Recommendation, RecommendationStatus
+from sizewright.pipeline.render import failed_status
+from sizewright.pipeline.run import Result, Run
+
+_THREADS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    recommendation: Recommendation
+    uid: str | None
+    failure: SizewrightError | None
+    written: bool = False
+
+
+class Writer:
+    """For one run of one Analytics."""
+
+    def __init__(self, client: KubeClient, analytics: Analytics, *, now: int, checkpoint: Callable[[], None]) -> None:
+        self._client = client
+        self._discovery = Discovery(client)
+        self._owner = analytics.metadata
+        self._now = now
+        self._checkpoint = checkpoint
+        label = f"{ANALYTICS_NAME_LABEL}={shorten(self._owner.name)}"
+        self.previous = {
+            one.metadata.name: one for one in store.list_recommendations(client, self._owner.namespace, label)
+        }
+
+    def store(self, results: Sequence[Result]) -> list[Stored]:
+        pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="write")
+        try:
+            return list(pool.map(self._store_one, results))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def prune(self, run: Run, stored: Sequence[Stored]) -> int:
+        """Returns how many were deleted. One of an earlier type goes only once its successor was analysed."""
+        names = {one.recommendation.metadata.name for one in stored}
+        replaced = {one.recommendation.spec.target_ref.identity for one in stored if not one.failure}
+        kept, deleted = [], 0
+        for leftover in self._owned():
+            target = leftover.spec.target_ref
+            if leftover.metadata.name in names:
+                continue
+            if target.identity in replaced or run.selection.shows_gone(target):
+                self._checkpoint()
+                store.delete_recommendation(self._client, leftover)
+                deleted += 1
+            else:
+                kept.append(leftover)
+        if run.errors:
+            self.mark_stale(run.errors[0], kept)
+        return deleted
+
+    def mark_stale(self, error: SizewrightError, recommendations: Iterable[Recommendation] | None = None) -> None:
+        for before in self._owned() if recommendations is None else recommendations:
+            if before.status.recommended_value:
+                status = failed_status(error, before.status, now=self._now)
+                if _essence(status) != _essence(before.status):
+                    self._checkpoint()
+                    store.write_conditions(self._client, before, status.conditions or [])
+
+    def _owned(self) -> list[Recommendation]:
+        """A label can be copied, so only the owner reference counts."""
+        return [
+            one
+            for one in self.previous.values()
+            if any(owner.uid == self._owner.uid for owner in one.metadata.owner_references or ())
+        ]
+
+    def _store_one(self, result: Result) -> Stored:
+        self._checkpoint()
+        before = self.previous.get(result.recommendation.metadata.name)
+        try:
+            wanted = self._adopt(result, before)
+            if before and not self._differs(wanted, before):
+                return Stored(wanted, before.metadata.uid, result.failure)
+            return Stored(wanted, self._write(wanted, before), result.failure, written=True)
+        except KubeError as error:
+            # With the API server away, the other writes would only fail as slowly.
+            if error.status == 0:
+                raise
+            return Stored(result.recommendation, before.metadata.uid if before else None, error)
+
+    def _adopt(self, result: Result, before: Recommendation | None) -> Recommendation:
+        """Comes before the write, so that a refusal shows in the Recommendation."""
+        wanted = result.recommendation
+        if result.failure:
+            return wanted
+        refusals = []
+        if wanted.spec.adoption_type is not AdoptionType.STATUS:
+            try:
+                annotate(self._client, self._discovery, result.workload, wanted, before)
+            except KubeError as error:
+                if error.status == 0:
+                    raise
+                refusals.append(
+                    Finding(ConditionType.ADOPTED, False, error.reason, f"cannot annotate the workload: {error}")
+                )
+        earlier = (before.status.conditions if before else None) or []
+        conditions = [one for one in wanted.status.conditions or () if one.type != ConditionType.ADOPTED]
+        if refusals:
+            conditions += [one for one in amend(earlier, refusals, now=self._now) if one.type == ConditionType.ADOPTED]
+        return wanted.model_copy(update={"status": wanted.status.model_copy(update={"conditions": conditions})})
+
+    def _differs(self, wanted: Recommendation, before: Recommendation) -> bool:
+        written, fresh = before.status.last_update_time, wanted.status.last_update_time
+        return (
+            _essence(wanted.status) != _essence(before.status)
+            or wanted.spec != before.spec
+            or not (wanted.metadata.labels or {}).items() <= (before.metadata.labels or {}).items()
+            or not set(wanted.metadata.owner_references or ()) <= set(before.metadata.owner_references or ())
+            or written is None
+            or (fresh is not None and (fresh - written).total_seconds() >= DAY)
+        )
+
+    def _write(self, wanted: Recommendation, before: Recommendation | None) -> str:
+        try:
+            return store.write_recommendation(self._client, _over(wanted, before))
+        except KubeError as error:
+            if error.status != 409:
+                raise
+        # Someone edited or deleted it during the run.
+        latest = store.read_recommendation(self._client, wanted.metadata.namespace, wanted.metadata.name)
+        return store.write_recommendation(self._client, _over(wanted, latest))
+
+
+def _over(wanted: Recommendation, stored: Recommendation | None) -> Recommendation:
+    """Keeps the user's adoption type. The version makes the write fail if it has changed since."""
+    if stored is None:
+        return wanted
+    metadata = wanted.metadata.model_copy(update={"resource_version": stored.metadata.resource_version})
+    spec = wanted.spec.model_copy(update={"adoption_type": stored.spec.adoption_type})
+    return wanted.model_copy(update={"metadata": metadata, "spec": spec})
+
+
+def _essence(status: RecommendationStatus) -> object:
+    """Leaves out measured figures, which drift from run to run and wait for the daily refresh."""
+    proposal, evidence = status.proposal, status.evidence
+    return (
+        status.recommended_value,
+        status.recommended_info,
+        status.current_info,
+        proposal and proposal.model_dump(exclude={"containers", "vertical_pod_autoscaler"}),
+        proposal and [(one.container_name, one.target, one.limits) for one in proposal.containers or ()],
+        evidence and (evidence.config_hash, evidence.autoscaler, [note.reason for note in evidence.notes or ()]),
+        sorted((one.type, one.status, one.reason) for one in status.conditions or ()),
+    )

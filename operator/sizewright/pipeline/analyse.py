@@ -1,0 +1,80 @@
+"""Takes the targets through fetching and advising, a few batches at a time, so that history never piles up."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from sizewright.model.advice import Advice, NoAdviceError
+from sizewright.model.analytics import AnalyticsType
+from sizewright.model.config import Config
+from sizewright.model.errors import SizewrightError
+from sizewright.model.history import History
+from sizewright.model.reasons import Reason
+from sizewright.model.workload import Workload
+from sizewright.pipeline.advise import advise, check_workload
+from sizewright.pipeline.fetch import Needs, fetch_histories
+from sizewright.pipeline.targets import Target, batches
+from sizewright.prom.errors import PromError, TooLargeError
+from sizewright.prom.reader import Reader
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    workload: Workload
+    result: Advice | SizewrightError
+
+
+class Analyser:
+    """For one run."""
+
+    def __init__(self, type_: AnalyticsType, config: Config, reader: Reader, outage: PromError | None = None) -> None:
+        self._type = type_
+        self._config = config
+        self._reader = reader
+        # Once Prometheus fails as a whole, the remaining batches fail without asking it.
+        self._outage = outage
+
+    def analyse(self, targets: Sequence[Target], progress: Callable[[int, int], None]) -> list[Outcome]:
+        outcomes, eligible = [], []
+        for target in targets:
+            try:
+                check_workload(self._type, target.workload, self._config, now=self._reader.now)
+                eligible.append(target)
+            except NoAdviceError as verdict:
+                outcomes.append(Outcome(target.workload, verdict))
+        progress(len(outcomes), len(targets))
+        # One thread more than there are queries in flight keeps Prometheus busy while a reply is analysed.
+        pool = ThreadPoolExecutor(self._reader.client.settings.concurrency + 1, thread_name_prefix="batch")
+        try:
+            for done in pool.map(self._batch, batches(eligible)):
+                outcomes += done
+                progress(len(outcomes), len(targets))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        return sorted(
+            outcomes, key=lambda one: (one.workload.ref.namespace, one.workload.ref.name, one.workload.ref.kind)
+        )
+
+    def _batch(self, targets: Sequence[Target]) -> list[Outcome]:
+        if outage := self._outage:
+            return [Outcome(target.workload, outage) for target in targets]
+        try:
+            histories = fetch_histories(self._reader, targets, Needs.of(self._type, self._config))
+        except PromError as error:
+            if not isinstance(error, TooLargeError) or error.timed_out:
+                self._outage = error
+            return [Outcome(target.workload, error) for target in targets]
+        return [self._one(target.workload, history) for target, history in zip(targets, histories, strict=True)]
+
+    def _one(self, workload: Workload, history: History) -> Outcome:
+        try:
+            return Outcome(workload, advise(self._type, workload, history, self._config, now=self._reader.now))
+        except NoAdviceError as verdict:
+            # Its traceback would keep the batch's history alive.
+            return Outcome(workload, verdict.with_traceback(None))
+        except Exception as error:
+            logger.exception("The analysis of %s failed", workload.ref)
+            return Outcome(workload, SizewrightError(Reason.INTERNAL_ERROR, f"the analysis failed: {error!r}"))

@@ -1,0 +1,98 @@
+"""One run of an Analytics, top to bottom."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sizewright.kube.discovery import Discovery
+from sizewright.kube.surroundings import read_surroundings
+from sizewright.model.advice import Advice, NoAdviceError
+from sizewright.model.analytics import Analytics
+from sizewright.model.config import Config, resolve_config
+from sizewright.model.errors import SizewrightError
+from sizewright.model.recommendation import Recommendation, RecommendationSpec, RecommendationStatus
+from sizewright.model.workload import Workload
+from sizewright.pipeline.analyse import Analyser, Outcome
+from sizewright.pipeline.fetch import Needs
+from sizewright.pipeline.identity import recommendation_metadata
+from sizewright.pipeline.render import advised_status, failed_status
+from sizewright.pipeline.select import Selection, select
+from sizewright.pipeline.services import RunOptions, Services
+from sizewright.pipeline.targets import build_targets
+from sizewright.prom.errors import PromError
+from sizewright.prom.owners import read_owners
+from sizewright.prom.reader import Reader
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    workload: Workload
+    recommendation: Recommendation
+    # Set where the workload could not be analysed. A verdict of no advice is not a failure.
+    failure: SizewrightError | None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    results: list[Result]
+    selection: Selection
+    unknown_keys: tuple[str, ...]
+    stage_seconds: dict[str, float]
+
+    @property
+    def errors(self) -> list[SizewrightError]:
+        return [*self.selection.problems, *(result.failure for result in self.results if result.failure)]
+
+
+def run_analytics(analytics: Analytics, services: Services, options: RunOptions) -> Run:
+    """Raises SizewrightError if the configuration is bad or the cluster cannot be read."""
+    spec, seconds = analytics.spec, dict[str, float]()
+    config = resolve_config(spec.type, [spec.config or {}])
+    reader = Reader(services.prom, services.cache, options.now, options.fresh, options.checkpoint)
+
+    with _stage("select", seconds):
+        selection = select(services.kube, Discovery(services.kube), spec, options.reach)
+        workloads = list(selection.workloads.values())
+        namespaces = sorted({workload.ref.namespace for workload in workloads})
+        surroundings = read_surroundings(services.kube, set(namespaces))
+
+    with _stage("attribute", seconds):
+        try:
+            recorded, outage = read_owners(reader, namespaces, Needs.of(spec.type, config).longest_window), None
+        except PromError as error:
+            recorded, outage = {}, error
+        targets = build_targets(workloads, surroundings, recorded)
+
+    with _stage("analyse", seconds):
+        outcomes = Analyser(spec.type, config, reader, outage).analyse(targets, options.progress)
+
+    with _stage("render", seconds):
+        results = [_result(analytics, outcome, config, options) for outcome in outcomes]
+    return Run(results, selection, config.unknown_keys, seconds)
+
+
+def _result(analytics: Analytics, outcome: Outcome, config: Config, options: RunOptions) -> Result:
+    workload, type_ = outcome.workload, analytics.spec.type
+    metadata = recommendation_metadata(analytics, workload)
+    stored = options.previous.get(metadata.name)
+    # A hand-made object under the same name may describe another workload.
+    previous = (
+        stored.status if stored and stored.spec.target_ref.identity == workload.ref.identity else RecommendationStatus()
+    )
+    failure = None
+    if isinstance(outcome.result, Advice):
+        status = advised_status(type_, workload, outcome.result, config, previous, now=options.now)
+    else:
+        status = failed_status(outcome.result, previous, now=options.now)
+        failure = None if isinstance(outcome.result, NoAdviceError) else outcome.result
+    adoption_type = stored.spec.adoption_type if stored else options.adoption_type
+    spec = RecommendationSpec(type=type_, target_ref=workload.ref, adoption_type=adoption_type)
+    return Result(workload, Recommendation(metadata=metadata, spec=spec, status=status), failure)
+
+
+@contextmanager
+def _stage(name: str, seconds: dict[str, float]) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    seconds[name] = time.perf_counter() - start
