@@ -1,0 +1,77 @@
+"""Shared by the integration tests."""
+
+import subprocess
+import sys
+import time
+
+from localcluster.process import isolated_env
+from sizewright.kube.client import KubeClient
+from sizewright.kube.connection import KubeSettings
+from sizewright.model.analytics import Analytics
+from sizewright.model.quantities import parse_amounts
+from sizewright.pipeline.run import run_analytics
+from sizewright.pipeline.services import RunOptions, Services
+from sizewright.prom.cache import HistoryCache
+from sizewright.prom.client import PromClient
+from sizewright.prom.settings import PromSettings
+
+# With these set, a request is the percentile itself.
+NO_MARGIN = {"cpu-request-margin-fraction": 0, "mem-request-margin-fraction": 0}
+
+
+def sizewright(*args, env=None, stdin=None, cwd=None):
+    """Run the command line as a process."""
+    command = [sys.executable, "-m", "sizewright", *map(str, args)]
+    return subprocess.run(
+        command, env=isolated_env(env or {}), input=stdin, cwd=cwd, capture_output=True, text=True, timeout=300, check=False
+    )
+
+
+def recommend(cluster, prometheus, *args, **process):
+    return sizewright("recommend", "--kubeconfig", cluster.kubeconfig, "--prometheus-url", prometheus.url, *args, **process)
+
+
+def services(cluster, prometheus, *, cache_bytes=2**28, kubeconfig=None, **settings):
+    prom = PromClient(PromSettings(url=prometheus.url, **settings))
+    return Services(KubeClient(KubeSettings(kubeconfig or cluster.kubeconfig)), prom, HistoryCache(cache_bytes))
+
+
+def analytics(namespace, type_="Resource", *, kinds=("apps/v1/Deployment",), target=None, config=None, name="test"):
+    selectors = [
+        {"apiVersion": kind.rpartition("/")[0], "kind": kind.rpartition("/")[2], **({"name": target} if target else {})}
+        for kind in kinds
+    ]
+    return {
+        "apiVersion": "analysis.crane.io/v1alpha1",
+        "kind": "Analytics",
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {"type": type_, "resourceSelectors": selectors, "config": config or {}},
+    }
+
+
+def run(through, namespace, type_="Resource", *, now=None, previous=(), **spec):
+    """One run of the pipeline in this process."""
+    options = RunOptions(
+        now=int(now or time.time()), reach=namespace, previous={one.metadata.name: one for one in previous}
+    )
+    return run_analytics(Analytics.model_validate(analytics(namespace, type_, **spec)), through, options)
+
+
+def advise(through, namespace, type_="Resource", **options):
+    """The status of each Recommendation as it would be stored, by the name of its target."""
+    results = run(through, namespace, type_, **options).results
+    return {result.workload.ref.name: result.recommendation.status.to_json() for result in results}
+
+
+def condition(status, type_):
+    return next((one for one in status["conditions"] if one["type"] == type_), None)
+
+
+def amounts(status, container="app", field="target"):
+    """In millicores and bytes."""
+    [found] = [one for one in status["proposal"]["containers"] if one["containerName"] == container]
+    return parse_amounts(found.get(field))
+
+
+def notes(status):
+    return {note["reason"]: note["message"] for note in status["evidence"].get("notes", ())}
