@@ -23,12 +23,21 @@ def sizewright(*args, env=None, stdin=None, cwd=None):
     """Run the command line as a process."""
     command = [sys.executable, "-m", "sizewright", *map(str, args)]
     return subprocess.run(
-        command, env=isolated_env(env or {}), input=stdin, cwd=cwd, capture_output=True, text=True, timeout=300, check=False
+        command,
+        env=isolated_env(env or {}),
+        input=stdin,
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
     )
 
 
 def recommend(cluster, prometheus, *args, **process):
-    return sizewright("recommend", "--kubeconfig", cluster.kubeconfig, "--prometheus-url", prometheus.url, *args, **process)
+    return sizewright(
+        "recommend", "--kubeconfig", cluster.kubeconfig, "--prometheus-url", prometheus.url, *args, **process
+    )
 
 
 def services(cluster, prometheus, *, cache_bytes=2**28, kubeconfig=None, **settings):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from sizewright.cli.doctor import doctor
 from sizewright.cli.groups import with_groups
 from sizewright.cli.recommend import recommend
 from sizewright.cli.run import run
@@ -14,7 +15,7 @@ from sizewright.model.errors import SizewrightError
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (run, recommend):
+for command in (run, recommend, doctor):
     app.command()(with_groups(command))
 
 

@@ -67,8 +67,7 @@ def between(pods: PodSeries, first: float, last: float) -> dict[str, Series]:
 def pooled(series: Iterable[Series]) -> Values:
     """All samples in one array, without gaps."""
     values: Values = np.concatenate([np.empty(0), *(one.values for one in series)])
-    values = values[~np.isnan(values)]
-    return values
+    return np.compress(~np.isnan(values), values)
 
 
 def highest(series: Sequence[Series]) -> Series:

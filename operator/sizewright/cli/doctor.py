@@ -1,0 +1,36 @@
+"""`sizewright doctor`."""
+
+import time
+from itertools import chain
+from typing import Annotated
+
+import typer
+
+from sizewright.cli.options import KubeOptions, PromOptions
+
+_COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
+
+
+def doctor(
+    *,
+    namespace: Annotated[str | None, typer.Option("--namespace", "-n", help="Check one namespace, not all.")] = None,
+    kube: KubeOptions,
+    prom: PromOptions,
+) -> None:
+    """Check access, CRDs, metrics, retention and scrape interval, and say what to fix. Exits 1 if a check fails."""
+    from sizewright.cli.table import styled, wrapped
+    from sizewright.pipeline.checkup import check_kubernetes, check_prometheus, guarded
+    from sizewright.prom.client import PromClient
+    from sizewright.prom.survey import Survey
+
+    failed = False
+    for verdict, subject, message in chain(
+        guarded("Kubernetes", lambda: check_kubernetes(kube.client(), namespace)),
+        guarded(
+            "Prometheus", lambda: check_prometheus(Survey(PromClient(prom.settings()), int(time.time()), namespace))
+        ),
+    ):
+        print(styled(f"{verdict:<4}", fg=_COLOURS[verdict]), wrapped(f"{subject}: {message}", " " * 5).lstrip())
+        failed |= verdict == "fail"
+    if failed:
+        raise typer.Exit(1)
