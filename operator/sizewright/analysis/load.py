@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sizewright.analysis.forecast import Forecast, predict
 from sizewright.analysis.percentiles import percentile
 from sizewright.model.config import Config
 from sizewright.model.durations import DAY, HOUR, WEEK
@@ -13,6 +13,9 @@ from sizewright.model.evidence import ForecastEvidence
 from sizewright.model.history import History, PodSeries, Series, between, pooled, total
 from sizewright.model.quantities import CPU, to_usage
 from sizewright.model.workload import Role, Workload
+
+if TYPE_CHECKING:
+    from sizewright.analysis.forecast import Forecast
 
 LOAD_WINDOW_SECONDS = WEEK
 # A weekly cycle shows only in two weeks.
@@ -26,7 +29,7 @@ class Load:
     # H
     summed: Series
     # F
-    forecast: Forecast
+    forecast: "Forecast"
     low: float
     high: float
     peak: float
@@ -59,6 +62,9 @@ def pod_cpu(workload: Workload, history: History) -> dict[str, Series]:
 
 def measure_load(pods: PodSeries, config: Config, *, now: int) -> Load:
     """The pods must have a sample within the load window."""
+    # Importing scipy takes half a second, which a run without forecasts need not pay.
+    from sizewright.analysis.forecast import predict
+
     whole = total(list(pods.values()))
     forecast = predict(whole.values, step_seconds=whole.step, horizon_steps=WEEK // whole.step)
     since = now - LOAD_WINDOW_SECONDS + 1

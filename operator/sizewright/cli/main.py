@@ -1,5 +1,6 @@
 """The `sizewright` command."""
 
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -38,6 +39,8 @@ def _root(
 
 
 def main() -> None:
+    # Replies are parsed into many short-lived containers; at the default threshold the collector rescans them constantly.
+    gc.set_threshold(50_000)
     try:
         app()
     except SizewrightError as error:

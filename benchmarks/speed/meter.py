@@ -1,0 +1,62 @@
+"""Measures one piece of work: its wall time, and what it costs Prometheus."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import psutil
+import urllib3
+
+from localcluster import MiB, Prometheus
+
+_QUERY_COUNTER = re.compile(
+    r'^prometheus_http_requests_total\{.*handler="/api/v1/(?:query|query_range|series)"\} (\S+)', re.M
+)
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    queries: int
+    prometheus_cpu_seconds: float
+    remark: str
+
+
+def measure(prometheus: Prometheus, work: Callable[[], str], *, repeats: int = 1) -> Cost:
+    """The run with the median time. `work` returns a remark for its row."""
+    costs = []
+    for _ in range(repeats):
+        queries, cpu, start = _queries(prometheus), _cpu(prometheus), time.perf_counter()
+        remark = work()
+        costs.append(Cost(time.perf_counter() - start, _queries(prometheus) - queries, _cpu(prometheus) - cpu, remark))
+    return sorted(costs, key=lambda cost: cost.seconds)[repeats // 2]
+
+
+def peak_mib(pid: int, is_done: Callable[[], bool], *, every: float = 0.05) -> int:
+    """Sampled, since a child's ru_maxrss starts from its parent's."""
+    process, peak = psutil.Process(pid), 0
+    while not is_done():
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(every)
+    return peak // MiB
+
+
+def print_header(title: str) -> None:
+    print(
+        f"\n{title}\n\n| | Wall | Times the floor | Queries | Prometheus CPU | |\n|---|---|---|---|---|---|", flush=True
+    )
+
+
+def print_row(name: str, cost: Cost, floor: Cost) -> None:
+    figures = f"{cost.seconds:.1f} s | {cost.seconds / floor.seconds:.1f} | {cost.queries} | {cost.prometheus_cpu_seconds:.1f} s"
+    print(f"| {name} | {figures} | {cost.remark} |", flush=True)
+
+
+def _queries(prometheus: Prometheus) -> int:
+    text = urllib3.request("GET", f"{prometheus.url}/metrics").data.decode()
+    return int(sum(map(float, _QUERY_COUNTER.findall(text))))
+
+
+def _cpu(prometheus: Prometheus) -> float:
+    return sum(psutil.Process(prometheus.process.pid).cpu_times()[:2])
