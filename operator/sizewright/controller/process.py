@@ -26,7 +26,7 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
     if not all(map(discovery.serves, (ANALYTICS, RECOMMENDATIONS))):
         raise SizewrightError(Reason.UNKNOWN_KIND, "the CRDs are not installed; run kubectl apply -k crds")
     scheduler = Scheduler(Reconciler(services, settings, time.time))
-    stop, ready = threading.Event(), threading.Event()
+    stop, ready, scheduler_ended = threading.Event(), threading.Event(), threading.Event()
     probes = {"/healthz": endpoints.probe(lambda: scheduler.is_alive), "/readyz": endpoints.probe(ready.is_set)}
     endpoints.serve(settings.health_address, probes, setting="--health-address")
 
@@ -34,6 +34,7 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
         try:
             scheduler.run()
         finally:
+            scheduler_ended.set()
             stop.set()
 
     threading.Thread(target=schedule, name="scheduler", daemon=True).start()
@@ -41,11 +42,10 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
     failure = None
     try:
         watch(services.kube, scheduler, stop=stop, ready=ready)
-        if stop.is_set():
+        if scheduler_ended.is_set():
             failure = "the scheduler ended"
     except Exception as error:
         failure = f"the watch on Analytics failed: {error!r}"
-    stop.set()
     if not scheduler.stop(wait_seconds=_GRACE_SECONDS):
         # A thread that waits for a server cannot be interrupted, and a run is safe to kill.
         logger.log(

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def watch(client: KubeClient, scheduler: Scheduler, *, stop: threading.Event, ready: threading.Event) -> None:
-    """Blocks until SIGTERM or `stop`, and raises if the watch fails for good."""
+    """Blocks until SIGTERM or `stop`, and raises if the watch fails for good. It sets `stop` as it ends."""
     registry = kopf.OperatorRegistry()
 
     @kopf.on.login(registry=registry)
@@ -40,10 +40,26 @@ def watch(client: KubeClient, scheduler: Scheduler, *, stop: threading.Event, re
         except ValidationError as error:
             logger.error("%s/%s does not fit this version's CRD: %s", *key, describe_invalid(error))
 
-    operator = kopf.operator(
-        registry=registry, settings=_settings(), standalone=True, clusterwide=True, stop_flag=stop, ready_flag=ready
-    )
-    asyncio.run(operator)
+    @kopf.on.cleanup(registry=registry)
+    async def cleanup(**_: Any) -> None:
+        # Otherwise kopf would give its own wait for the flag five seconds to end.
+        stop.set()
+
+    async def operate() -> None:
+        try:
+            await kopf.operator(
+                registry=registry,
+                settings=_settings(),
+                standalone=True,
+                clusterwide=True,
+                stop_flag=stop,
+                ready_flag=ready,
+            )
+        finally:
+            # kopf waits for the flag on a thread, and the event loop cannot close before that thread ends.
+            stop.set()
+
+    asyncio.run(operate())
 
 
 def _settings() -> kopf.OperatorSettings:
