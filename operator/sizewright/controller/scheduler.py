@@ -122,9 +122,11 @@ class Scheduler:
                 tracked.failures += 1
                 pause = min(retry_delay(tracked.failures, 0.5), _LONGEST_PAUSE_SECONDS) * random.uniform(0.75, 1.25)
                 tracked.due_at, tracked.not_before = 0, self._clock() + pause
-            elif after and key in self._tracked:
-                tracked.failures = 0
-                self.observe(after)
+            # Otherwise an event has replaced it, perhaps with a new Analytics of the same name, and knows better.
             elif self._tracked.get(key) is tracked:
-                del self._tracked[key]
+                tracked.failures = 0
+                if after:
+                    self.observe(after)
+                else:
+                    del self._tracked[key]
             self._changed.notify_all()

@@ -59,7 +59,8 @@ def final_status(
     analytics: Analytics, ending: Ending, *, started_at: float, now: float, jitter: float
 ) -> AnalyticsStatus:
     before, generation = analytics.status, analytics.metadata.generation
-    stalled = any(isinstance(error, InputError) for error in ending.errors)
+    # A faulty setting, such as a missing token file, is mended without an edit of the Analytics.
+    stalled = any(isinstance(error, InputError) and error.reason != Reason.INVALID_SETTING for error in ending.errors)
     failures = 0
     if ending.errors:
         failures = 1 + ((before.consecutive_failures or 0) if before.observed_generation == generation else 0)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from sizewright.controller.adoption import annotate
+from sizewright.controller.schedule import is_edited
 from sizewright.kube import store
 from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.discovery import Discovery
@@ -13,12 +14,14 @@ from sizewright.model.api import ANALYTICS_NAME_LABEL, shorten
 from sizewright.model.conditions import Finding, amend
 from sizewright.model.durations import DAY
 from sizewright.model.errors import SizewrightError
-from sizewright.model.reasons import ConditionType
+from sizewright.model.reasons import ConditionType, Reason
 from sizewright.model.recommendation import AdoptionType, Recommendation, RecommendationStatus
 from sizewright.pipeline.render import failed_status
 from sizewright.pipeline.run import Result, Run
 
 _THREADS = 4
+# Their messages hold counts and names from the cluster, which do not drift as measured figures do.
+_EXACT_MESSAGES = (Reason.TOO_FEW_REPLICAS, Reason.PODS_UNAVAILABLE, Reason.MISSING_REQUESTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +39,12 @@ class Writer:
         self._client = client
         self._discovery = Discovery(client)
         self._owner = analytics.metadata
+        self._edited = is_edited(analytics)
         self._now = now
         self._checkpoint = checkpoint
         label = f"{ANALYTICS_NAME_LABEL}={shorten(self._owner.name)}"
-        self.previous = {
-            one.metadata.name: one for one in store.list_recommendations(client, self._owner.namespace, label)
-        }
+        listed = store.list_recommendations(client, self._owner.namespace, label, applied_labels_only=True)
+        self.previous = {one.metadata.name: one for one in listed}
 
     def store(self, results: Sequence[Result]) -> list[Stored]:
         pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="write")
@@ -73,7 +76,7 @@ class Writer:
         for before in self._owned() if recommendations is None else recommendations:
             if before.status.recommended_value:
                 status = failed_status(error, before.status, now=self._now)
-                if _essence(status) != _essence(before.status):
+                if self._is_news(status, before.status):
                     self._checkpoint()
                     store.write_conditions(self._client, before, status.conditions or [])
 
@@ -123,13 +126,21 @@ class Writer:
     def _differs(self, wanted: Recommendation, before: Recommendation) -> bool:
         written, fresh = before.status.last_update_time, wanted.status.last_update_time
         return (
-            _essence(wanted.status) != _essence(before.status)
+            self._is_news(wanted.status, before.status)
             or wanted.spec != before.spec
-            or not (wanted.metadata.labels or {}).items() <= (before.metadata.labels or {}).items()
+            or wanted.metadata.labels != before.metadata.labels
             or not set(wanted.metadata.owner_references or ()) <= set(before.metadata.owner_references or ())
             or written is None
             or (fresh is not None and (fresh - written).total_seconds() >= DAY)
         )
+
+    def _is_news(self, wanted: RecommendationStatus, before: RecommendationStatus) -> bool:
+        """Messages quote the keys of the spec, so after an edit all of them count."""
+        new, old = (
+            {one.type: one.message for one in status.conditions or () if self._edited or one.reason in _EXACT_MESSAGES}
+            for status in (wanted, before)
+        )
+        return new != old or _essence(wanted) != _essence(before)
 
     def _write(self, wanted: Recommendation, before: Recommendation | None) -> str:
         try:

@@ -33,8 +33,15 @@ def write_status(client: KubeClient, analytics: Analytics, status: AnalyticsStat
     return Analytics.model_validate(client.apply(ANALYTICS.path(metadata.namespace, metadata.name, "status"), body))
 
 
-def list_recommendations(client: KubeClient, namespace: str | None, labels: str | None = None) -> list[Recommendation]:
-    listed = client.list(RECOMMENDATIONS.path(namespace), _parse_recommendation, labels=labels)
+def list_recommendations(
+    client: KubeClient, namespace: str | None, labels: str | None = None, *, applied_labels_only: bool = False
+) -> list[Recommendation]:
+    """`applied_labels_only` hides the labels that others added, so that the rest can be compared with a new set."""
+    listed = client.list(
+        RECOMMENDATIONS.path(namespace),
+        lambda raw: _parse_recommendation(_with_applied_labels(raw) if applied_labels_only else raw),
+        labels=labels,
+    )
     return [recommendation for recommendation in listed if recommendation]
 
 
@@ -85,6 +92,18 @@ def post_event(
         "count": 1,
     }
     client.create(EVENTS.path(metadata.namespace), event)
+
+
+def _with_applied_labels(raw: Json) -> Json:
+    metadata = raw["metadata"]
+    applied = {
+        field.removeprefix("f:")
+        for entry in metadata.get("managedFields") or ()
+        if (entry.get("manager"), entry.get("operation")) == (FIELD_MANAGER, "Apply")
+        for field in entry.get("fieldsV1", {}).get("f:metadata", {}).get("f:labels", ())
+    }
+    labels = {key: value for key, value in (metadata.get("labels") or {}).items() if key in applied}
+    return {**raw, "metadata": {**metadata, "labels": labels}}
 
 
 def _parse_recommendation(raw: Json) -> Recommendation | None:

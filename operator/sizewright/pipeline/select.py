@@ -18,15 +18,17 @@ class Selection:
     workloads: dict[str, Workload] = field(default_factory=dict)
     # Selectors that failed. They do not stop the others.
     problems: list[SizewrightError] = field(default_factory=list)
-    # For each group and kind with a complete listing, the identities of all its objects.
+    # For each group and kind with a complete listing, the identities of its objects that are not ignored.
     listed: dict[tuple[str, str], set[str]] = field(default_factory=dict)
+    # Named targets of a kind that may not be listed, which the API server says do not exist.
+    absent: set[str] = field(default_factory=set)
 
     def shows_gone(self, target: TargetRef) -> bool:
-        """After a faulty selector, such as a mistyped name, only a deleted workload counts as gone."""
+        """After a faulty selector, such as a mistyped name, only a deleted or ignored workload counts as gone."""
         if not self.problems:
             return target.identity not in self.workloads
         existing = self.listed.get((target.group, target.kind))
-        return existing is not None and target.identity not in existing
+        return target.identity in self.absent or (existing is not None and target.identity not in existing)
 
 
 def select(client: KubeClient, discovery: Discovery, spec: AnalyticsSpec, reach: str | None) -> Selection:
@@ -39,15 +41,18 @@ def select(client: KubeClient, discovery: Discovery, spec: AnalyticsSpec, reach:
             try:
                 if kind not in listings:
                     listings[kind] = list_workloads(client, kind, reach)
-                    selection.listed[kind.group, kind.name] = {workload.ref.identity for workload in listings[kind]}
+                    selection.listed[kind.group, kind.name] = {
+                        workload.ref.identity for workload in listings[kind] if not _is_ignored(workload)
+                    }
             except KubeError as error:
-                matched = _through_scale(client, kind, selector, reach, error)
+                matched = _through_scale(client, kind, selector, reach, error, selection.absent)
             else:
                 matched = _matching(listings[kind], selector, reach)
                 if kind.replicas_path is None:
                     matched = [scaled for workload in matched if (scaled := with_scale(client, kind, workload))]
         except SizewrightError as error:
-            if error.reason is Reason.KUBERNETES_ERROR and isinstance(error, KubeError) and error.status == 0:
+            # Without a server or a login, every other selector would fail too.
+            if isinstance(error, KubeError) and error.status in (0, 401):
                 raise
             selection.problems.append(error)
             continue
@@ -70,9 +75,13 @@ def _matching(workloads: list[Workload], selector: ResourceSelector, reach: str 
     return [
         workload
         for workload in workloads
-        if workload.annotations.get(IGNORE_ANNOTATION, "").lower() != "true"
+        if not _is_ignored(workload)
         and (selector.label_selector is None or selector.label_selector.matches(_labels(workload)))
     ]
+
+
+def _is_ignored(workload: Workload) -> bool:
+    return workload.annotations.get(IGNORE_ANNOTATION, "").lower() == "true"
 
 
 def _labels(workload: Workload) -> dict[str, str]:
@@ -81,7 +90,7 @@ def _labels(workload: Workload) -> dict[str, str]:
 
 
 def _through_scale(
-    client: KubeClient, kind: Kind, selector: ResourceSelector, reach: str | None, refusal: KubeError
+    client: KubeClient, kind: Kind, selector: ResourceSelector, reach: str | None, refusal: KubeError, absent: set[str]
 ) -> list[Workload]:
     """A named target of a kind that may not be listed can still be sized from its scale subresource and its pods."""
     if refusal.status != 403:
@@ -94,8 +103,10 @@ def _through_scale(
             Reason.FORBIDDEN,
             f'{refusal}; for the operator, grant it in a ClusterRole labelled {GROUP}/aggregate-to-sizewright: "true"',
         )
-    if workload := with_scale(client, kind, bare_workload(kind, reach, selector.name)):
+    named = bare_workload(kind, reach, selector.name)
+    if workload := with_scale(client, kind, named):
         return [workload]
+    absent.add(named.ref.identity)
     raise _not_found(selector, reach)
 
 
