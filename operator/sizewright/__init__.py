@@ -1,1 +1,19 @@
 """Sizewright. Only the names in this module are a public Python API; every submodule is internal."""
+
+from typing import TYPE_CHECKING
+
+__all__ = ["ContainerSize", "Forecast", "forecast", "size_container"]
+
+if TYPE_CHECKING:
+    from sizewright.pipeline.functions import ContainerSize, Forecast, forecast, size_container
+else:
+    # Every command imports this module, and should not wait for pandas and scipy.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from sizewright.pipeline import functions
+
+        return getattr(functions, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
