@@ -3,24 +3,33 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import forecast
+from benchmarks.accuracy import chart, forecast, requests
 from benchmarks.accuracy.traces import SOURCES, load
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description="Score Sizewright on traces.")
     parser.add_argument("traces_dir", type=Path, help="the folder with the traces' .npz files")
-    folder = parser.parse_args().traces_dir
+    parser.add_argument("--svg", type=Path, metavar="FILE", help="also draw reserved against risk")
+    options = parser.parse_args(arguments)
     try:
-        sets = [load(folder, source) for source in SOURCES]
+        sets = [load(options.traces_dir, source) for source in SOURCES]
     except OSError as error:
         parser.exit(1, f"cannot read the traces: {error}\n")
 
     print("## Forecast\n")
     print(*forecast.report(sets), sep="\n")
+    print("\n## Requests\n")
+    results = requests.compare_all(sets)
+    print(*requests.report(results), sep="\n")
     print("\n## Sources\n")
     for source in SOURCES:
         print(f"- {source.name}: {source.credit}")
+    if options.svg:
+        try:
+            options.svg.write_text(chart.draw(results), encoding="utf-8")
+        except OSError as error:
+            parser.exit(1, f"cannot write the chart: {error}\n")
 
 
 if __name__ == "__main__":

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from statistics import geometric_mean, median
 
 import numpy as np
 from numpy.typing import NDArray
 
+import sizewright
 from benchmarks.accuracy.traces import DAY_SECONDS, Traces
 from sizewright.analysis.forecast import predict
 
@@ -29,13 +31,16 @@ def score(traces: Traces) -> Score:
     for history, actual in zip(*traces.split(traces.cpu), strict=True):
         if np.nanmean(history) <= traces.source.idle_cores:
             continue
+        series, horizon = traces.as_series(history), timedelta(seconds=len(actual) * traces.step_seconds)
         started = time.perf_counter()
-        forecast = predict(history, step_seconds=traces.step_seconds, horizon_steps=len(actual))
+        forecast = sizewright.forecast(series, horizon)
         seconds.append(time.perf_counter() - started)
         known = np.isfinite(actual)
-        covered.append((actual <= forecast.upper)[known])
+        covered.append((actual <= forecast.upper.to_numpy())[known])
         last_day = np.resize(_last_day(history, traces.step_seconds), len(actual))
-        error, last_day_error = (np.abs(values - actual)[known].sum() for values in (forecast.values, last_day))
+        error, last_day_error = (
+            np.abs(values - actual)[known].sum() for values in (forecast.values.to_numpy(), last_day)
+        )
         # A ratio of zero or infinity would decide the geometric mean alone.
         if error > 0 and last_day_error > 0:
             ratios.append(error / last_day_error)
@@ -46,7 +51,7 @@ def periods_found(traces: Traces) -> dict[str, bool]:
     """For each series with an asserted period, whether the forecast finds that one."""
     histories, _ = traces.split(traces.cpu)
     return {
-        name: predict(history, step_seconds=traces.step_seconds, horizon_steps=1).period_seconds == days * DAY_SECONDS
+        name: sizewright.forecast(traces.as_series(history), timedelta(hours=1)).period == timedelta(days=days)
         for name, history, days in zip(traces.names, histories, traces.period_days or [], strict=False)
         if days
     }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 DAY_SECONDS = 86400
@@ -53,6 +54,10 @@ class Traces:
         day = DAY_SECONDS // self.step_seconds
         cut = self.source.fit_days * day
         return usage[..., :cut], usage[..., cut : cut + self.source.test_days * day]
+
+    def as_series(self, usage: NDArray[np.float64]) -> "pd.Series[float]":
+        """One row, as the public functions take it. No score depends on the date."""
+        return pd.Series(usage, pd.date_range("2024-01-01", periods=len(usage), freq=f"{self.step_seconds}s"))
 
 
 def load(folder: Path, source: Source) -> Traces:
