@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help demo test lint bench venv servers generate lock
+.PHONY: help demo test lint bench bench-accuracy venv servers generate lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
@@ -26,6 +26,9 @@ lint: venv ## Check style, types and imports
 
 bench: servers ## Measure speed, load and memory; SCENARIOS=standard runs only that one
 	$(BIN)/python -m benchmarks.speed $(SCENARIOS)
+
+bench-accuracy: venv ## Score forecasts and requests on real traces; TRACES=DIR is their folder
+	$(BIN)/python -m benchmarks.accuracy "$(TRACES)"
 
 venv: $(INSTALLED) ## Create .venv from the lock file
 

@@ -34,6 +34,9 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Monthly saving
+      type: number
+      jsonPath: .status.saving.monthly
     - name: Last run
       type: date
       jsonPath: .status.lastUpdateTime
@@ -57,11 +60,12 @@ spec:
             description: What to analyse, how and when.
             properties:
               type:
-                description: 'Replicas: a count and an autoscaler. HPA: the autoscaler alone. Resource: requests.'
+                description: 'Replicas: a count and an autoscaler. HPA: the autoscaler alone. Resource: requests. Combined: all, as one set.'
                 enum:
                 - Replicas
                 - HPA
                 - Resource
+                - Combined
                 type: string
               resourceSelectors:
                 description: The workloads, in this namespace; an Analytics in the system namespace reaches all namespaces.
@@ -206,6 +210,23 @@ spec:
                       type: integer
                     description: All of them, by the reason of their outcome.
                     type: object
+                type: object
+              saving:
+                description: What all its advice would save.
+                properties:
+                  cpuCores:
+                    description: Cores.
+                    type: number
+                  memoryGiB:
+                    description: GiB of memory.
+                    type: number
+                  monthly:
+                    description: Money in 730 hours, at the keys cpu-price and mem-price.
+                    type: number
+                required:
+                - cpuCores
+                - memoryGiB
+                - monthly
                 type: object
               conditions:
                 description: Ready, Reconciling, Stalled, Suspended and UnknownKeys.

@@ -74,6 +74,7 @@ spec:
                 - Replicas
                 - HPA
                 - Resource
+                - Combined
                 type: string
               targetRef:
                 description: The workload.
@@ -145,7 +146,7 @@ spec:
                     description: The replica count to run without an autoscaler.
                     type: integer
                   effectiveHPA:
-                    description: A spec for an EffectiveHorizontalPodAutoscaler.
+                    description: A spec for an EffectiveHorizontalPodAutoscaler. With new requests, the workload's HPA must take its targets.
                     properties:
                       scaleTargetRef:
                         description: The workload.
@@ -255,7 +256,7 @@ spec:
                         uncappedTarget:
                           additionalProperties:
                             type: string
-                          description: The requests that usage alone asks for.
+                          description: The requests that usage asks for, before the dead band and the rules of the cluster.
                           type: object
                         limits:
                           additionalProperties:
@@ -445,6 +446,28 @@ spec:
                             rule:
                               description: The rule or key that set the request.
                               type: string
+                            startUpPeak:
+                              description: The highest step of CPU while a pod starts, where that is well above its steady use.
+                              type: number
+                            startUpCpuSeconds:
+                              description: The CPU time that a start takes beyond the steady use.
+                              type: number
+                            skew:
+                              description: The CPU of the busiest pod over that of its peers, where it is twice theirs or more.
+                              type: number
+                            throttledShare:
+                              description: The share of scheduler periods in which the container was throttled.
+                              type: number
+                            rssPeak:
+                              description: The highest resident memory, which leaves out file cache.
+                              type: number
+                            oomKilledAt:
+                              description: The last OOM kill in the window. Later runs remember it from here.
+                              format: date-time
+                              type: string
+                            oomLevel:
+                              description: The highest limit that the container died at, or its usage where there was none.
+                              type: integer
                           required:
                           - percentile
                           - margin
@@ -471,6 +494,28 @@ spec:
                             rule:
                               description: The rule or key that set the request.
                               type: string
+                            startUpPeak:
+                              description: The highest step of CPU while a pod starts, where that is well above its steady use.
+                              type: number
+                            startUpCpuSeconds:
+                              description: The CPU time that a start takes beyond the steady use.
+                              type: number
+                            skew:
+                              description: The CPU of the busiest pod over that of its peers, where it is twice theirs or more.
+                              type: number
+                            throttledShare:
+                              description: The share of scheduler periods in which the container was throttled.
+                              type: number
+                            rssPeak:
+                              description: The highest resident memory, which leaves out file cache.
+                              type: number
+                            oomKilledAt:
+                              description: The last OOM kill in the window. Later runs remember it from here.
+                              format: date-time
+                              type: string
+                            oomLevel:
+                              description: The highest limit that the container died at, or its usage where there was none.
+                              type: integer
                           required:
                           - percentile
                           - margin
@@ -488,7 +533,7 @@ spec:
                         description: The present count.
                         type: integer
                       podRequestCores:
-                        description: 'R: a pod''s CPU request, as the HPA controller counts it.'
+                        description: 'R: a pod''s CPU request, as the HPA controller counts it. For type Combined, the proposed one.'
                         type: number
                       podP99Cores:
                         description: The 99th percentile of a pod's CPU.
@@ -509,6 +554,11 @@ spec:
                         additionalProperties:
                           type: string
                         description: For each proposed number, the formula or key that set it.
+                        type: object
+                      beforeDeadBand:
+                        additionalProperties:
+                          type: integer
+                        description: The numbers that the formulas gave, where the dead band holds an earlier one.
                         type: object
                     required:
                     - currentReplicas
@@ -546,6 +596,197 @@ spec:
                     - estimator
                     - peakCores
                     - upperPeakCores
+                    type: object
+                  backtest:
+                    description: What the same advice, made from older history alone, would have done to the newest.
+                    properties:
+                      message:
+                        description: What was replayed, or why nothing was.
+                        type: string
+                      start:
+                        description: Where the fit ends and the replay begins.
+                        format: date-time
+                        type: string
+                      days:
+                        description: The days that were replayed.
+                        type: integer
+                      containers:
+                        description: Each container under its present and proposed requests.
+                        items:
+                          description: One container under both settings.
+                          properties:
+                            containerName:
+                              description: The container.
+                              type: string
+                            present:
+                              description: With its present settings.
+                              properties:
+                                requests:
+                                  additionalProperties:
+                                    type: string
+                                  description: The requests that were replayed.
+                                  type: object
+                                limits:
+                                  additionalProperties:
+                                    type: string
+                                  description: The limits that were replayed.
+                                  type: object
+                                cpuTimeAboveRequest:
+                                  description: The share of pod time with CPU above the request.
+                                  type: number
+                                cpuUnused:
+                                  description: The share of the CPU request that went unused.
+                                  type: number
+                                memoryDaysAboveRequest:
+                                  description: Days on which memory peaked above the request.
+                                  type: integer
+                                memoryDaysAboveLimit:
+                                  description: Days on which memory peaked above the limit, or the container was OOM-killed at that limit or a higher one.
+                                  type: integer
+                                memoryUnused:
+                                  description: The share of the memory request that went unused, against the peak of each step.
+                                  type: number
+                              type: object
+                            proposed:
+                              description: With the settings that the older history gives.
+                              properties:
+                                requests:
+                                  additionalProperties:
+                                    type: string
+                                  description: The requests that were replayed.
+                                  type: object
+                                limits:
+                                  additionalProperties:
+                                    type: string
+                                  description: The limits that were replayed.
+                                  type: object
+                                cpuTimeAboveRequest:
+                                  description: The share of pod time with CPU above the request.
+                                  type: number
+                                cpuUnused:
+                                  description: The share of the CPU request that went unused.
+                                  type: number
+                                memoryDaysAboveRequest:
+                                  description: Days on which memory peaked above the request.
+                                  type: integer
+                                memoryDaysAboveLimit:
+                                  description: Days on which memory peaked above the limit, or the container was OOM-killed at that limit or a higher one.
+                                  type: integer
+                                memoryUnused:
+                                  description: The share of the memory request that went unused, against the peak of each step.
+                                  type: number
+                              type: object
+                          required:
+                          - containerName
+                          - present
+                          - proposed
+                          type: object
+                        type: array
+                      replicas:
+                        description: The workload under its present and proposed scaling.
+                        properties:
+                          present:
+                            description: With its present count or HPA.
+                            properties:
+                              settings:
+                                description: The count or the autoscaler that was replayed.
+                                type: string
+                              replicaHours:
+                                description: The hours that its pods would have run.
+                                type: number
+                              timeOverloaded:
+                                description: The share of time with more load than its ready pods request.
+                                type: number
+                              timeAtMaxReplicas:
+                                description: The share of time at maxReplicas.
+                                type: number
+                            required:
+                            - settings
+                            - replicaHours
+                            - timeOverloaded
+                            type: object
+                          replicas:
+                            description: With the count that the older history gives.
+                            properties:
+                              settings:
+                                description: The count or the autoscaler that was replayed.
+                                type: string
+                              replicaHours:
+                                description: The hours that its pods would have run.
+                                type: number
+                              timeOverloaded:
+                                description: The share of time with more load than its ready pods request.
+                                type: number
+                              timeAtMaxReplicas:
+                                description: The share of time at maxReplicas.
+                                type: number
+                            required:
+                            - settings
+                            - replicaHours
+                            - timeOverloaded
+                            type: object
+                          autoscaler:
+                            description: With the autoscaler that the older history gives.
+                            properties:
+                              settings:
+                                description: The count or the autoscaler that was replayed.
+                                type: string
+                              replicaHours:
+                                description: The hours that its pods would have run.
+                                type: number
+                              timeOverloaded:
+                                description: The share of time with more load than its ready pods request.
+                                type: number
+                              timeAtMaxReplicas:
+                                description: The share of time at maxReplicas.
+                                type: number
+                            required:
+                            - settings
+                            - replicaHours
+                            - timeOverloaded
+                            type: object
+                        required:
+                        - present
+                        type: object
+                    required:
+                    - message
+                    type: object
+                  saving:
+                    description: What the advice would save. Negative figures are a cost.
+                    properties:
+                      cpuCores:
+                        description: Cores.
+                        type: number
+                      memoryGiB:
+                        description: GiB of memory.
+                        type: number
+                      monthly:
+                        description: Money in 730 hours, at the keys cpu-price and mem-price.
+                        type: number
+                      replicaHours:
+                        description: The hours that its pods ran in the history.
+                        type: number
+                      averageReplicas:
+                        description: The count that the present cost rests on.
+                        type: number
+                      proposedAverageReplicas:
+                        description: The count that the proposed cost rests on.
+                        type: number
+                      cpuPrice:
+                        description: The price of a core for an hour.
+                        type: number
+                      memPrice:
+                        description: The price of a GiB for an hour.
+                        type: number
+                    required:
+                    - cpuCores
+                    - memoryGiB
+                    - monthly
+                    - replicaHours
+                    - averageReplicas
+                    - proposedAverageReplicas
+                    - cpuPrice
+                    - memPrice
                     type: object
                   notes:
                     description: Things to know before you merge the advice.

@@ -49,8 +49,8 @@ def print_header(title: str) -> None:
 
 
 def print_row(name: str, cost: Cost, floor: Cost) -> None:
-    figures = f"{cost.seconds:.1f} s | {cost.seconds / floor.seconds:.1f} | {cost.queries} | {cost.prometheus_cpu_seconds:.1f} s"
-    print(f"| {name} | {figures} | {cost.remark} |", flush=True)
+    wall = f"{cost.seconds:.1f} s | {cost.seconds / floor.seconds:.1f}"
+    print(f"| {name} | {wall} | {cost.queries} | {cost.prometheus_cpu_seconds:.1f} s | {cost.remark} |", flush=True)
 
 
 def _queries(prometheus: Prometheus) -> int:

@@ -46,7 +46,8 @@ def periodical(cluster: Cluster, prometheus: Prometheus, fleet: Fleet, *, hours_
         mark = cluster.audit.mark()
         after = reconciler.reconcile(_HOME, "hourly")
         _require_advice(after.status.counts.ready if after and after.status.counts else 0, fleet)
-        return f"{cluster.audit.counts(cluster.ADMIN_USER, since=mark)['patch', 'recommendations']} Recommendations written"
+        requests = cluster.audit.counts(cluster.ADMIN_USER, since=mark)
+        return f"{requests['patch', 'recommendations']} Recommendations written"
 
     return run_again
 

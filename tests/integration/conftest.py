@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from localcluster import Cluster, Prometheus, VictoriaMetrics, objects, servers
+from localcluster import Cluster, Prometheus, Proxy, VictoriaMetrics, objects, servers
+from sizewright.pipeline.services import Services
+from tests.integration.support import services
 
 
 def _skip_without(find: Callable[[], object]) -> None:
@@ -56,3 +58,14 @@ def namespace(cluster: Cluster) -> Iterator[str]:
     # Left behind, they would keep the next test's operator busy.
     cluster.request("DELETE", f"/apis/analysis.crane.io/v1alpha1/namespaces/{name}/analytics")
     cluster.delete("Namespace", name)
+
+
+@pytest.fixture
+def through(cluster: Cluster, prometheus: Prometheus) -> Services:
+    return services(cluster, prometheus)
+
+
+@pytest.fixture
+def proxy(prometheus: Prometheus) -> Iterator[Proxy]:
+    with Proxy(prometheus.url) as running:
+        yield running

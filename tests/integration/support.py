@@ -84,3 +84,25 @@ def amounts(status, container="app", field="target"):
 
 def notes(status):
     return {note["reason"]: note["message"] for note in status["evidence"].get("notes", ())}
+
+
+def hpa(namespace, name, *, min_replicas=2, max_replicas=50, **percents):
+    metrics = [
+        {
+            "type": "Resource",
+            "resource": {"name": resource, "target": {"type": "Utilization", "averageUtilization": percent}},
+        }
+        for resource, percent in percents.items()
+    ]
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}
+    return {
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {
+            "scaleTargetRef": target,
+            "minReplicas": min_replicas,
+            "maxReplicas": max_replicas,
+            "metrics": metrics,
+        },
+    }

@@ -1,16 +1,20 @@
 """Sizes every container of a workload that has enough history."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from sizewright.analysis import coverage
+from sizewright.analysis.case import Case
 from sizewright.analysis.coverage import Coverage
-from sizewright.analysis.requests import fit_specification, size_resource
-from sizewright.model.advice import ContainerAdvice, Sizing
+from sizewright.analysis.cpu import size_cpu
+from sizewright.analysis.memory import size_memory
+from sizewright.analysis.requests import fit_specification
+from sizewright.model.advice import ContainerAdvice
 from sizewright.model.conditions import Finding
-from sizewright.model.config import Config
 from sizewright.model.durations import format_duration
-from sizewright.model.evidence import HistoryEvidence, Note
-from sizewright.model.history import METRIC_NAMES, History, between
+from sizewright.model.evidence import HistoryEvidence
+from sizewright.model.history import METRIC_NAMES, PodSeries, between
 from sizewright.model.keys import ResourceKeys
 from sizewright.model.quantities import CPU, MEMORY, SIZED
 from sizewright.model.workload import Container, Workload
@@ -20,59 +24,78 @@ from sizewright.model.workload import Container, Workload
 class SizedContainers:
     containers: tuple[ContainerAdvice, ...]
     confidence: Finding
-    history: HistoryEvidence
+    # None where the advice rests on an OOM kill alone.
+    history: HistoryEvidence | None
 
 
-def size_containers(workload: Workload, history: History, config: Config, *, now: int) -> SizedContainers:
+def size_containers(case: Case) -> SizedContainers:
     """Raises NoAdviceError if not one request can be sized."""
-    keys = config.resource
-    windows = {CPU: keys.cpu_model_history_length, MEMORY: keys.mem_model_history_length}
+    workload, config, now = case.workload, case.config, case.now
+    windows = {CPU: config.resource.cpu_model_history_length, MEMORY: config.resource.mem_model_history_length}
     advised, missing = [], []
     used: dict[tuple[str, str], Coverage] = {}
     too_short: list[Coverage] = []
-    for container in _containers(workload, history):
-        sizings = {}
+    for container in _containers(case):
+        usable: dict[str, PodSeries] = {}
         found = None
         for resource in SIZED:
-            pods = between(history.of(resource, container.name), now - windows[resource] + 1, 2 * now)
+            pods = between(case.history.of(resource, container.name), now - windows[resource] + 1, math.inf)
             found = coverage.measure(list(pods.values()), now=now, is_batch=workload.is_batch, finer=found)
             if found is None:
                 missing.append(f"container {container.name} has no {METRIC_NAMES[resource]} series")
             elif found.length_seconds < config.common.min_history_length:
                 too_short.append(found)
+                length = format_duration(found.length_seconds)
                 missing.append(
-                    f"container {container.name} has {format_duration(found.length_seconds)} of "
-                    f"{METRIC_NAMES[resource]}, under min-history-length"
+                    f"container {container.name} has {length} of {METRIC_NAMES[resource]}, under min-history-length"
                 )
             else:
-                used[resource, container.name] = found
-                sizings[resource] = size_resource(resource, pods, keys)
-        if sizings:
-            advised.append(_advice(container, sizings, keys))
+                used[resource, container.name], usable[resource] = found, pods
+        advice = ContainerAdvice(container, {})
+        advice = size_memory(
+            case, size_cpu(case, advice, usable[CPU]) if CPU in usable else advice, usable.get(MEMORY, {})
+        )
+        if advice.sizings:
+            advised.append(advice)
     if not advised:
         if too_short:
             raise coverage.insufficient(max(too_short, key=lambda one: one.length_seconds), config.common, now=now)
         raise coverage.no_metrics(SIZED, max(windows.values()))
     # CPU has the finer steps, so it shows gaps best.
-    shown = max(used, key=lambda key: (key[0] == CPU, used[key].observed_seconds))
+    shown = max(used, key=lambda key: (key[0] == CPU, used[key].observed_seconds), default=None)
     described = {f"the {resource} usage of container {name}": found for (resource, name), found in used.items()}
     return SizedContainers(
         containers=tuple(advised),
         confidence=coverage.confidence(workload, described, missing, config.common, now=now),
-        history=coverage.history_evidence(history, used[shown], windows[shown[0]]),
+        history=coverage.history_evidence(case.history, used[shown], windows[shown[0]]) if shown else None,
     )
 
 
-def _containers(workload: Workload, history: History) -> tuple[Container, ...]:
-    """With neither a template nor a pod, only the series can name them."""
-    names = sorted({name for containers in history.usage.values() for name in containers})
-    return workload.shape.running or tuple(Container(name) for name in names)
+def top_up(
+    workload: Workload, containers: Sequence[ContainerAdvice], resource: str, shortfall: int, rule: str
+) -> tuple[ContainerAdvice, ...]:
+    """Adds to the largest request that a patch can reach."""
+    reachable = [one for one in containers if resource in one.sizings and workload.can_resize(one.present.name)]
+    if shortfall <= 0 or not reachable:
+        return tuple(containers)
+    largest = max(reachable, key=lambda one: one.requests[resource])
+    raised = largest.with_sizing(
+        resource, largest.sizings[resource].needing(largest.requests[resource] + shortfall, rule)
+    )
+    return tuple(raised if one is largest else one for one in containers)
 
 
-def _advice(container: Container, sizings: dict[str, Sizing], keys: ResourceKeys) -> ContainerAdvice:
+def to_specification(advice: ContainerAdvice, keys: ResourceKeys) -> ContainerAdvice:
     if not keys.specification:
-        return ContainerAdvice(container, sizings)
-    if fitted := fit_specification(sizings, keys):
-        return ContainerAdvice(container, fitted)
-    message = f"container {container.name} needs more than any size in specification-config, so it is not rounded"
-    return ContainerAdvice(container, sizings, (Note(reason="NoSpecificationFits", message=message),))
+        return advice
+    if fitted := fit_specification(dict(advice.sizings), keys):
+        return replace(advice, sizings=fitted)
+    return advice.noting(
+        "NoSpecificationFits", "needs more than any size in specification-config, so it is not rounded"
+    )
+
+
+def _containers(case: Case) -> tuple[Container, ...]:
+    """With neither a template nor a pod, only the series can name them."""
+    names = sorted({name for containers in case.history.usage.values() for name in containers})
+    return case.workload.shape.running or tuple(Container(name) for name in names)

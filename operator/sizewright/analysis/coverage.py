@@ -74,15 +74,15 @@ def confidence(
     workload: Workload, coverages: Mapping[str, Coverage], missing: Sequence[str], keys: CommonKeys, *, now: int
 ) -> Finding:
     """`coverages` are keyed by what they describe, in words; `missing` describes what got no number."""
+    if missing:
+        return Finding(ConditionType.LOW_CONFIDENCE, True, Reason.MISSING_METRIC, "; ".join(missing))
     subject, shortest = min(coverages.items(), key=lambda item: item[1].length_seconds)
     length = (
         f"{subject} has {format_duration(shortest.length_seconds)} of history, and confident-history-length is "
         f"{format_duration(keys.confident_history_length)}"
     )
     stopped, earliest = min(coverages.items(), key=lambda item: item[1].end)
-    if missing:
-        reason, message = Reason.MISSING_METRIC, "; ".join(missing)
-    elif shortest.length_seconds < keys.confident_history_length:
+    if shortest.length_seconds < keys.confident_history_length:
         reason, message = Reason.SHORT_HISTORY, length
     elif workload.active_pods and not workload.is_batch and now - earliest.end > _LONGEST_SILENCE_SECONDS:
         reason, message = (

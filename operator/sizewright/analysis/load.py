@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sizewright.analysis import coverage
+from sizewright.analysis.case import Case
 from sizewright.analysis.percentiles import percentile
-from sizewright.model.config import Config
+from sizewright.model.conditions import Finding
 from sizewright.model.durations import DAY, HOUR, WEEK
-from sizewright.model.evidence import ForecastEvidence
-from sizewright.model.history import History, PodSeries, Series, between, pooled, total
+from sizewright.model.evidence import ForecastEvidence, HistoryEvidence
+from sizewright.model.history import History, Series, between, pooled, total
 from sizewright.model.quantities import CPU, to_usage
 from sizewright.model.workload import Role, Workload
 
@@ -35,7 +37,8 @@ class Load:
     peak: float
     # P
     percentile: float
-    pod_p99: float
+    history: HistoryEvidence
+    confidence: Finding
 
     @property
     def forecast_evidence(self) -> ForecastEvidence:
@@ -60,18 +63,27 @@ def pod_cpu(workload: Workload, history: History) -> dict[str, Series]:
     return {pod: series[0] if len(series) == 1 else total(series) for pod, series in sorted(parts.items())}
 
 
-def measure_load(pods: PodSeries, config: Config, *, now: int) -> Load:
-    """The pods must have a sample within the load window."""
+def measure_load(case: Case) -> Load:
+    """Raises NoAdviceError if the history is too short."""
     # Importing scipy takes half a second, which a run without forecasts need not pay.
     from sizewright.analysis.forecast import predict
 
-    whole = total(list(pods.values()))
+    workload, config, now = case.workload, case.config, case.now
+    pods = list(pod_cpu(workload, case.history).values())
+    whole = total(pods) if pods else None
+    summed = whole.between(now - LOAD_WINDOW_SECONDS + 1, now) if whole else None
+    found = coverage.measure([summed] if summed else [], now=now, is_batch=False)
+    if whole is None or summed is None or found is None:
+        raise coverage.no_metrics([CPU], LOAD_WINDOW_SECONDS)
+    if found.length_seconds < config.common.min_history_length:
+        raise coverage.insufficient(found, config.common, now=now)
+    missing = [
+        f"container {container.name} has no CPU series, so the load may be understated"
+        for container in workload.live_shape.running
+        if not case.history.of(CPU, container.name)
+    ]
     forecast = predict(whole.values, step_seconds=whole.step, horizon_steps=WEEK // whole.step)
-    since = now - LOAD_WINDOW_SECONDS + 1
-    summed = whole.between(since, now) or whole
-    seen = pooled([summed])
-    share, bucket = config.replicas.cpu_percentile, config.resource.cpu_histogram_bucket_size
-    medians = _hourly_medians(summed)
+    seen, share, medians = pooled([summed]), config.replicas.cpu_percentile, _hourly_medians(summed)
     return Load(
         summed=summed,
         forecast=forecast,
@@ -79,8 +91,15 @@ def measure_load(pods: PodSeries, config: Config, *, now: int) -> Load:
         high=max(medians),
         peak=float(seen.max()),
         percentile=max(percentile(seen, share), percentile(np.concatenate([seen, forecast.values]), share)),
-        pod_p99=percentile(pooled(between(pods, since, now).values()), 0.99, to_usage(CPU, bucket) if bucket else None),
+        history=coverage.history_evidence(case.history, found, LOAD_WINDOW_SECONDS),
+        confidence=coverage.confidence(workload, {"its CPU usage": found}, missing, config.common, now=now),
     )
+
+
+def pod_p99(case: Case) -> float:
+    recent = between(pod_cpu(case.workload, case.history), case.now - LOAD_WINDOW_SECONDS + 1, case.now)
+    bucket = case.config.resource.cpu_histogram_bucket_size
+    return percentile(pooled(recent.values()), 0.99, to_usage(CPU, bucket) if bucket else None)
 
 
 def _hourly_medians(series: Series) -> list[float]:

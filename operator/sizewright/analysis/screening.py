@@ -27,7 +27,7 @@ def screen(workload: Workload, keys: ReplicaKeys, *, now: int) -> None:
 
 
 def pod_request_cores(shape: PodShape) -> float:
-    if (millicores := shape.hpa_cpu_request) is not None:
+    if (millicores := shape.hpa_request(CPU)) is not None:
         return millicores / 1000
     names = ", ".join(container.name for container in shape.running if not container.request(CPU))
     raise NoAdviceError(

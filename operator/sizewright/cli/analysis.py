@@ -9,15 +9,16 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from sizewright.cli.analytics_input import Request
 from sizewright.model.errors import SizewrightError, describe_errors
+from sizewright.model.recommendation import Recommendation
 from sizewright.pipeline.run import Run, run_analytics
 from sizewright.pipeline.services import RunOptions, Services
 
 
-def analyse(services: Services, requests: Sequence[Request]) -> list[Run]:
+def analyse(services: Services, requests: Sequence[Request], previous: Sequence[Recommendation] = ()) -> list[Run]:
     console = Console(stderr=True)
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        runs = [_run(services, request, bar) for request in requests]
+        runs = [_run(services, request, previous, bar) for request in requests]
     for warning in dict.fromkeys(warning for run in runs for warning in run.unknown_keys):
         print(f"sizewright: warning: {warning}", file=sys.stderr)
     return runs
@@ -28,11 +29,12 @@ def raise_errors(runs: Sequence[Run]) -> None:
         raise SizewrightError(errors[0].reason, describe_errors(errors))
 
 
-def _run(services: Services, request: Request, bar: Progress) -> Run:
+def _run(services: Services, request: Request, previous: Sequence[Recommendation], bar: Progress) -> Run:
     task = bar.add_task(f"Analysing {request.analytics.metadata.name}", total=None)
     options = RunOptions(
         now=int(time.time()),
         reach=request.reach,
+        previous={one.metadata.name: one for one in previous},
         progress=lambda done, total: bar.update(task, completed=done, total=total),
     )
     return run_analytics(request.analytics, services, options)

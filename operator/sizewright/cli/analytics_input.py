@@ -1,5 +1,6 @@
 """The Analytics that a command runs: from a file, or made up from its flags."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +15,8 @@ from sizewright.model.config import resolve_config
 from sizewright.model.documents import file_error, read_objects
 from sizewright.model.errors import InputError
 from sizewright.model.reasons import Reason
-from sizewright.model.selectors import parse_selector
+from sizewright.model.recommendation import Recommendation
+from sizewright.model.selectors import LabelSelector, parse_selector
 
 Namespace = Annotated[
     str | None, typer.Option("--namespace", "-n", help="By default, that of the kubeconfig's context.")
@@ -46,7 +48,7 @@ class AnalyticsOptions:
     )
     system_namespace: SystemNamespace = SYSTEM_NAMESPACE
 
-    def requests(self, default_namespace: str) -> list[Request]:
+    def requests(self, default_namespace: str, read: Callable[[Path], list[Json]] = read_objects) -> list[Request]:
         if not self.files:
             namespace = self.system_namespace if self.all_namespaces else self.namespace or default_namespace
             return [Request(self._from_flags(namespace), None if self.all_namespaces else namespace)]
@@ -54,17 +56,33 @@ class AnalyticsOptions:
             raise InputError(
                 Reason.INVALID_SETTING, "--type, --selector and --set cannot be used with -f; edit the file"
             )
-        return [self._placed(one, path, default_namespace) for path in self.files for one in read_analytics_file(path)]
+        return [
+            self._placed(one, path, default_namespace) for path in self.files for one in _analytics_in(read(path), path)
+        ]
+
+    def admits(self, recommendation: Recommendation, namespace: str | None) -> bool:
+        """Filters results that were made earlier. One that reaches beyond its own namespace was made by hand."""
+        spec, home = recommendation.spec, recommendation.metadata.namespace
+        labels = self._labels()
+        return (
+            home in (spec.target_ref.namespace, self.system_namespace)
+            and namespace in (None, spec.target_ref.namespace)
+            and self.type_ in (None, spec.type)
+            and (labels is None or labels.matches(recommendation.metadata.labels or {}))
+        )
+
+    def _labels(self) -> LabelSelector | None:
+        try:
+            return parse_selector(self.selector) if self.selector else None
+        except ValueError as error:
+            raise InputError(Reason.INVALID_SETTING, f"--selector: {error}") from None
 
     def _from_flags(self, namespace: str) -> Analytics:
         type_ = self.type_ or AnalyticsType.RESOURCE
         kinds = [("apps/v1", "Deployment"), ("apps/v1", "StatefulSet")]
         if not type_.sizes_autoscaler:
             kinds += [("apps/v1", "DaemonSet"), ("batch/v1", "CronJob")]
-        try:
-            labels = parse_selector(self.selector) if self.selector else None
-        except ValueError as error:
-            raise InputError(Reason.INVALID_SETTING, f"--selector: {error}") from None
+        labels = self._labels()
         selectors = [ResourceSelector(api_version=version, kind=kind, label_selector=labels) for version, kind in kinds]
         config = {key: value for key, _, value in (text.partition("=") for text in self.overrides or ())}
         spec = AnalyticsSpec(type=type_, resource_selectors=selectors, config=config)
@@ -75,15 +93,16 @@ class AnalyticsOptions:
         # An Analytics of the system namespace reaches any other, so -n narrows it.
         if self.namespace and own not in ("", self.namespace, self.system_namespace):
             raise file_error(path, f"metadata.namespace is {own}, but -n is {self.namespace}")
-        namespace = own or self.namespace or default_namespace
+        # Results live where an Analytics with that reach would.
+        namespace = self.system_namespace if self.all_namespaces else own or self.namespace or default_namespace
         reach = self.namespace or namespace
         placed = analytics.model_copy(update={"metadata": Metadata(name=analytics.metadata.name, namespace=namespace)})
         return Request(placed, None if self.all_namespaces or reach == self.system_namespace else reach)
 
 
-def read_analytics_file(path: Path) -> list[Analytics]:
+def _analytics_in(objects: list[Json], path: Path) -> list[Analytics]:
     """Objects of other kinds are passed over, so a whole manifest will do."""
-    found = [_parse(raw, path) for raw in read_objects(path) if raw.get("kind") == "Analytics"]
+    found = [_parse(raw, path) for raw in objects if raw.get("kind") == "Analytics"]
     if not found:
         raise file_error(path, "holds no object with kind: Analytics")
     return found

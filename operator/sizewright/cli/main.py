@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from sizewright.cli.doctor import doctor
+from sizewright.cli.explain import explain
 from sizewright.cli.groups import with_groups
 from sizewright.cli.recommend import recommend
 from sizewright.cli.run import run
@@ -16,7 +17,7 @@ from sizewright.model.errors import SizewrightError
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (run, recommend, doctor):
+for command in (run, recommend, explain, doctor):
     app.command()(with_groups(command))
 
 
@@ -39,7 +40,7 @@ def _root(
 
 
 def main() -> None:
-    # Replies are parsed into many short-lived containers; at the default threshold the collector rescans them constantly.
+    # Replies become many short-lived containers, which the default threshold would rescan constantly.
     gc.set_threshold(50_000)
     try:
         app()

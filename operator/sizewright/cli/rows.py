@@ -36,6 +36,33 @@ def changes(recommendation: Recommendation) -> list[Row]:
     return rows
 
 
+def backtest_rows(recommendation: Recommendation) -> list[Row]:
+    evidence = recommendation.status.evidence
+    backtest = evidence.backtest if evidence else None
+    if backtest is None:
+        return []
+    rows = []
+    for one in backtest.containers or ():
+        rows += _compare(one.container_name, one.present, one.proposed, _REQUEST_SCORES)
+    if scaling := backtest.replicas:
+        for subject, proposed in (("fixed", scaling.replicas), ("autoscaled", scaling.autoscaler)):
+            rows += _compare(subject, scaling.present, proposed, _REPLICA_SCORES) if proposed else []
+    return rows
+
+
+def _compare(subject: str, present: object, proposed: object, scores: dict[str, tuple[str, str]]) -> list[Row]:
+    rows = []
+    for field, (label, form) in scores.items():
+        cells = ["" if (value := getattr(side, field)) is None else _cell(value, form) for side in (present, proposed)]
+        if any(cells):
+            rows.append(Row(subject, label, *cells))
+    return rows
+
+
+def _cell(value: object, form: str) -> str:
+    return "/".join(value.values()) if isinstance(value, dict) else format(value, form)
+
+
 def remarks(recommendation: Recommendation) -> list[tuple[str, str]]:
     """The reason and message of everything that speaks against merging it unread."""
     status = recommendation.status
@@ -54,6 +81,20 @@ def is_ready(recommendation: Recommendation) -> bool:
     return is_true(recommendation.status.conditions, ConditionType.READY)
 
 
+_REQUEST_SCORES = {
+    "requests": ("requests replayed", ""),
+    "cpu_time_above_request": ("time above the CPU request", ".1%"),
+    "cpu_unused": ("CPU unused", ".0%"),
+    "memory_days_above_request": ("days above the memory request", "d"),
+    "memory_days_above_limit": ("days above the memory limit", "d"),
+    "memory_unused": ("memory unused", ".0%"),
+}
+_REPLICA_SCORES = {
+    "settings": ("scaling replayed", ""),
+    "replica_hours": ("replica-hours", ",.0f"),
+    "time_overloaded": ("time overloaded", ".1%"),
+    "time_at_max_replicas": ("time at maxReplicas", ".1%"),
+}
 _BAD_STATUS = {
     ConditionType.READY: "False",
     ConditionType.STALE: "True",

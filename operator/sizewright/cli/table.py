@@ -9,14 +9,14 @@ from collections.abc import Sequence
 import typer
 
 from sizewright.cli.rows import Row, changes, is_ready, remarks
-from sizewright.model.recommendation import Recommendation
+from sizewright.model.recommendation import Recommendation, total_saving
 
 _WIDEST_NAME = 38
 
 
 def print_table(recommendations: Sequence[Recommendation]) -> None:
     if not recommendations:
-        print("No workload was selected.")
+        print("No workload was selected. Check the namespace and the selectors; custom kinds need an Analytics in -f.")
         return
     blocks = [(one, changes(one)) for one in recommendations]
     rows = [row for _, block in blocks for row in block]
@@ -36,6 +36,8 @@ def print_table(recommendations: Sequence[Recommendation]) -> None:
         for reason, message in remarks(one):
             lines.append(styled(wrapped(f"{reason}: {message}"), fg="yellow"))
     lines += ["", f"{sum(map(is_ready, recommendations))} of {len(recommendations)} workloads have advice."]
+    if saving := total_saving(recommendations):
+        lines.append(f"Saving: {saving.describe()}.")
     print("\n".join(lines))
 
 

@@ -18,6 +18,7 @@ from sizewright.model.conditions import Finding, cut, find, is_true, stamp
 from sizewright.model.durations import to_datetime
 from sizewright.model.errors import InputError, SizewrightError, describe_errors
 from sizewright.model.reasons import ConditionType, Reason
+from sizewright.model.recommendation import total_saving
 
 _ENTRY_MESSAGE_LIMIT = 400
 
@@ -122,6 +123,7 @@ def _inventory(stored: Sequence[Stored], started_at: float) -> dict[str, object]
         "counts": Counts(
             total=len(stored), ready=ready, no_advice=no_advice, failed=failed, by_reason=dict(reasons) or None
         ),
+        "saving": total_saving(one.recommendation for one in stored),
         "recommendations": entries or None,
         "recommendations_truncated": len(entries) < len(stored) or None,
     }

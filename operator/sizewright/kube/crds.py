@@ -16,6 +16,7 @@ def analytics_crd() -> Json:
         _column("Targets", ".status.counts.total", "integer"),
         _column("Advised", ".status.counts.ready", "integer"),
         *_ready_columns(),
+        _column("Monthly saving", ".status.saving.monthly", "number"),
         _column("Last run", ".status.lastUpdateTime", "date"),
         _column("Message", _condition("Ready", "message"), wide=True),
     ]

@@ -1,22 +1,26 @@
 """Reduces pods and pod templates."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from sizewright.model.api import Json
-from sizewright.model.quantities import parse_amounts
-from sizewright.model.workload import Container, ObjectKey, Pod, PodShape, Role
+from sizewright.model.heap import find_heap
+from sizewright.model.quantities import MEMORY, parse_amounts
+from sizewright.model.workload import Container, ObjectKey, OomKill, Pod, PodShape, Role
 
 
 def parse_pod(raw: Json) -> Pod:
     metadata, status = raw["metadata"], raw.get("status") or {}
     created_at = parse_time(metadata["creationTimestamp"])
     ready = next((c for c in status.get("conditions") or () if (c["type"], c["status"]) == ("Ready", "True")), None)
+    shape = parse_shape(raw["spec"])
     return Pod(
         namespace=metadata["namespace"],
         name=metadata["name"],
         labels=metadata.get("labels") or {},
         owner=controller_of(metadata),
-        shape=parse_shape(raw["spec"]),
+        shape=shape,
+        oom_kills=tuple(_oom_kills(metadata["name"], created_at, status, shape)),
         created_at=created_at,
         ready_since=parse_time(ready.get("lastTransitionTime") or metadata["creationTimestamp"]) if ready else None,
         active=status.get("phase") not in ("Succeeded", "Failed") and "deletionTimestamp" not in metadata,
@@ -48,6 +52,21 @@ def parse_time(text: str) -> float:
 
 def _container(raw: Json, role: Role) -> Container:
     resources = raw.get("resources") or {}
+    variables = (f"{variable['name']}={variable.get('value', '')}" for variable in raw.get("env") or ())
     return Container(
-        raw["name"], role, parse_amounts(resources.get("requests")), parse_amounts(resources.get("limits"))
+        name=raw["name"],
+        role=role,
+        requests=parse_amounts(resources.get("requests")),
+        limits=parse_amounts(resources.get("limits")),
+        heap=find_heap([*(raw.get("command") or ()), *(raw.get("args") or ()), *variables]),
     )
+
+
+def _oom_kills(pod: str, created_at: float, status: Json, shape: PodShape) -> Iterator[OomKill]:
+    for report in (*(status.get("containerStatuses") or ()), *(status.get("initContainerStatuses") or ())):
+        for state in ("lastState", "state"):
+            ending = (report.get(state) or {}).get("terminated") or {}
+            if ending.get("reason") == "OOMKilled" and (container := shape.container(report["name"])):
+                at = ending.get("finishedAt") or ending.get("startedAt")
+                limit = container.limits.get(MEMORY) or shape.pod_limits.get(MEMORY, 0)
+                yield OomKill(pod, container.name, parse_time(at) if at else created_at, limit)

@@ -1,13 +1,13 @@
 """Advice as numbers, before it is written out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from sizewright.model.api import Json
 from sizewright.model.conditions import Finding
 from sizewright.model.errors import SizewrightError
 from sizewright.model.evidence import Evidence, Note, UsageEvidence
-from sizewright.model.workload import Container
+from sizewright.model.workload import Container, PodShape, Workload
 
 
 class NoAdviceError(SizewrightError):
@@ -27,6 +27,8 @@ class Sizing:
     limit: int | None = None
     # No limit may be lower.
     least_limit: int = 0
+    # Demand is hidden, by an OOM kill or throttling, so the dead band may not hold back a rise.
+    is_urgent: bool = False
 
     def with_request(self, request: int, rule: str) -> "Sizing":
         if request == self.request:
@@ -36,6 +38,13 @@ class Sizing:
             self, request=request, lower=min(self.lower, request), upper=max(self.upper, request), evidence=evidence
         )
 
+    def needing(self, request: int, rule: str) -> "Sizing":
+        """A change in what usage asks for, unlike one that the dead band or the cluster imposes."""
+        return replace(self.with_request(request, rule), uncapped=request)
+
+    def showing(self, **figures: object) -> "Sizing":
+        return replace(self, evidence=self.evidence.model_copy(update=figures))
+
 
 @dataclass(frozen=True, slots=True)
 class ContainerAdvice:
@@ -43,6 +52,21 @@ class ContainerAdvice:
     # By resource. A resource without history is absent.
     sizings: Mapping[str, Sizing]
     notes: tuple[Note, ...] = ()
+
+    @property
+    def proposed(self) -> Container:
+        present = self.present
+        return replace(
+            present, requests={**present.requests, **self.requests}, limits={**present.limits, **self.limits}
+        )
+
+    def with_sizing(self, resource: str, sizing: Sizing) -> "ContainerAdvice":
+        return replace(self, sizings={**self.sizings, resource: sizing})
+
+    def noting(self, reason: str, message: str) -> "ContainerAdvice":
+        return replace(
+            self, notes=(*self.notes, Note(reason=reason, message=f"container {self.present.name} {message}"))
+        )
 
     @property
     def requests(self) -> dict[str, int]:
@@ -69,3 +93,15 @@ class Advice:
     containers: tuple[ContainerAdvice, ...] = ()
     evidence: Evidence = field(default_factory=Evidence)
     findings: tuple[Finding, ...] = ()
+    # The replica count that the requests were sized for, where that is not the history's own.
+    spread_over: int | None = None
+
+    def showing(self, **evidence: object) -> "Advice":
+        return replace(self, evidence=self.evidence.model_copy(update=evidence))
+
+
+def patched_shape(workload: Workload, containers: Iterable[ContainerAdvice]) -> PodShape:
+    """The pod after the patch, which leaves injected containers as they are."""
+    proposed = {one.present.name: one.proposed for one in containers if workload.can_resize(one.present.name)}
+    shape = workload.shape
+    return replace(shape, containers=tuple(proposed.get(one.name, one) for one in shape.containers))

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 from sizewright.model.api import API_VERSION, REQUESTED_AT_ANNOTATION, ApiModel, Metadata, TargetRef, Time
 from sizewright.model.conditions import Conditions
 from sizewright.model.durations import DAY
+from sizewright.model.saving import TotalSaving
 from sizewright.model.selectors import LabelSelector
 
 MAX_SELECTORS = 200
@@ -19,10 +20,11 @@ class AnalyticsType(StrEnum):
     REPLICAS = "Replicas"
     HPA = "HPA"
     RESOURCE = "Resource"
+    COMBINED = "Combined"
 
     @property
     def sizes_requests(self) -> bool:
-        return self is AnalyticsType.RESOURCE
+        return self in (AnalyticsType.RESOURCE, AnalyticsType.COMBINED)
 
     @property
     def sizes_autoscaler(self) -> bool:
@@ -30,7 +32,7 @@ class AnalyticsType(StrEnum):
 
     @property
     def sizes_replicas(self) -> bool:
-        return self is AnalyticsType.REPLICAS
+        return self in (AnalyticsType.REPLICAS, AnalyticsType.COMBINED)
 
 
 class CompletionStrategy(ApiModel):
@@ -59,7 +61,7 @@ class AnalyticsSpec(ApiModel):
     """What to analyse, how and when."""
 
     type: AnalyticsType
-    """Replicas: a count and an autoscaler. HPA: the autoscaler alone. Resource: requests."""
+    """Replicas: a count and an autoscaler. HPA: the autoscaler alone. Resource: requests. Combined: all, as one set."""
     resource_selectors: list[ResourceSelector] = Field(min_length=1, max_length=MAX_SELECTORS)
     """The workloads, in this namespace; an Analytics in the system namespace reaches all namespaces."""
     completion_strategy: CompletionStrategy = Field(
@@ -119,6 +121,8 @@ class AnalyticsStatus(ApiModel):
     """Failed runs since the last good one."""
     counts: Counts | None = None
     """Selected workloads by outcome."""
+    saving: TotalSaving | None = None
+    """What all its advice would save."""
     conditions: Conditions | None = None
     """Ready, Reconciling, Stalled, Suspended and UnknownKeys."""
     recommendations: list[RecommendationEntry] | None = None

@@ -25,6 +25,7 @@ TARGET_NAMESPACE_LABEL = f"{GROUP}/recommendation-target-namespace"
 TARGET_NAME_LABEL = f"{GROUP}/recommendation-target-name"
 
 Json = dict[str, Any]
+Quantities = dict[str, str]
 Time = Annotated[
     datetime,
     PlainSerializer(lambda moment: format_time(moment.timestamp())),

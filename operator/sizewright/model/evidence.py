@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from sizewright.model.api import ApiModel, Figure, Time
-
-Quantities = dict[str, str]
+from sizewright.model.api import ApiModel, Figure, Quantities, Time
+from sizewright.model.backtest import Backtest
+from sizewright.model.saving import Saving
 
 
 class HistoryEvidence(ApiModel):
@@ -43,6 +43,20 @@ class UsageEvidence(ApiModel):
     """Highest usage."""
     rule: str
     """The rule or key that set the request."""
+    start_up_peak: Figure | None = None
+    """The highest step of CPU while a pod starts, where that is well above its steady use."""
+    start_up_cpu_seconds: Figure | None = None
+    """The CPU time that a start takes beyond the steady use."""
+    skew: Figure | None = None
+    """The CPU of the busiest pod over that of its peers, where it is twice theirs or more."""
+    throttled_share: Figure | None = None
+    """The share of scheduler periods in which the container was throttled."""
+    rss_peak: Figure | None = None
+    """The highest resident memory, which leaves out file cache."""
+    oom_killed_at: Time | None = None
+    """The last OOM kill in the window. Later runs remember it from here."""
+    oom_level: int | None = None
+    """The highest limit that the container died at, or its usage where there was none."""
 
 
 class ContainerEvidence(ApiModel):
@@ -68,7 +82,7 @@ class ReplicaEvidence(ApiModel):
     current_replicas: int
     """The present count."""
     pod_request_cores: Figure
-    """R: a pod's CPU request, as the HPA controller counts it."""
+    """R: a pod's CPU request, as the HPA controller counts it. For type Combined, the proposed one."""
     pod_p99_cores: Figure
     """The 99th percentile of a pod's CPU."""
     low_cores: Figure
@@ -81,6 +95,8 @@ class ReplicaEvidence(ApiModel):
     """P: the cpu-percentile of history and forecast."""
     rules: dict[str, str]
     """For each proposed number, the formula or key that set it."""
+    before_dead_band: dict[str, int] | None = None
+    """The numbers that the formulas gave, where the dead band holds an earlier one."""
 
 
 class ForecastEvidence(ApiModel):
@@ -133,5 +149,9 @@ class Evidence(ApiModel):
     """The figures behind the replica counts and the autoscaler."""
     forecast: ForecastEvidence | None = None
     """The forecast of the workload's CPU."""
+    backtest: Backtest | None = None
+    """What the same advice, made from older history alone, would have done to the newest."""
+    saving: Saving | None = None
+    """What the advice would save. Negative figures are a cost."""
     notes: list[Note] | None = None
     """Things to know before you merge the advice."""

@@ -1,17 +1,21 @@
 """Usage over time."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sizewright.model.quantities import CPU, MEMORY
+from sizewright.model.workload import OomKill
 
 Values = NDArray[np.floating[Any]]
 
 METRIC_NAMES = {CPU: "container_cpu_usage_seconds_total", MEMORY: "container_memory_working_set_bytes"}
+RSS = "container_memory_rss"
+CPU_PERIODS = "container_cpu_cfs_periods_total"
+THROTTLED_PERIODS = "container_cpu_cfs_throttled_periods_total"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,10 +34,14 @@ class Series:
     def times(self) -> NDArray[np.int64]:
         return self.start + np.arange(len(self.values), dtype=np.int64) * self.step
 
+    def over(self, other: "Series") -> Values:
+        """Its values at the times of another series, which it must span."""
+        return self.values[(other.start - self.start) // self.step :][: len(other.values)]
+
     def between(self, first: float, last: float) -> Self | None:
         """The part from `first` to `last` inclusive, without gaps at its ends; None if it is empty."""
         low = max(0, int(-((self.start - first) // self.step)))
-        high = max(0, int((last - self.start) // self.step) + 1)
+        high = max(0, int((min(last, self.end) - self.start) // self.step) + 1)
         part = self.values[low:high]
         if len(part) and (np.isnan(part[0]) or np.isnan(part[-1])):
             present = np.flatnonzero(~np.isnan(part))
@@ -51,13 +59,26 @@ class History:
 
     # By resource, then by container.
     usage: Mapping[str, Mapping[str, PodSeries]] = field(default_factory=dict)
+    # RSS, CPU_PERIODS and THROTTLED_PERIODS, by container. They are fetched only where they could change the advice.
+    symptoms: Mapping[str, Mapping[str, PodSeries]] = field(default_factory=dict)
+    oom_kills: tuple[OomKill, ...] = ()
     scrape_interval_seconds: int | None = None
     # Whether owner series, and not only pod names, tied past pods to the workload.
     by_owner_series: bool = False
     clusters: tuple[str, ...] = ()
 
     def of(self, resource: str, container: str) -> PodSeries:
-        return self.usage.get(resource, {}).get(container, {})
+        return (self.usage.get(resource) or self.symptoms.get(resource, {})).get(container, {})
+
+    def between(self, first: float, last: float) -> "History":
+        def cut(signals: Mapping[str, Mapping[str, PodSeries]]) -> dict[str, dict[str, PodSeries]]:
+            return {
+                signal: {name: part for name, pods in containers.items() if (part := between(pods, first, last))}
+                for signal, containers in signals.items()
+            }
+
+        kills = tuple(kill for kill in self.oom_kills if first <= kill.at <= last)
+        return replace(self, usage=cut(self.usage), symptoms=cut(self.symptoms), oom_kills=kills)
 
 
 def between(pods: PodSeries, first: float, last: float) -> dict[str, Series]:

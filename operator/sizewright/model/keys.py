@@ -26,6 +26,12 @@ class CommonKeys(Keys):
     """With less history there is no advice."""
     confident_history_length: v.Span = _default("3d")
     """With less history the advice carries `LowConfidence`."""
+    dead_band: v.Band = _default("15%")
+    """A stored number stays while it is at most this much too high, or a third of this too low. 0 turns it off."""
+    cpu_price: v.Ratio = _default("0.03")
+    """The price of a core for an hour, in any currency."""
+    mem_price: v.Ratio = _default("0.004")
+    """The price of a GiB for an hour."""
 
 
 class ReplicaKeys(Keys):
@@ -37,6 +43,8 @@ class ReplicaKeys(Keys):
     """Replaces `workload-min-replicas` for StatefulSets."""
     pod_min_ready_seconds: v.Count = _default("30")
     """A pod counts as available once it has been Ready this long."""
+    pod_startup_seconds: v.Count = _default("60")
+    """How long a new pod takes to serve, in the backtest."""
     pod_available_ratio: v.Share = _default("0.5")
     """With a smaller share of available pods there is no advice."""
     min_cpu_usage_threshold: v.Cores = _default("10")
@@ -98,3 +106,8 @@ class ResourceKeys(Keys):
     """Round each container up to one of the sizes in `specification-config`."""
     specification_config: v.Sizes = _default(_DEFAULT_SIZES)
     """Sizes as cores and GiB, such as `0.5c1g,2c4g`."""
+
+    def is_plain(self, resource: str) -> bool:
+        """Whoever sets a percentile or a margin gets that formula, without the adjustments of the defaults."""
+        prefix = "cpu" if resource == "cpu" else "mem"
+        return bool({f"{prefix}_request_percentile", f"{prefix}_request_margin_fraction"} & self.model_fields_set)

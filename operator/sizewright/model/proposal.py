@@ -5,8 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from sizewright.model.api import ApiModel, Json
-from sizewright.model.evidence import Quantities
+from sizewright.model.api import ApiModel, Json, Quantities
 from sizewright.model.workload import utilization_target
 
 
@@ -87,7 +86,7 @@ class ContainerProposal(ApiModel):
     upper_bound: Quantities
     """Requests over which the rest is waste."""
     uncapped_target: Quantities
-    """The requests that usage alone asks for."""
+    """The requests that usage asks for, before the dead band and the rules of the cluster."""
     limits: Quantities | None = None
     """The proposed limits."""
 
@@ -136,7 +135,7 @@ class Proposal(ApiModel):
     replicas: int | None = None
     """The replica count to run without an autoscaler."""
     effective_hpa: EffectiveHpaSpec | None = Field(default=None, alias="effectiveHPA")
-    """A spec for an EffectiveHorizontalPodAutoscaler."""
+    """A spec for an EffectiveHorizontalPodAutoscaler. With new requests, the workload's HPA must take its targets."""
     containers: list[ContainerProposal] | None = None
     """Requests and limits for each container."""
     vertical_pod_autoscaler: VpaSpec | None = None

@@ -1,15 +1,17 @@
 """The Recommendation resource."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal
 
 from pydantic import Field
 
 from sizewright.model.analytics import AnalyticsType
-from sizewright.model.api import API_VERSION, ApiModel, Metadata, TargetRef, Time
+from sizewright.model.api import ANALYTICS_NAME_LABEL, API_VERSION, ApiModel, Metadata, TargetRef, Time, shorten
 from sizewright.model.conditions import Conditions
 from sizewright.model.evidence import Evidence
 from sizewright.model.proposal import Proposal
+from sizewright.model.saving import Saving, TotalSaving
 
 
 class AdoptionType(StrEnum):
@@ -70,3 +72,21 @@ class Recommendation(ApiModel):
     """What the advice is for, and where else it is written."""
     status: RecommendationStatus = Field(default_factory=RecommendationStatus)
     """The advice, and how it came about."""
+
+    def is_of(self, analytics_name: str) -> bool:
+        return (self.metadata.labels or {}).get(ANALYTICS_NAME_LABEL) == shorten(analytics_name)
+
+    @property
+    def saving(self) -> Saving | None:
+        return self.status.evidence.saving if self.status.evidence and self.status.recommended_value else None
+
+
+def total_saving(recommendations: Iterable[Recommendation]) -> TotalSaving | None:
+    savings = [one.saving for one in recommendations if one.saving]
+    if not savings:
+        return None
+    return TotalSaving(
+        cpu_cores=sum(one.cpu_cores for one in savings),
+        memory_gib=sum(one.memory_gib for one in savings),
+        monthly=round(sum(one.monthly for one in savings), 2),
+    )

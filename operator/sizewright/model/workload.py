@@ -1,12 +1,12 @@
 """Workloads and their pods, reduced to what sizing needs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from sizewright.model.api import Json, TargetRef
-from sizewright.model.quantities import CPU, Amounts
+from sizewright.model.quantities import Amounts
 from sizewright.model.selectors import LabelSelector
 
 
@@ -15,6 +15,21 @@ class ObjectKey(NamedTuple):
 
     kind: str
     name: str
+
+
+class Heap(NamedTuple):
+    """The most memory that a runtime was told it may take."""
+
+    size_bytes: int
+    setting: str
+
+
+class OomKill(NamedTuple):
+    pod: str
+    container: str
+    at: float
+    # What it died at: 0 for no limit, None if unknown.
+    limit: int | None
 
 
 class Role(StrEnum):
@@ -29,6 +44,7 @@ class Container:
     role: Role = Role.APP
     requests: Amounts = field(default_factory=dict)
     limits: Amounts = field(default_factory=dict)
+    heap: Heap | None = None
 
     def request(self, resource: str) -> int | None:
         """A limit with no request sets the request."""
@@ -52,12 +68,15 @@ class PodShape:
     def container(self, name: str) -> Container | None:
         return next((container for container in self.containers if container.name == name), None)
 
-    @property
-    def hpa_cpu_request(self) -> int | None:
-        """The CPU request as the HPA controller counts it, or None where it cannot compute a utilisation."""
-        if self.pod_requests.get(CPU):
-            return self.pod_requests[CPU] + self.overhead.get(CPU, 0)
-        requests = [container.request(CPU) for container in self.running]
+    def reserved(self, resource: str) -> int:
+        """What the running pod sets aside."""
+        return self.pod_requests.get(resource) or sum(container.request(resource) or 0 for container in self.running)
+
+    def hpa_request(self, resource: str, container_name: str | None = None) -> int | None:
+        """The request as the HPA controller counts it, or None where it cannot compute a utilisation."""
+        if self.pod_requests.get(resource) and not container_name:
+            return self.pod_requests[resource] + self.overhead.get(resource, 0)
+        requests = [one.request(resource) for one in self.running if container_name in (None, one.name)]
         return None if None in requests else sum(request or 0 for request in requests) or None
 
 
@@ -72,6 +91,7 @@ class Pod:
     ready_since: float | None
     # Neither finished nor being deleted.
     active: bool
+    oom_kills: tuple[OomKill, ...] = ()
 
 
 class UtilizationTarget(NamedTuple):
@@ -152,11 +172,11 @@ class Workload:
         for container in live.containers:
             declared = self.template.container(container.name) or Container(container.name)
             containers.append(
-                Container(
-                    container.name,
-                    container.role,
+                replace(
+                    container,
                     requests={**container.requests, **declared.limits, **declared.requests},
                     limits={**container.limits, **declared.limits},
+                    heap=declared.heap or container.heap,
                 )
             )
         return PodShape(tuple(containers), live.pod_requests, live.pod_limits, live.overhead)
@@ -164,3 +184,7 @@ class Workload:
     def declares(self, container_name: str) -> bool:
         """False for an injected container, which a patch of the workload cannot reach."""
         return self.template is not None and self.template.container(container_name) is not None
+
+    def can_resize(self, container_name: str) -> bool:
+        """Without a template nothing shows which containers are injected, so all count as the workload's own."""
+        return self.template is None or self.declares(container_name)

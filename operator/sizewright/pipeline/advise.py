@@ -1,16 +1,24 @@
 """From one workload and its history to its advice."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from sizewright.analysis import coverage
-from sizewright.analysis.containers import size_containers
+from sizewright.analysis.backtest import backtest
+from sizewright.analysis.case import Case
+from sizewright.analysis.combined import balance
+from sizewright.analysis.containers import size_containers, to_specification
+from sizewright.analysis.deadband import hold_requests
+from sizewright.analysis.hpa_coupling import cover_scaling_points, matching_autoscaler, retarget, utilization_targets
 from sizewright.analysis.limits import with_limits
-from sizewright.analysis.load import LOAD_WINDOW_SECONDS, measure_load, pod_cpu
-from sizewright.analysis.replicas import plan_replicas
+from sizewright.analysis.load import Load, measure_load, pod_p99
+from sizewright.analysis.replicas import elasticity, plan_replicas
+from sizewright.analysis.savings import saving
 from sizewright.analysis.screening import pod_request_cores, screen
-from sizewright.model.advice import Advice, NoAdviceError
+from sizewright.model.advice import Advice, ContainerAdvice, NoAdviceError, patched_shape
 from sizewright.model.analytics import AnalyticsType
 from sizewright.model.config import Config
 from sizewright.model.evidence import Evidence
-from sizewright.model.history import History, between
 from sizewright.model.quantities import CPU
 from sizewright.model.reasons import Reason
 from sizewright.model.workload import Workload
@@ -22,50 +30,79 @@ def check_workload(type_: AnalyticsType, workload: Workload, config: Config, *, 
         raise NoAdviceError(Reason.INVALID_WORKLOAD, workload.defect)
     if type_.sizes_autoscaler:
         screen(workload, config.replicas, now=now)
-        pod_request_cores(workload.live_shape)
+        if not type_.sizes_requests:
+            pod_request_cores(workload.live_shape)
 
 
-def advise(type_: AnalyticsType, workload: Workload, history: History, config: Config, *, now: int) -> Advice:
-    coverage.check_cluster(history)
-    if type_.sizes_requests:
-        return _requests(workload, history, config, now)
-    return _replicas(type_, workload, history, config, now)
+def advise(type_: AnalyticsType, case: Case) -> Advice:
+    coverage.check_cluster(case.history)
+    decide = _DECIDERS[type_]
+    advice = decide(case)
+    return advice.showing(backtest=backtest(case, decide), saving=saving(case, advice))
 
 
-def _requests(workload: Workload, history: History, config: Config, now: int) -> Advice:
-    sized = size_containers(workload, history, config, now=now)
-    return Advice(
-        containers=tuple(map(with_limits, sized.containers)),
-        evidence=Evidence(history=sized.history),
-        findings=(sized.confidence,),
+def _requests(case: Case, *, or_present: bool = False) -> Advice:
+    workload, sized = case.workload, size_containers(case)
+    containers = _finish(
+        case, cover_scaling_points(workload, sized.containers, utilization_targets(workload)), or_present=or_present
     )
+    autoscaler, notes = matching_autoscaler(workload, patched_shape(workload, containers))
+    evidence = Evidence(history=sized.history, notes=notes)
+    return Advice(containers=containers, autoscaler=autoscaler, evidence=evidence, findings=(sized.confidence,))
 
 
-def _replicas(type_: AnalyticsType, workload: Workload, history: History, config: Config, now: int) -> Advice:
-    pods = pod_cpu(workload, history)
-    recent = between(pods, now - LOAD_WINDOW_SECONDS + 1, now)
-    found = coverage.measure(list(recent.values()), now=now, is_batch=False)
-    if found is None:
-        raise coverage.no_metrics([CPU], LOAD_WINDOW_SECONDS)
-    if found.length_seconds < config.common.min_history_length:
-        raise coverage.insufficient(found, config.common, now=now)
-    load = measure_load(pods, config, now=now)
-    plan = plan_replicas(workload, load, pod_request_cores(workload.live_shape), config.replicas)
-    missing = [
-        f"container {container.name} has no CPU series, so the load may be understated"
-        for container in workload.live_shape.running
-        if not history.of(CPU, container.name)
-    ]
-    return Advice(
-        replicas=plan.replicas if type_.sizes_replicas else None,
-        autoscaler=plan.autoscaler,
-        evidence=Evidence(
-            history=coverage.history_evidence(history, found, LOAD_WINDOW_SECONDS),
-            replicas=plan.evidence,
-            forecast=load.forecast_evidence,
-        ),
-        findings=(
-            plan.elastic,
-            coverage.confidence(workload, {"its CPU usage": found}, missing, config.common, now=now),
-        ),
+def _replicas(case: Case) -> Advice:
+    load = measure_load(case)
+    return plan_replicas(case, load, pod_request_cores(case.workload.live_shape), pod_p99(case))
+
+
+def _autoscaler(case: Case) -> Advice:
+    return replace(_replicas(case), replicas=None)
+
+
+def _combined(case: Case) -> Advice:
+    workload, load = case.workload, measure_load(case)
+    if workload.autoscaler and not elasticity(load, case.config.replicas).status:
+        return _combined_under_present_hpa(case, load)
+    # The proposed autoscaler replaces the pod's CPU target, and inherits the others.
+    inherited = [one for one in utilization_targets(workload) if (one.resource, one.container) != (CPU, None)]
+    fit = balance(
+        case,
+        load,
+        lambda containers: _finish(case, cover_scaling_points(workload, containers, inherited), or_present=True),
     )
+    shape = patched_shape(workload, fit.sized.containers)
+    plan = plan_replicas(case, load, pod_request_cores(shape), pod_p99(fit.spread), covering=fit.covering)
+    if plan.autoscaler:
+        own, *others = plan.autoscaler.metrics
+        plan = replace(
+            plan, autoscaler=replace(plan.autoscaler, metrics=(own, *retarget(others, workload.shape, shape)))
+        )
+    findings = (plan.findings[0], fit.sized.confidence)
+    return replace(plan, containers=fit.sized.containers, spread_over=fit.replicas, findings=findings)
+
+
+def _combined_under_present_hpa(case: Case, load: Load) -> Advice:
+    """No new autoscaler is proposed, so the present one goes on deciding how much each pod gets."""
+    requests = _requests(case, or_present=True)
+    plan = plan_replicas(
+        case, load, pod_request_cores(patched_shape(case.workload, requests.containers)), pod_p99(case)
+    )
+    findings = (plan.findings[0], *requests.findings)
+    plan = replace(plan, containers=requests.containers, autoscaler=requests.autoscaler, findings=findings)
+    return plan.showing(notes=requests.evidence.notes)
+
+
+def _finish(
+    case: Case, containers: Sequence[ContainerAdvice], *, or_present: bool = False
+) -> tuple[ContainerAdvice, ...]:
+    rounded = (to_specification(container, case.config.resource) for container in containers)
+    return tuple(with_limits(hold_requests(case, container, or_present=or_present)) for container in rounded)
+
+
+_DECIDERS = {
+    AnalyticsType.RESOURCE: _requests,
+    AnalyticsType.REPLICAS: _replicas,
+    AnalyticsType.HPA: _autoscaler,
+    AnalyticsType.COMBINED: _combined,
+}

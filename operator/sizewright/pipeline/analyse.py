@@ -5,15 +5,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from sizewright.analysis.case import Case
 from sizewright.model.advice import Advice, NoAdviceError
 from sizewright.model.analytics import AnalyticsType
 from sizewright.model.config import Config
 from sizewright.model.errors import SizewrightError
 from sizewright.model.history import History
 from sizewright.model.reasons import Reason
+from sizewright.model.recommendation import RecommendationStatus
 from sizewright.model.workload import Workload
 from sizewright.pipeline.advise import advise, check_workload
 from sizewright.pipeline.fetch import Needs, fetch_histories
+from sizewright.pipeline.symptoms import add_symptoms
 from sizewright.pipeline.targets import Target, batches
 from sizewright.prom.errors import PromError, TooLargeError
 from sizewright.prom.reader import Reader
@@ -27,15 +30,16 @@ class Outcome:
     result: Advice | SizewrightError
 
 
+@dataclass
 class Analyser:
     """For one run."""
 
-    def __init__(self, type_: AnalyticsType, config: Config, reader: Reader, outage: PromError | None = None) -> None:
-        self._type = type_
-        self._config = config
-        self._reader = reader
-        # Once Prometheus fails as a whole, the remaining batches fail without asking it.
-        self._outage = outage
+    _type: AnalyticsType
+    _config: Config
+    _reader: Reader
+    _previous: Callable[[Workload], RecommendationStatus]
+    # Once Prometheus fails as a whole, the remaining batches fail without asking it.
+    _outage: PromError | None
 
     def analyse(self, targets: Sequence[Target], progress: Callable[[int, int], None]) -> list[Outcome]:
         outcomes, eligible = [], []
@@ -61,8 +65,11 @@ class Analyser:
     def _batch(self, targets: Sequence[Target]) -> list[Outcome]:
         if outage := self._outage:
             return [Outcome(target.workload, outage) for target in targets]
+        needs = Needs.of(self._type, self._config)
         try:
-            histories = fetch_histories(self._reader, targets, Needs.of(self._type, self._config))
+            histories = fetch_histories(self._reader, targets, needs)
+            if self._type.sizes_requests:
+                histories = add_symptoms(self._reader, targets, histories, needs)
         except PromError as error:
             if not isinstance(error, TooLargeError) or error.timed_out:
                 self._outage = error
@@ -71,7 +78,8 @@ class Analyser:
 
     def _one(self, workload: Workload, history: History) -> Outcome:
         try:
-            return Outcome(workload, advise(self._type, workload, history, self._config, now=self._reader.now))
+            case = Case(workload, history, self._config, self._reader.now, self._previous(workload))
+            return Outcome(workload, advise(self._type, case))
         except NoAdviceError as verdict:
             # Its traceback would keep the batch's history alive.
             return Outcome(workload, verdict.with_traceback(None))

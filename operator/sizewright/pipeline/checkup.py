@@ -10,7 +10,7 @@ from sizewright.kube.surroundings import HPAS, OWNER_KINDS, PODS
 from sizewright.model.api import GROUP, api_group
 from sizewright.model.durations import DAY, HOUR, format_duration
 from sizewright.model.errors import SizewrightError
-from sizewright.model.history import METRIC_NAMES
+from sizewright.model.history import METRIC_NAMES, RSS, THROTTLED_PERIODS
 from sizewright.prom.survey import Survey
 
 _REVIEWS = Resource("authorization.k8s.io/v1", "selfsubjectaccessreviews")
@@ -76,6 +76,9 @@ def check_prometheus(survey: Survey) -> Iterator[Check]:
 
 _OPTIONAL_METRICS = {
     "kube_pod_owner": "past pods are found by their names alone; install kube-state-metrics",
+    "kube_pod_container_resource_limits": "the limits that deleted pods were OOM-killed at are unknown",
+    RSS: "file cache cannot be told from memory in use",
+    THROTTLED_PERIODS: "throttling shows only where usage is at the limit; this is normal if no pod has a CPU limit",
 }
 
 

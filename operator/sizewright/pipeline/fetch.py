@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sizewright.analysis.load import FORECAST_WINDOW_SECONDS
 from sizewright.model.analytics import AnalyticsType
 from sizewright.model.config import Config
-from sizewright.model.durations import MINUTE
+from sizewright.model.durations import HOUR, MINUTE
 from sizewright.model.history import History, Series, highest
 from sizewright.model.podnames import PodScope
 from sizewright.model.quantities import CPU, MEMORY
@@ -36,6 +36,9 @@ class Needs:
             FORECAST_WINDOW_SECONDS if type_.sizes_autoscaler else 0,
         )
         cpu_step = keys.cpu_sample_interval if type_.sizes_requests else 5 * MINUTE
+        if type_.sizes_autoscaler:
+            # The hour-of-day medians need a step in every hour.
+            cpu_step = min(cpu_step, HOUR)
         memory_window = keys.mem_model_history_length if type_.sizes_requests else 0
         return cls(cpu_window, cpu_step, memory_window, config.memory_step_seconds)
 
@@ -50,20 +53,22 @@ def fetch_histories(reader: Reader, targets: Sequence[Target], needs: Needs) -> 
     last_seen = {scope: max(one.end for one in found.values()) for scope, found in memory.items() if found}
     services = [target.scope for target in targets if not target.workload.is_batch]
     intervals = scrape_intervals(reader, services, last_seen) if services else {}
-
-    def cpu_signal_of(target: Target) -> Signal:
-        if target.workload.is_batch:
-            return BATCH_CPU
-        return cpu_signal(needs.cpu_step, intervals.get(target.scope, USUAL_INTERVAL_SECONDS))
-
-    by_signal = defaultdict(list)
-    for target in targets:
-        by_signal[cpu_signal_of(target)].append(target.scope)
-    cpu = {signal: reader.read(signal, members, needs.cpu_window) for signal, members in by_signal.items()}
-    return [
-        _history(target, {CPU: cpu[cpu_signal_of(target)], MEMORY: memory}, intervals.get(target.scope))
+    cpu_signals = {
+        target.scope: BATCH_CPU
+        if target.workload.is_batch
+        else cpu_signal(needs.cpu_step, intervals.get(target.scope, USUAL_INTERVAL_SECONDS))
         for target in targets
-    ]
+    }
+    cpu = read_each(reader, cpu_signals, needs.cpu_window)
+    return [_history(target, {CPU: cpu, MEMORY: memory}, intervals.get(target.scope)) for target in targets]
+
+
+def read_each(reader: Reader, signals: Mapping[PodScope, Signal], window: int) -> dict[PodScope, Found]:
+    """Scopes that need the same signal are read together."""
+    found: dict[PodScope, Found] = {}
+    for signal in dict.fromkeys(signals.values()):
+        found |= reader.read(signal, [scope for scope in signals if signals[scope] == signal], window)
+    return found
 
 
 def owned(target: Target, found: Mapping[PodScope, Found]) -> Found:

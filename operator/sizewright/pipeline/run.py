@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from sizewright.kube.discovery import Discovery
 from sizewright.kube.surroundings import read_surroundings
@@ -15,7 +16,7 @@ from sizewright.model.recommendation import Recommendation, RecommendationSpec, 
 from sizewright.model.workload import Workload
 from sizewright.pipeline.analyse import Analyser, Outcome
 from sizewright.pipeline.fetch import Needs
-from sizewright.pipeline.identity import recommendation_metadata
+from sizewright.pipeline.identity import recommendation_metadata, recommendation_name
 from sizewright.pipeline.render import advised_status, failed_status
 from sizewright.pipeline.select import Selection, select
 from sizewright.pipeline.services import RunOptions, Services
@@ -65,7 +66,8 @@ def run_analytics(analytics: Analytics, services: Services, options: RunOptions)
         targets = build_targets(workloads, surroundings, recorded)
 
     with _stage("analyse", seconds):
-        outcomes = Analyser(spec.type, config, reader, outage).analyse(targets, options.progress)
+        previous = partial(_previous_status, analytics, options)
+        outcomes = Analyser(spec.type, config, reader, previous, outage).analyse(targets, options.progress)
 
     with _stage("render", seconds):
         results = [_result(analytics, outcome, config, options) for outcome in outcomes]
@@ -76,10 +78,7 @@ def _result(analytics: Analytics, outcome: Outcome, config: Config, options: Run
     workload, type_ = outcome.workload, analytics.spec.type
     metadata = recommendation_metadata(analytics, workload)
     stored = options.previous.get(metadata.name)
-    # A hand-made object under the same name may describe another workload.
-    previous = (
-        stored.status if stored and stored.spec.target_ref.identity == workload.ref.identity else RecommendationStatus()
-    )
+    previous = _previous_status(analytics, options, workload)
     failure = None
     if isinstance(outcome.result, Advice):
         status = advised_status(type_, workload, outcome.result, config, previous, now=options.now)
@@ -89,6 +88,14 @@ def _result(analytics: Analytics, outcome: Outcome, config: Config, options: Run
     adoption_type = stored.spec.adoption_type if stored else options.adoption_type
     spec = RecommendationSpec(type=type_, target_ref=workload.ref, adoption_type=adoption_type)
     return Result(workload, Recommendation(metadata=metadata, spec=spec, status=status), failure)
+
+
+def _previous_status(analytics: Analytics, options: RunOptions, workload: Workload) -> RecommendationStatus:
+    stored = options.previous.get(recommendation_name(analytics, workload.ref))
+    # A hand-made object under the same name may describe another workload.
+    return (
+        stored.status if stored and stored.spec.target_ref.identity == workload.ref.identity else RecommendationStatus()
+    )
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def read_owners(reader: Reader, namespaces: Sequence[str], window: int) -> dict[
     entries = {}
     for namespace in namespaces:
         entry: _Entry | None = None if reader.fresh else reader.cache.get(("owners", namespace))
-        if entry and entry.records and entry.window >= window:
+        if entry and entry.window >= window:
             entries[namespace] = entry
     since = max(reader.now - window, min((e.fetched_at for e in entries.values()), default=0) - SETTLE_SECONDS)
     news = _fetch(reader, list(entries), since)

@@ -31,6 +31,8 @@ class Signal:
     is_peak: bool = False
     # A counter, read sample by sample and turned into rates here.
     is_raw_counter: bool = False
+    # Having no series is normal, and is remembered like any other result.
+    is_optional: bool = False
 
     def query(self, matchers: str, window: int | None = None) -> str:
         return self.expression.replace("$window", f"{window or self.window}s").replace("$pods", matchers)

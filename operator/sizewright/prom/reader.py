@@ -75,13 +75,16 @@ class Reader:
 
     def _usable(self, signal: Signal, scope: PodScope, window: int, first: int, last: int) -> _Entry | None:
         entry: _Entry | None = None if self.fresh else self.cache.get((signal, scope))
-        return entry if entry and entry.series and entry.window >= window and first <= entry.resume <= last else None
+        if entry is None or not (entry.series or signal.is_optional):
+            return None
+        return entry if entry.window >= window and first <= entry.resume <= last else None
 
     def _keep(self, signal: Signal, scope: PodScope, series: Found, window: int) -> Found:
         series = _between(series, self._first(signal, window), self.now)
         settled = (self.now - SETTLE_SECONDS) // signal.step * signal.step
         # Where the newest point is old, Prometheus may still be catching up on what followed it.
-        resume = min(settled, max((one.end for one in series.values()), default=settled))
+        newest = max((one.end for one in series.values()), default=settled)
+        resume = settled if signal.is_optional else min(settled, newest)
         held = (one.values if one.values.base is None else one.values.base for one in series.values())
         size = sum(values.nbytes for values in held) + _SERIES_OVERHEAD_BYTES * (len(series) + 1)
         self.cache.put((signal, scope), _Entry(series, window, resume), size)

@@ -1,0 +1,80 @@
+"""Raises memory after an OOM kill. The bump rests on the limit of that time, so applying it does not compound it."""
+
+from dataclasses import replace
+
+from sizewright.analysis.case import Case
+from sizewright.model.advice import ContainerAdvice, Sizing
+from sizewright.model.durations import format_time, to_datetime
+from sizewright.model.evidence import UsageEvidence
+from sizewright.model.history import pooled
+from sizewright.model.quantities import MEMORY, MIB, format_usage, round_up
+from sizewright.model.workload import Container, OomKill
+
+_LEAST_BUMP_BYTES = 100 * MIB
+# A pod whose peak was this close to today's limit is taken to have died at it.
+_NEAR_LIMIT = 0.8
+
+
+def recover_from_oom(case: Case, advice: ContainerAdvice) -> ContainerAdvice | None:
+    """None if there was no kill in the window."""
+    keys, container = case.config.resource, advice.present
+    kills = _kills(case, container) if keys.oom_protection else []
+    if not kills:
+        return None
+    last, level = max(at for at, _ in kills), max(level for _, level in kills)
+    needed = round_up(MEMORY, max(level * keys.oom_bump_ratio, level + _LEAST_BUMP_BYTES))
+    if any(kill.limit is None for kill in kills_of(case, container)):
+        needed = max(needed, container.limits.get(MEMORY, 0))
+    evidence = UsageEvidence(percentile=keys.mem_request_percentile, margin=0, rule="oom-bump-ratio")
+    sizing = advice.sizings.get(MEMORY) or Sizing(needed, needed, needed, needed, evidence)
+    sizing = sizing.needing(max(sizing.request, needed, keys.mem_min), "oom-bump-ratio")
+    sizing = replace(
+        sizing, lower=max(sizing.lower, needed), least_limit=max(sizing.least_limit, needed), is_urgent=True
+    )
+    return advice.with_sizing(MEMORY, sizing.showing(oom_killed_at=to_datetime(last), oom_level=level)).noting(
+        "OOMKilled",
+        f"was OOM-killed at {format_usage(MEMORY, level)}, last around {format_time(last)}; its true need is unknown, "
+        f"so it gets at least {format_usage(MEMORY, needed)} (oom-bump-ratio)",
+    )
+
+
+def kills_of(case: Case, container: Container) -> list[OomKill]:
+    """A pod's status has the exact time. The series have the limit of that time, which a resize may have changed."""
+    recorded = {kill.pod: kill for kill in case.history.oom_kills if kill.container == container.name}
+    kills = dict(recorded)
+    for pod in case.workload.pods:
+        for kill in pod.oom_kills:
+            if kill.container == container.name:
+                twin = recorded.get(pod.name)
+                kills[pod.name] = (
+                    kill._replace(limit=twin.limit) if twin and twin.limit and twin.at <= kill.at else kill
+                )
+    since = case.now - case.config.resource.mem_model_history_length
+    return [kill for kill in kills.values() if kill.at > since]
+
+
+def _kills(case: Case, container: Container) -> list[tuple[float, int]]:
+    """Times and levels. The stored kill stands for all up to its time, and outlives the pod that reported it."""
+    stored = case.previous.evidence.containers if case.previous.evidence else None
+    memory = next((one.memory for one in stored or () if one.container_name == container.name), None)
+    known = []
+    if memory and memory.oom_killed_at and memory.oom_level:
+        known.append((memory.oom_killed_at.timestamp(), memory.oom_level))
+    news = [
+        (kill.at, _level(case, container, kill))
+        for kill in kills_of(case, container)
+        if not known or kill.at > known[0][0]
+    ]
+    since = case.now - case.config.resource.mem_model_history_length
+    return [(at, level) for at, level in (*known, *news) if at > since and level]
+
+
+def _level(case: Case, container: Container, kill: OomKill) -> int:
+    if kill.limit:
+        return kill.limit
+    series = case.history.of(MEMORY, container.name).get(kill.pod)
+    peak = round(float(pooled([series]).max())) if series else 0
+    limit = container.limits.get(MEMORY, 0)
+    if kill.limit is None and limit and (not peak or _NEAR_LIMIT * limit <= peak <= limit):
+        return limit
+    return peak or container.request(MEMORY) or 0

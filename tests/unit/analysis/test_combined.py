@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import numpy as np
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from sizewright.model.advice import patched_shape
+from sizewright.model.analytics import AnalyticsType
+from sizewright.model.workload import Autoscaler
+from sizewright.pipeline.advise import advise
+from tests.unit.factories import autoscaler, case, container, daily, history, workload
+
+COMBINED = AnalyticsType.COMBINED
+
+
+def numbers(advice):
+    return advice.replicas, advice.autoscaler, [(one.requests, one.limits) for one in advice.containers]
+
+
+@settings(max_examples=80, derandomize=True, deadline=None, phases=[Phase.generate])
+@given(
+    seed=st.integers(0, 1000),
+    peak=st.floats(0.001, 300),
+    trough=st.floats(0.05, 1),
+    spikes=st.sampled_from([0, 0.03]),
+    replicas=st.integers(1, 40),
+    request=st.integers(10, 8000),
+    limit_factor=st.sampled_from([None, 1, 3]),
+    sidecar_share=st.sampled_from([None, 0.0001, 0.3]),
+    hpa_percent=st.sampled_from([None, 50, 120]),
+    threshold=st.sampled_from([0, 10]),
+)
+def test_applied_advice_is_a_fixed_point(
+    seed, peak, trough, spikes, replicas, request, limit_factor, sidecar_share, hpa_percent, threshold
+):
+    random = np.random.default_rng(seed)
+    load = daily(peak * trough, peak, days=3)
+    load *= random.lognormal(0, 0.1, len(load)) * np.where(random.random(len(load)) < spikes, 5, 1)
+    cores = {"app": load} | ({"proxy": load * sidecar_share} if sidecar_share else {})
+    limits = {"cpu": request * limit_factor} if limit_factor else {}
+    before = workload(
+        *(container(name, cpu=request, limits=limits) for name in cores),
+        replicas=replicas,
+        autoscaler=autoscaler(hpa_percent) if hpa_percent else None,
+    )
+    config = {"min-cpu-usage-threshold": threshold}
+
+    first = advise(COMBINED, case(before, history(cores, replicas), COMBINED, config))
+    shape, proposed = patched_shape(before, first.containers), first.autoscaler
+    after = replace(before, template=shape, replicas=first.replicas)
+    if hpa_percent:
+        after = replace(
+            after, autoscaler=Autoscaler("web", proposed.min_replicas, proposed.max_replicas, proposed.metrics, None)
+        )
+
+    # On the old pods' series, and on the same load spread over the new count.
+    for pods in {replicas, first.spread_over or replicas}:
+        assert numbers(advise(COMBINED, case(after, history(cores, pods), COMBINED, config))) == numbers(first)
+    assert first.replicas * shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) * 0.9999
