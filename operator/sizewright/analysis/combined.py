@@ -11,8 +11,9 @@ import numpy as np
 
 from sizewright.analysis.case import Case
 from sizewright.analysis.containers import SizedContainers, size_containers, top_up
+from sizewright.analysis.deadband import stored_proposal
 from sizewright.analysis.load import Load, pod_cpu
-from sizewright.analysis.replicas import replica_count
+from sizewright.analysis.replicas import Joint, replica_count
 from sizewright.analysis.screening import pod_request_cores
 from sizewright.model.advice import ContainerAdvice, patched_shape
 from sizewright.model.history import History, Series, count
@@ -26,12 +27,10 @@ _MOST_ROUNDS = 40
 
 @dataclass(frozen=True, slots=True)
 class Balance:
-    replicas: int
+    joint: Joint
     sized: SizedContainers
     # The case with its CPU spread over that many pods.
     spread: Case
-    # The count below which the requests would no longer cover a pod's own peaks.
-    covering: float
 
 
 def balance(case: Case, load: Load, finish: Finish) -> Balance:
@@ -42,12 +41,14 @@ def balance(case: Case, load: Load, finish: Finish) -> Balance:
     if workload.autoscaler and workload.shape.hpa_request(CPU):
         containers = size_containers(spread_over(case, replicas)).containers
         covering = _covering_count(case, containers, workload.shape, replicas)
-        replicas = replica_count(case, load, pod_request_cores(workload.shape), covering).value
+        replicas = replica_count(
+            case, load, pod_request_cores(workload.shape), Joint(stored_proposal(case).replicas, covering)
+        ).value
     tried: dict[int, Balance] = {}
     while replicas not in tried and len(tried) < _MOST_ROUNDS:
         tried[replicas] = last = _size_for(case, load, replicas, finish)
         request = pod_request_cores(patched_shape(workload, last.sized.containers))
-        replicas = replica_count(case, load, request, last.covering).value
+        replicas = replica_count(case, load, request, last.joint).value
     return last
 
 
@@ -89,7 +90,7 @@ def _size_for(case: Case, load: Load, replicas: int, finish: Finish) -> Balance:
         containers = top_up(workload, containers, CPU, shortfall, "replicas.cpu-target-utilization")
     containers = finish(containers)
     covering = _covering_count(case, containers, patched_shape(workload, containers), replicas)
-    return Balance(replicas, replace(sized, containers=containers), spread, covering)
+    return Balance(Joint(replicas, covering), replace(sized, containers=containers), spread)
 
 
 def _covering_count(case: Case, containers: Sequence[ContainerAdvice], shape: PodShape, replicas: int) -> float:

@@ -25,10 +25,19 @@ class Number(NamedTuple):
     before_dead_band: int
 
 
-def plan_replicas(case: Case, load: Load, request_cores: float, pod_p99: float, *, covering: float = 0) -> Advice:
+class Joint(NamedTuple):
+    """What requests that were sized together with the count rest on."""
+
+    # The count that they were sized for, which the dead band holds.
+    replicas: int | None
+    # The count below which they would no longer cover a pod's own peaks.
+    covering: float
+
+
+def plan_replicas(case: Case, load: Load, request_cores: float, pod_p99: float, joint: Joint | None = None) -> Advice:
     """Its findings are Elastic, then LowConfidence."""
     workload, keys = case.workload, case.config.replicas
-    numbers = {"replicas": replica_count(case, load, request_cores, covering)}
+    numbers = {"replicas": replica_count(case, load, request_cores, joint)}
     elastic = elasticity(load, keys)
     autoscaler = None
     if elastic.status:
@@ -61,14 +70,16 @@ def plan_replicas(case: Case, load: Load, request_cores: float, pod_p99: float, 
     )
 
 
-def replica_count(case: Case, load: Load, request_cores: float, covering: float) -> Number:
-    """`covering` is a count that the requests rest on, where they are sized together with it."""
+def replica_count(case: Case, load: Load, request_cores: float, joint: Joint | None) -> Number:
+    covering = joint.covering if joint else 0
     keys = case.config.replicas
     by_load = load.percentile / (request_cores * keys.cpu_target_utilization)
     needed = (
         (covering, "cpu-request-percentile") if ceil(covering) > ceil(by_load) else (by_load, "cpu-target-utilization")
     )
-    return _settle(case, needed, deadband.stored_proposal(case).replicas, _least_count(case))
+    return _settle(
+        case, needed, joint.replicas if joint else deadband.stored_proposal(case).replicas, _least_count(case)
+    )
 
 
 def _autoscaler_numbers(case: Case, load: Load, request_cores: float, pod_p99: float) -> dict[str, Number]:

@@ -17,6 +17,8 @@ SYSTEM_NAMESPACE = "crane-system"
 
 REQUESTED_AT_ANNOTATION = f"{GROUP}/requested-at"
 IGNORE_ANNOTATION = f"{GROUP}/ignore"
+# On the autoscalers that adoption creates.
+MANAGED_LABEL = f"{GROUP}/managed-by-sizewright"
 ANALYTICS_NAME_LABEL = f"{GROUP}/analytics-name"
 ANALYTICS_TYPE_LABEL = f"{GROUP}/analytics-type"
 ANALYTICS_UID_LABEL = f"{GROUP}/analytics-uid"

@@ -24,7 +24,7 @@ class Series:
 
     start: int
     step: int
-    values: Values
+    values: Values = field(repr=False)
 
     @property
     def end(self) -> int:

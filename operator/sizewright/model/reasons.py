@@ -15,6 +15,8 @@ class ConditionType(StrEnum):
     LOW_CONFIDENCE = "LowConfidence"
     STALE = "Stale"
     ADOPTED = "Adopted"
+    ADMISSIBLE = "Admissible"
+    SCHEDULABLE = "Schedulable"
 
 
 class Reason(StrEnum):
@@ -62,6 +64,26 @@ class Reason(StrEnum):
     SHORT_HISTORY = "ShortHistory"
     HISTORY_ENDS_EARLY = "HistoryEndsEarly"
     MISSING_METRIC = "MissingMetric"
+
+    # Admissible
+    ADMISSIBLE = "Admissible"
+    ADJUSTED = "Adjusted"
+    LIMIT_RANGE = "LimitRange"
+    POD_LEVEL_RESOURCES = "PodLevelResources"
+    QUOTA_EXCEEDED = "QuotaExceeded"
+    QUOTA_NEEDS_VALUES = "QuotaNeedsValues"
+    DISRUPTION_BUDGET = "DisruptionBudget"
+    VPA_CONFLICT = "VpaConflict"
+
+    # Schedulable
+    FITS = "Fits"
+    NEEDS_PREEMPTION = "NeedsPreemption"
+    NEEDS_ANOTHER_NODE = "NeedsAnotherNode"
+    FITS_NO_NODE = "FitsNoNode"
+    NO_ELIGIBLE_NODE = "NoEligibleNode"
+    NOT_MODELLED = "NotModelled"
+    NO_NODES = "NoNodes"
+    UNKNOWN_PRIORITY_CLASS = "UnknownPriorityClass"
 
     # Stale and Adopted
     UP_TO_DATE = "UpToDate"

@@ -72,14 +72,14 @@ def _combined(case: Case) -> Advice:
         lambda containers: _finish(case, cover_scaling_points(workload, containers, inherited), or_present=True),
     )
     shape = patched_shape(workload, fit.sized.containers)
-    plan = plan_replicas(case, load, pod_request_cores(shape), pod_p99(fit.spread), covering=fit.covering)
+    plan = plan_replicas(case, load, pod_request_cores(shape), pod_p99(fit.spread), fit.joint)
     if plan.autoscaler:
         own, *others = plan.autoscaler.metrics
         plan = replace(
             plan, autoscaler=replace(plan.autoscaler, metrics=(own, *retarget(others, workload.shape, shape)))
         )
     findings = (plan.findings[0], fit.sized.confidence)
-    return replace(plan, containers=fit.sized.containers, spread_over=fit.replicas, findings=findings)
+    return replace(plan, containers=fit.sized.containers, spread_over=fit.joint.replicas, findings=findings)
 
 
 def _combined_under_present_hpa(case: Case, load: Load) -> Advice:

@@ -56,4 +56,5 @@ def test_applied_advice_is_a_fixed_point(
     # On the old pods' series, and on the same load spread over the new count.
     for pods in {replicas, first.spread_over or replicas}:
         assert numbers(advise(COMBINED, case(after, history(cores, pods), COMBINED, config))) == numbers(first)
-    assert first.replicas * shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) * 0.9999
+    # The dead band may leave it 5% short.
+    assert first.replicas * shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) / 1.0501
