@@ -7,6 +7,7 @@ import numpy as np
 
 from sizewright.analysis.case import Case
 from sizewright.analysis.combined import spread_history
+from sizewright.analysis.deadband import stored_proposal
 from sizewright.analysis.hpa_replay import ControlLaw, replay
 from sizewright.analysis.load import pod_cpu
 from sizewright.analysis.oom import kills_of
@@ -126,3 +127,23 @@ def _scaled(case: Case, hpa: Autoscaler | AutoscalerAdvice, load: Series, reques
         time_overloaded=result.time_overloaded,
         time_at_max_replicas=result.time_at_max,
     )
+
+
+def still_valid(case: Case, advice: Advice) -> Backtest | None:
+    """The stored backtest of requests, while the settings and the advice that it is about stand, and until the daily refresh."""
+    status, proposal = case.previous, stored_proposal(case)
+    evidence, written = status.evidence, status.last_update_time
+    if not (evidence and written and evidence.backtest and evidence.backtest.start) or advice.evidence.replicas:
+        return None
+    replayed_until = evidence.backtest.start.timestamp() + (evidence.backtest.days or 0) * DAY
+    if case.now - min(written.timestamp(), replayed_until) >= DAY:
+        return None
+    stored = [
+        (old.container_name, old.requests or {}, old.limits or {}, new.target)
+        for old, new in zip(evidence.containers or (), proposal.containers or (), strict=False)
+    ]
+    current = [
+        (one.present.name, *map(format_amounts, (one.present.effective_requests, one.present.limits, one.requests)))
+        for one in advice.containers
+    ]
+    return evidence.backtest if stored == current else None

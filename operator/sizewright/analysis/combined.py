@@ -22,11 +22,12 @@ from sizewright.model.workload import PodShape, Workload
 
 Finish = Callable[[Sequence[ContainerAdvice]], tuple[ContainerAdvice, ...]]
 
-_MOST_ROUNDS = 40
+_MOST_ROUNDS = 100
 
 
 @dataclass(frozen=True, slots=True)
 class Balance:
+    replicas: int
     joint: Joint
     sized: SizedContainers
     # The case with its CPU spread over that many pods.
@@ -90,7 +91,9 @@ def _size_for(case: Case, load: Load, replicas: int, finish: Finish) -> Balance:
         containers = top_up(workload, containers, CPU, shortfall, "replicas.cpu-target-utilization")
     containers = finish(containers)
     covering = _covering_count(case, containers, patched_shape(workload, containers), replicas)
-    return Balance(Joint(replicas, covering), replace(sized, containers=containers), spread)
+    # Under an HPA no count is applied, so only the requests can carry the advice to a later run.
+    held = stored_proposal(case).replicas if workload.autoscaler else replicas
+    return Balance(replicas, Joint(held, covering), replace(sized, containers=containers), spread)
 
 
 def _covering_count(case: Case, containers: Sequence[ContainerAdvice], shape: PodShape, replicas: int) -> float:

@@ -76,7 +76,11 @@ def _cover_busiest_pod(case: Case, advice: ContainerAdvice, pods: PodSeries) -> 
     lasting = {pod: series for pod, series in pods.items() if series.end - series.start >= HOUR}
     if len(lasting) < 2:
         return advice
-    name = max(lasting, key=lambda pod: percentile(pooled([lasting[pod]]), 0.5))
+    medians = {pod: percentile(pooled([series]), 0.5) for pod, series in lasting.items()}
+    name = max(medians, key=medians.__getitem__)
+    # The usual case, and much cheaper than comparing the pods step by step.
+    if medians[name] < _SKEW_FACTOR * min(medians.values()):
+        return advice
     busiest = lasting[name]
     together = list(between(lasting, busiest.start, busiest.end).values())
     peers = count(together).over(busiest) - 1

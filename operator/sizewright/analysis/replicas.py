@@ -28,7 +28,7 @@ class Number(NamedTuple):
 class Joint(NamedTuple):
     """What requests that were sized together with the count rest on."""
 
-    # The count that they were sized for, which the dead band holds.
+    # The count for the dead band to hold.
     replicas: int | None
     # The count below which they would no longer cover a pod's own peaks.
     covering: float

@@ -1,5 +1,6 @@
 """Usage over time."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -40,10 +41,13 @@ class Series:
 
     def between(self, first: float, last: float) -> Self | None:
         """The part from `first` to `last` inclusive, without gaps at its ends; None if it is empty."""
+        values = self.values
+        if first <= self.start and self.end <= last and len(values) and not math.isnan(values[0] + values[-1]):
+            return self
         low = max(0, int(-((self.start - first) // self.step)))
         high = max(0, int((min(last, self.end) - self.start) // self.step) + 1)
-        part = self.values[low:high]
-        if len(part) and (np.isnan(part[0]) or np.isnan(part[-1])):
+        part = values[low:high]
+        if len(part) and math.isnan(part[0] + part[-1]):
             present = np.flatnonzero(~np.isnan(part))
             low, part = (low + int(present[0]), part[present[0] : present[-1] + 1]) if len(present) else (0, part[:0])
         return type(self)(self.start + low * self.step, self.step, part) if len(part) else None
@@ -88,7 +92,7 @@ def between(pods: PodSeries, first: float, last: float) -> dict[str, Series]:
 def pooled(series: Iterable[Series]) -> Values:
     """All samples in one array, without gaps."""
     values: Values = np.concatenate([np.empty(0), *(one.values for one in series)])
-    return np.compress(~np.isnan(values), values)
+    return np.compress(~np.isnan(values), values) if math.isnan(values.sum()) else values
 
 
 def highest(series: Sequence[Series]) -> Series:
@@ -113,7 +117,11 @@ def total(series: Sequence[Series]) -> Series:
 
 def count(series: Sequence[Series]) -> Series:
     """How many series have a value at each step."""
-    return total([Series(one.start, one.step, one.values * 0 + 1) for one in series])
+    start, values = _blank(series, np.dtype(np.float64))
+    values[:] = 0
+    for one in series:
+        values[(one.start - start) // one.step :][: len(one.values)] += ~np.isnan(one.values)
+    return Series(start, series[0].step, np.where(values > 0, values, np.nan))
 
 
 def _blank(series: Sequence[Series], dtype: np.dtype[Any]) -> tuple[int, Values]:

@@ -47,6 +47,7 @@ def parse_amounts(quantities: Mapping[str, object] | None) -> dict[str, int]:
     return {resource: parse_amount(resource, str(text)) for resource, text in (quantities or {}).items()}
 
 
+@lru_cache(maxsize=4096)
 def format_amount(resource: str, amount: int) -> str:
     """The API server's own spelling for whole cores and GiB, so that GitOps tools see no drift."""
     if resource == CPU:

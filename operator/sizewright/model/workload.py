@@ -50,6 +50,10 @@ class Container:
         """A limit with no request sets the request."""
         return self.requests.get(resource, self.limits.get(resource))
 
+    @property
+    def effective_requests(self) -> Amounts:
+        return {**self.limits, **self.requests}
+
 
 @dataclass(frozen=True, slots=True)
 class PodShape:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sizewright.analysis import coverage
-from sizewright.analysis.backtest import backtest
+from sizewright.analysis.backtest import backtest, still_valid
 from sizewright.analysis.case import Case
 from sizewright.analysis.combined import balance
 from sizewright.analysis.containers import size_containers, to_specification
@@ -38,7 +38,7 @@ def advise(type_: AnalyticsType, case: Case) -> Advice:
     coverage.check_cluster(case.history)
     decide = _DECIDERS[type_]
     advice = decide(case)
-    return advice.showing(backtest=backtest(case, decide), saving=saving(case, advice))
+    return advice.showing(backtest=still_valid(case, advice) or backtest(case, decide), saving=saving(case, advice))
 
 
 def _requests(case: Case, *, or_present: bool = False) -> Advice:
@@ -79,7 +79,7 @@ def _combined(case: Case) -> Advice:
             plan, autoscaler=replace(plan.autoscaler, metrics=(own, *retarget(others, workload.shape, shape)))
         )
     findings = (plan.findings[0], fit.sized.confidence)
-    return replace(plan, containers=fit.sized.containers, spread_over=fit.joint.replicas, findings=findings)
+    return replace(plan, containers=fit.sized.containers, spread_over=fit.replicas, findings=findings)
 
 
 def _combined_under_present_hpa(case: Case, load: Load) -> Advice:

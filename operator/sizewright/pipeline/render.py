@@ -10,7 +10,7 @@ from sizewright.model.durations import to_datetime
 from sizewright.model.errors import SizewrightError
 from sizewright.model.evidence import AutoscalerEvidence, ContainerEvidence, Evidence
 from sizewright.model.proposal import describe_autoscaler
-from sizewright.model.quantities import CPU, MEMORY, SIZED, format_amounts
+from sizewright.model.quantities import CPU, MEMORY, format_amounts
 from sizewright.model.reasons import ConditionType, Reason
 from sizewright.model.recommendation import RecommendationStatus
 from sizewright.model.workload import Autoscaler, Workload
@@ -88,12 +88,11 @@ def _autoscaler_evidence(hpa: Autoscaler) -> AutoscalerEvidence:
 
 def _container_evidence(workload: Workload, advice: ContainerAdvice) -> ContainerEvidence:
     present = advice.present
-    requests = {resource: amount for resource in SIZED if (amount := present.request(resource)) is not None}
     usage = {resource: sizing.evidence for resource, sizing in advice.sizings.items()}
     return ContainerEvidence(
         container_name=present.name,
         origin=origin(workload, present),
-        requests=format_amounts(requests) or None,
+        requests=format_amounts(present.effective_requests) or None,
         limits=format_amounts(present.limits) or None,
         cpu=usage.get(CPU),
         memory=usage.get(MEMORY),
