@@ -16,13 +16,15 @@ from sizewright.analysis.load import Load, pod_cpu
 from sizewright.analysis.replicas import Joint, replica_count
 from sizewright.analysis.screening import pod_request_cores
 from sizewright.model.advice import ContainerAdvice, patched_shape
-from sizewright.model.history import History, Series, count
+from sizewright.model.history import History, Series, count, highest, total
 from sizewright.model.quantities import CPU, round_up
 from sizewright.model.workload import PodShape, Workload
 
 Finish = Callable[[Sequence[ContainerAdvice]], tuple[ContainerAdvice, ...]]
 
 _MOST_ROUNDS = 100
+# A rate window is longer than a step, so this many steps at either end of a pod's life may be partly empty.
+_EDGE_STEPS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +44,8 @@ def balance(case: Case, load: Load, finish: Finish) -> Balance:
     if workload.autoscaler and workload.shape.hpa_request(CPU):
         containers = size_containers(spread_over(case, replicas)).containers
         covering = _covering_count(case, containers, workload.shape, replicas)
-        replicas = replica_count(
-            case, load, pod_request_cores(workload.shape), Joint(stored_proposal(case).replicas, covering)
-        ).value
+        request = pod_request_cores(workload.shape)
+        replicas = replica_count(case, load, request, _under_hpa(case, load, request, covering)).value
     tried: dict[int, Balance] = {}
     while replicas not in tried and len(tried) < _MOST_ROUNDS:
         tried[replicas] = last = _size_for(case, load, replicas, finish)
@@ -62,10 +63,10 @@ def spread_history(workload: Workload, history: History, replicas: int) -> Histo
     pods = list(pod_cpu(workload, history).values())
     if not pods:
         return history
-    running = count(pods)
+    running = _sharing(pods)
 
     def scaled(series: Series) -> Series:
-        return Series(series.start, series.step, series.values * _lasting(running).over(series) / replicas)
+        return Series(series.start, series.step, series.values * running.over(series) / replicas)
 
     cpu = {
         name: {pod: scaled(series) for pod, series in by_pod.items()}
@@ -75,10 +76,27 @@ def spread_history(workload: Workload, history: History, replicas: int) -> Histo
     return replace(history, usage={**history.usage, CPU: cpu})
 
 
-def _lasting(running: Series) -> Series:
-    """In a rollout, old and new pods share a step without sharing the load, which must not count as more pods."""
-    padded = np.pad(running.values, 2, mode="edge")
-    return Series(running.start, running.step, np.fmin(running.values, np.fmax(padded[:-4], padded[4:])))
+def _sharing(pods: Sequence[Series]) -> Series:
+    """How many pods share each step's load. One that comes or goes counts by its usage beside those that stay."""
+    busiest = highest(pods)
+    edge = _EDGE_STEPS * busiest.step
+    blank = Series(busiest.start, busiest.step, np.full(len(busiest.values), np.nan))
+    staying, passing = [blank], [blank]
+    for pod in pods:
+        # The ends of the history are not those of a pod.
+        first, last = pod.start + edge * (pod.start > busiest.start), pod.end - edge * (pod.end < busiest.end)
+        if part := pod.between(first, last):
+            staying.append(part)
+        if (first, last) != (pod.start, pod.end):
+            times = pod.times
+            passing.append(Series(pod.start, pod.step, np.where((times < first) | (times > last), pod.values, np.nan)))
+    stayers = count(staying).values
+    usual = np.where(np.isnan(stayers), busiest.values, total(staying).values / stayers)
+    unit = Series(busiest.start, busiest.step, np.where(usual > 0, usual, np.nan))
+    # A start-up burst is one pod, however high.
+    shares = [Series(pod.start, pod.step, np.minimum(pod.values / unit.over(pod), 1)) for pod in passing]
+    sharing = np.fmax(np.nan_to_num(stayers) + np.nan_to_num(total(shares).values), 1)
+    return Series(busiest.start, busiest.step, sharing)
 
 
 def _size_for(case: Case, load: Load, replicas: int, finish: Finish) -> Balance:
@@ -90,10 +108,21 @@ def _size_for(case: Case, load: Load, replicas: int, finish: Finish) -> Balance:
         shortfall = needed - patched_shape(workload, containers).reserved(CPU)
         containers = top_up(workload, containers, CPU, shortfall, "replicas.cpu-target-utilization")
     containers = finish(containers)
-    covering = _covering_count(case, containers, patched_shape(workload, containers), replicas)
-    # Under an HPA no count is applied, so only the requests can carry the advice to a later run.
-    held = stored_proposal(case).replicas if workload.autoscaler else replicas
-    return Balance(replicas, Joint(held, covering), replace(sized, containers=containers), spread)
+    shape = patched_shape(workload, containers)
+    covering = _covering_count(case, containers, shape, replicas)
+    joint = (
+        _under_hpa(case, load, pod_request_cores(shape), covering) if workload.autoscaler else Joint(replicas, covering)
+    )
+    return Balance(replicas, joint, replace(sized, containers=containers), spread)
+
+
+def _under_hpa(case: Case, load: Load, request_cores: float, covering: float) -> Joint:
+    """No count is applied, so only the requests can carry the advice to a later run.
+
+    They fit their count exactly, so the least noise would add a pod unless the dead band holds the nearest count.
+    """
+    by_load = load.percentile / (request_cores * case.config.replicas.cpu_target_utilization)
+    return Joint(stored_proposal(case).replicas or round(max(covering, by_load)), covering)
 
 
 def _covering_count(case: Case, containers: Sequence[ContainerAdvice], shape: PodShape, replicas: int) -> float:

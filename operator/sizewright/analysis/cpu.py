@@ -30,8 +30,8 @@ def size_cpu(case: Case, advice: ContainerAdvice, pods: PodSeries) -> ContainerA
     advice = advice.with_sizing(CPU, size_resource(CPU, pods, keys))
     # A job's start is its work, and its pods are not peers.
     if not case.workload.is_batch:
-        advice = _set_start_up_apart(case, advice, pods)
-        advice = _cover_busiest_pod(case, advice, pods)
+        advice, steady = _set_start_up_apart(case, advice, pods)
+        advice = _cover_busiest_pod(case, advice, steady)
     return _respect_throttling(case, advice, pods)
 
 
@@ -43,7 +43,8 @@ def may_be_throttled(container: Container, pods: PodSeries) -> bool:
     return limit == container.request(CPU) or float(pooled(pods.values()).max()) >= to_usage(CPU, limit) / 2
 
 
-def _set_start_up_apart(case: Case, advice: ContainerAdvice, pods: PodSeries) -> ContainerAdvice:
+def _set_start_up_apart(case: Case, advice: ContainerAdvice, pods: PodSeries) -> tuple[ContainerAdvice, PodSeries]:
+    """Also gives the series without the bursts that it found."""
     window_start = case.now - case.config.resource.cpu_model_history_length
     starts, steady = [], {}
     for pod, series in pods.items():
@@ -54,10 +55,10 @@ def _set_start_up_apart(case: Case, advice: ContainerAdvice, pods: PodSeries) ->
         if rest := series.between(series.start + steps * series.step, series.end):
             steady[pod] = rest
     if not starts or not steady:
-        return advice
+        return advice, pods
     peak, values = float(pooled(starts).max()), pooled(steady.values())
     if peak < _START_UP_FACTOR * percentile(values, 0.99) + _NOTABLE_CORES:
-        return advice
+        return advice, pods
     usual = percentile(values, 0.5)
     seconds = max(float(np.nansum(np.maximum(one.values - usual, 0))) * one.step for one in starts)
     plain = case.config.resource.is_plain(CPU)
@@ -69,7 +70,7 @@ def _set_start_up_apart(case: Case, advice: ContainerAdvice, pods: PodSeries) ->
         "StartUp",
         f"needs about {seconds:.0f} extra CPU-seconds to start, and averages up to {format_usage(CPU, peak)} "
         f"in its first minutes{'' if plain else '; the request leaves that out'}",
-    )
+    ), steady
 
 
 def _cover_busiest_pod(case: Case, advice: ContainerAdvice, pods: PodSeries) -> ContainerAdvice:

@@ -22,7 +22,7 @@ def recover_from_oom(case: Case, advice: ContainerAdvice) -> ContainerAdvice | N
     if not kills:
         return None
     last, level = max(at for at, _ in kills), max(level for _, level in kills)
-    needed = round_up(MEMORY, max(level * keys.oom_bump_ratio, level + _LEAST_BUMP_BYTES))
+    needed = _bumped(case, level)
     if any(kill.limit is None for kill in kills_of(case, container)):
         needed = max(needed, container.limits.get(MEMORY, 0))
     evidence = UsageEvidence(percentile=keys.mem_request_percentile, margin=0, rule="oom-bump-ratio")
@@ -36,6 +36,10 @@ def recover_from_oom(case: Case, advice: ContainerAdvice) -> ContainerAdvice | N
         f"was OOM-killed at {format_usage(MEMORY, level)}, last around {format_time(last)}; its true need is unknown, "
         f"so it gets at least {format_usage(MEMORY, needed)} (oom-bump-ratio)",
     )
+
+
+def _bumped(case: Case, level: int) -> int:
+    return round_up(MEMORY, max(level * case.config.resource.oom_bump_ratio, level + _LEAST_BUMP_BYTES))
 
 
 def kills_of(case: Case, container: Container) -> list[OomKill]:
@@ -60,10 +64,11 @@ def _kills(case: Case, container: Container) -> list[tuple[float, int]]:
     known = []
     if memory and memory.oom_killed_at and memory.oom_level:
         known.append((memory.oom_killed_at.timestamp(), memory.oom_level))
+    # The series may date a newer kill to the start of its hour, and the limit that they record cannot compound.
     news = [
         (kill.at, _level(case, container, kill))
         for kill in kills_of(case, container)
-        if not known or kill.at > known[0][0]
+        if not known or kill.at > known[0][0] or (kill.limit and kill in case.history.oom_kills)
     ]
     since = case.now - case.config.resource.mem_model_history_length
     return [(at, level) for at, level in (*known, *news) if at > since and level]
@@ -75,6 +80,8 @@ def _level(case: Case, container: Container, kill: OomKill) -> int:
     series = case.history.of(MEMORY, container.name).get(kill.pod)
     peak = round(float(pooled([series]).max())) if series else 0
     limit = container.limits.get(MEMORY, 0)
-    if kill.limit is None and limit and (not peak or _NEAR_LIMIT * limit <= peak <= limit):
+    # A limit that is a whole bump above the peak may be earlier advice, applied.
+    near = _NEAR_LIMIT * limit <= peak <= limit < _bumped(case, peak)
+    if kill.limit is None and limit and (not peak or near):
         return limit
     return peak or container.request(MEMORY) or 0

@@ -24,8 +24,9 @@ def saving(case: Case, advice: Advice) -> Saving | None:
     running = count(pods)
     counts = pooled([running])
     pod_seconds = float(counts.sum()) * running.step
-    # For a job, a step without samples is idle time; for the other kinds it is a gap in the record.
-    before = pod_seconds / (case.now - running.start + running.step) if workload.is_batch else float(counts.mean())
+    # For a job or a workload scaled to zero, a step without samples is idle time; otherwise it is a gap in the record.
+    idles = workload.is_batch or workload.replicas == 0
+    before = pod_seconds / _observed_seconds(case, running) if idles else float(counts.mean())
     after = before
     shape = patched_shape(workload, advice.containers)
     if advice.replicas is not None and workload.autoscaler is None:
@@ -34,6 +35,9 @@ def saving(case: Case, advice: Advice) -> Saving | None:
     elif advice.evidence.replicas and advice.autoscaler and (law := ControlLaw.of(advice.autoscaler)):
         load, request = total(cpu), advice.evidence.replicas.pod_request_cores
         after = replay(law, load, request, startup_seconds=0, tick_seconds=load.step).average_replicas
+        # The replay knows only CPU, and another metric may be what keeps the pods running.
+        if len(advice.autoscaler.metrics) > 1:
+            after = max(after, before)
     freed = {
         r: to_usage(r, workload.shape.reserved(r)) * before - to_usage(r, shape.reserved(r)) * after for r in SIZED
     }
@@ -47,6 +51,14 @@ def saving(case: Case, advice: Advice) -> Saving | None:
         cpu_price=keys.cpu_price,
         mem_price=keys.mem_price,
     )
+
+
+def _observed_seconds(case: Case, running: Series) -> int:
+    """An older sample shows that the time before the week's first run was idle too."""
+    signals = case.history.usage.values()
+    oldest = min(one.start for containers in signals for pods in containers.values() for one in pods.values())
+    window = min(LOAD_WINDOW_SECONDS, case.config.resource.cpu_model_history_length)
+    return max(case.now - running.start + running.step, min(window, case.now - oldest))
 
 
 def _pod_memory(case: Case) -> list[Series]:

@@ -59,7 +59,9 @@ def test_combined_is_one_set_that_stays(under_hpa, cluster, prometheus, namespac
         "replicasRecommendation",
         "resourceRequest",
     }
-    assert amounts(status)["cpu"] * status["proposal"]["replicas"] == pytest.approx(2 * 14_400, rel=0.02)
+    # Under an HPA the present request stays, which the dead band lets fall up to 5% short.
+    reserved = amounts(status)["cpu"] * status["proposal"]["replicas"]
+    assert reserved == pytest.approx(2 * 14_400, rel=0.05 if under_hpa else 0.02)
     assert ("replicas" in orjson.loads(status["recommendedInfo"])["spec"]) is not under_hpa
     assert (again["action"], again["recommendedValue"]) == ("None", status["recommendedValue"])
     assert status["evidence"]["backtest"]["replicas"]["autoscaler"]["timeOverloaded"] == 0

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from sizewright.model.advice import patched_shape
@@ -17,7 +17,20 @@ def numbers(advice):
     return advice.replicas, [(one.requests, one.limits) for one in advice.containers]
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, phases=[Phase.generate])
+@settings(max_examples=40, derandomize=True, deadline=None, phases=[Phase.explicit, Phase.generate])
+# The applied request fits its count so closely that another sample of the same load asks for one more pod.
+@example(
+    seed=530,
+    peak=20.26396136451564,
+    trough=0.05,
+    spikes=0,
+    replicas=1,
+    request=5312,
+    limit_factor=1,
+    sidecar_share=0.3,
+    hpa_percent=120,
+    threshold=10,
+)
 @given(
     seed=st.integers(0, 1000),
     peak=st.floats(0.001, 60),
@@ -56,8 +69,11 @@ def test_applied_advice_is_a_fixed_point(
     # On the old pods' series, and on the same load spread over the new count.
     for pods in {replicas, first.spread_over or replicas}:
         second = advise(COMBINED, case(after, history(cores, pods), COMBINED, config))
-        assert numbers(second) == numbers(first)
+        assert numbers(second)[1] == numbers(first)[1]
         # Another number of pods is another sample, whose 99th percentile can differ.
+        # Under an HPA the count is not applied, so without stored advice nothing holds it.
+        slack = np.ceil(0.05 * first.replicas) if hpa_percent and pods != replicas else 0
+        assert abs(second.replicas - first.replicas) <= slack
         assert second.autoscaler == first.autoscaler or pods != replicas
     # The dead band may leave it 5% short.
     assert first.replicas * shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) / 1.0501
