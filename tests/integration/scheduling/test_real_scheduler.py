@@ -1,0 +1,207 @@
+"""Our verdicts beside those of kube-scheduler."""
+
+import random
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import pytest
+
+from localcluster import Cluster, objects
+from localcluster.process import wait_for
+from sizewright.kube.client import KubeClient
+from sizewright.kube.connection import KubeSettings
+from sizewright.kube.discovery import Discovery
+from sizewright.kube.snapshot import read_snapshot
+from sizewright.model.scheduling import HOSTNAME
+from sizewright.placement.scheduling import Planner
+from tests.unit.placement.scheduling_objects import REQUIRED, apart, near, node, pod, proposal, resizing, spread
+
+CASES = 160
+GPU = "example.com/gpu"
+PORT = [{"containerPort": 80, "hostPort": 8080}]
+
+
+@pytest.fixture(scope="module")
+def running(needs_servers):
+    """A cluster of its own, since nodes would show in every other test's advice."""
+    with Cluster(scheduler=True) as cluster:
+        for name, value, policy in (("low", -10, None), ("high", 100, None), ("patient", 100, "Never")):
+            kind = {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass"}
+            cluster.create(kind | {"metadata": {"name": name}, "value": value, "preemptionPolicy": policy})
+        yield cluster
+
+
+@pytest.fixture
+def cluster(running):
+    yield running
+    running.request("DELETE", "/api/v1/nodes")
+
+
+def plan(kubeconfig):
+    client = KubeClient(KubeSettings(kubeconfig))
+    return Planner(read_snapshot(client, Discovery(client)))
+
+
+def add_nodes(cluster, nodes):
+    cluster.create_all(nodes)
+    for one in nodes:
+        # Admission taints a new node as not ready.
+        cluster.patch("Node", one["metadata"]["name"], None, {"spec": one["spec"]})
+
+
+@dataclass
+class Case:
+    name: str
+    nodes: list
+    pods: list
+    template: dict
+    replicas: int
+
+    def new_pods(self):
+        metadata = self.template["metadata"]
+        return [self.template | {"metadata": metadata | {"name": f"new-{index}"}} for index in range(self.replicas)]
+
+
+def random_node(rng, case, index):
+    labels = {"case": case, "rank": str(index)} | ({"zone": rng.choice("xyz")} if rng.random() < 0.9 else {})
+    effect = rng.choice(["NoSchedule", "NoExecute", "PreferNoSchedule"])
+    return node(
+        f"{case}-{index}",
+        rng.choice([4, 6, 8]),
+        labels=labels,
+        allocatable={GPU: str(rng.randint(0, 2)), "pods": rng.choice(["3", "110", "110"])},
+        unschedulable=rng.random() < 0.1,
+        taints=[{"key": "team", "value": rng.choice("ab"), "effect": effect}] if rng.random() < 0.25 else [],
+    )
+
+
+def random_resident(rng, case, name, on):
+    rule = apart("web", rng.choice([HOSTNAME, "zone"])) if rng.random() < 0.07 else {}
+    app, priority = rng.choice(["db", "db", "cache", "web"]), rng.choice(["low", "", "", "high"])
+    raw = pod(name, on, rng.randint(1, 3), namespace=case, app=app, owner=None, priorityClassName=priority, **rule)
+    if rng.random() < 0.15:
+        raw["spec"]["containers"][0]["ports"] = PORT
+    if rng.random() < 0.4:
+        pending = rng.choice([None, "Deferred", "Infeasible"])
+        resizing(raw, allocated=rng.randint(1, 4), actuated=rng.randint(1, 4), pending=pending)
+    return raw
+
+
+def random_case(seed):
+    rng, case = random.Random(seed), f"case-{seed}"
+    nodes = [random_node(rng, case, index) for index in range(rng.randint(2, 4))]
+    names = [one["metadata"]["name"] for one in nodes]
+    pods = [random_resident(rng, case, f"{on}-{index}", on) for on in names for index in range(rng.randint(0, 3))]
+    key = rng.choice([HOSTNAME, "zone"])
+    rank = {"matchExpressions": [{"key": "rank", "operator": rng.choice(["Gt", "Lt", "In", "NotIn"]), "values": ["1"]}]}
+    # One rule to a case: with several, the count can depend on the scheduler's random choice among equal nodes.
+    rule = rng.choice(
+        [
+            {},
+            apart("web", key),
+            apart("db", key),
+            near("db", key),
+            spread("web", key, rng.randint(1, 2)),
+            spread("web", key, minDomains=rng.randint(1, 4), nodeTaintsPolicy="Honor"),
+            {"affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [rank]}}}},
+            {"containers": [objects.container(limits={GPU: "1"})]},
+            {"containers": [objects.container() | {"ports": PORT}]},
+            {"initContainers": [objects.container("side", "1", native_sidecar=True), objects.container("init", "3")]},
+            {"resources": {"requests": {"cpu": "5"}}},
+        ]
+    )
+    template = pod(
+        "web",
+        cpu=rng.choice([1, 2, 3, 4, 5]),
+        namespace=case,
+        owner=None,
+        nodeSelector={"case": case},
+        priorityClassName=rng.choice(["", "high", "high", "patient"]),
+        tolerations=rng.choice([[], [{"key": "team", "value": "a"}], [{"operator": "Exists"}]]),
+        **rule,
+    )
+    return Case(case, nodes, pods, template, rng.randint(1, 4))
+
+
+def settled(cluster, quiet_seconds=3):
+    """The node of each pod, once all were tried and nothing has changed for longer than the scheduler backs off."""
+    last, since = None, 0
+
+    def look():
+        nonlocal last, since
+        pods = cluster.list("Pod")
+        places = {(one["metadata"]["namespace"], one["metadata"]["name"]): one["spec"].get("nodeName") for one in pods}
+        waiting = [one["status"] for one in pods if not one["spec"].get("nodeName")]
+        if places != last or any(not one.get("conditions") or one.get("nominatedNodeName") for one in waiting):
+            last, since = places, time.monotonic()
+        return time.monotonic() - since > quiet_seconds and places
+
+    return wait_for(look, what="the scheduler", interval=0.5)
+
+
+def test_verdicts_agree_on_random_cases(cluster):
+    cases = [random_case(seed) for seed in range(CASES)]
+    cluster.create_all(objects.namespace(case.name) for case in cases)
+    add_nodes(cluster, [one for case in cases for one in case.nodes])
+    cluster.create_all(one for case in cases for one in case.pods)
+    planner = plan(cluster.kubeconfig)
+    cluster.create_all(one for case in cases for one in case.new_pods())
+    places = settled(cluster)
+
+    reasons, disagreements = Counter(), []
+    for case in cases:
+        finding, evidence = planner.check(proposal(case.template, case.replicas), visible_namespace=None)
+        bound = sum(bool(places[case.name, f"new-{index}"]) for index in range(case.replicas))
+        preempted = any((case.name, one["metadata"]["name"]) not in places for one in case.pods)
+        ours = finding.status, bool(evidence.preempts), None if preempted else evidence.replicas_that_fit
+        real = bound == case.replicas, preempted, None if preempted else bound
+        reasons[finding.reason] += 1
+        if ours != real:
+            disagreements.append((case.name, ours, real, finding.message))
+    assert not disagreements
+    assert min(reasons[one] for one in ("Fits", "NeedsPreemption", "NeedsAnotherNode")) >= 15, reasons
+    assert reasons.keys() >= {"FitsNoNode", "NoEligibleNode"}
+
+
+def test_a_drain_plan_leaves_no_pod_pending(cluster):
+    rng, names = random.Random(1), [f"drain-{index}" for index in range(18)]
+    cluster.create(objects.namespace("drain"))
+    add_nodes(cluster, [node(name, labels={"zone": "xyz"[i % 3]}) for i, name in enumerate(names)])
+    pods = {}
+    for index in range(15):
+        app, cpu = f"app{index}", rng.choice(["250m", "500m", "1", "2"])
+        rule = rng.choice([{}, apart(app), spread(app, skew=2)])
+        for on in rng.sample(names, 4):
+            raw = pod(f"{app}-{on}", on, cpu, namespace="drain", app=app, owner=None, **rule)
+            raw["metadata"]["annotations"] = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
+            pods[raw["metadata"]["name"]] = raw
+    cluster.create_all(pods.values())
+
+    drain = plan(cluster.kubeconfig).drain_plan()
+    assert len(drain.nodes) >= 4
+    for name in drain.nodes:
+        cluster.patch("Node", name, None, {"spec": {"unschedulable": True}})
+    for move in drain.moves:
+        raw = pods[move.pod.name]
+        cluster.delete("Pod", move.pod.name, "drain")
+        cluster.create(raw | {"spec": raw["spec"] | {"nodeName": ""}, "status": {}})
+        wait_for(lambda m=move: cluster.get("Pod", m.pod.name, "drain")["spec"].get("nodeName"), 20, interval=0.02)
+    assert {one["spec"]["nodeName"] for one in cluster.list("Pod", "drain")} <= set(names) - set(drain.nodes)
+
+
+@pytest.mark.parametrize(
+    ("account", "allowed", "refused"), [("tenant", ["pods"], "nodes"), ("watcher", ["nodes"], "pods")]
+)
+def test_missing_permission_gives_unknown(cluster, account, allowed, refused):
+    add_nodes(cluster, [node("only")])
+    cluster.kubectl("create", "serviceaccount", account, "-n", "default")
+    cluster.kubectl("create", "clusterrole", account, "--verb=list", f"--resource={','.join(allowed)}")
+    cluster.kubectl(
+        "create", "clusterrolebinding", account, f"--clusterrole={account}", f"--serviceaccount=default:{account}"
+    )
+    planner = plan(cluster.service_account_kubeconfig("default", account))
+    finding, _ = planner.check(proposal(pod("web")), visible_namespace="shop")
+    assert (finding.status, finding.reason) == (None, "Forbidden")
+    assert finding.message.startswith(f"cannot list {refused}")
+    assert planner.estimate_nodes([]).drainable_today is None
