@@ -228,6 +228,45 @@ spec:
                 - memoryGiB
                 - monthly
                 type: object
+              nodes:
+                description: 'For an Analytics that reaches all namespaces: the nodes that its advice would free, or need.'
+                properties:
+                  nodes:
+                    description: Nodes in the cluster. Absent if they cannot be listed.
+                    type: integer
+                  drainableToday:
+                    description: Nodes that could be drained together, with pods as they are. Absent if unknown.
+                    type: integer
+                  drainableAfter:
+                    description: Nodes that could be drained together once the proposals are applied. Absent if unknown.
+                    type: integer
+                  extraNodesNeeded:
+                    description: Nodes, like the present ones, to add for the proposed pods that find no room. Absent if unknown.
+                    type: integer
+                  unplaceablePods:
+                    description: Proposed pods that another node like the present ones would not help.
+                    type: integer
+                  pinned:
+                    additionalProperties:
+                      type: integer
+                    description: The nodes that stay after the proposals, counted by what keeps each.
+                    type: object
+                  drainableTodayNames:
+                    description: The first 20 nodes that could be drained today.
+                    items:
+                      type: string
+                    type: array
+                  drainableAfterNames:
+                    description: The first 20 nodes that could be drained after the proposals.
+                    items:
+                      type: string
+                    type: array
+                  message:
+                    description: The estimate in a sentence, or why there is none.
+                    type: string
+                required:
+                - message
+                type: object
               conditions:
                 description: Ready, Reconciling, Stalled, Suspended and UnknownKeys.
                 items:

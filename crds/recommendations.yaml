@@ -43,6 +43,14 @@ spec:
       type: string
       jsonPath: .status.conditions[?(@.type=="LowConfidence")].status
       priority: 1
+    - name: Admissible
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Admissible")].status
+      priority: 1
+    - name: Schedulable
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Schedulable")].status
+      priority: 1
     - name: Adoption
       type: string
       jsonPath: .spec.adoptionType
@@ -787,6 +795,206 @@ spec:
                     - proposedAverageReplicas
                     - cpuPrice
                     - memPrice
+                    type: object
+                  resize:
+                    description: Whether running pods can take the new requests.
+                    properties:
+                      inPlace:
+                        description: True if no pod or container has to restart.
+                        type: boolean
+                      message:
+                        description: Why.
+                        type: string
+                      patch:
+                        description: For `kubectl patch pod --subresource=resize`. Absent where running pods cannot take the change.
+                        type: string
+                      qosClass:
+                        description: The present QoS class.
+                        enum:
+                        - Guaranteed
+                        - Burstable
+                        - BestEffort
+                        type: string
+                      proposedQosClass:
+                        description: The QoS class after the change.
+                        enum:
+                        - Guaranteed
+                        - Burstable
+                        - BestEffort
+                        type: string
+                    required:
+                    - inPlace
+                    - message
+                    - qosClass
+                    - proposedQosClass
+                    type: object
+                  scheduling:
+                    description: Whether the proposed pods fit the nodes.
+                    properties:
+                      eligibleNodes:
+                        description: Nodes that the pod's selectors, node affinity and tolerations allow.
+                        type: integer
+                      replicas:
+                        description: Pods asked for; for a DaemonSet, one on each of its nodes.
+                        type: integer
+                      replicasThatFit:
+                        description: How many of them fit without preemption, in place of the workload's present pods. Absent if unknown.
+                        type: integer
+                      maxReplicasFit:
+                        description: Whether maxReplicas pods fit without preemption. Absent if unknown, or without a maxReplicas.
+                        type: boolean
+                      preemptedWorkloads:
+                        description: How many workloads of lower priority would lose pods.
+                        type: integer
+                      preempts:
+                        description: The first 20 of those. A tenant sees only those of its own namespace.
+                        items:
+                          type: string
+                        type: array
+                      kubernetesVersion:
+                        description: The version of kube-scheduler whose rules were applied.
+                        type: string
+                    required:
+                    - eligibleNodes
+                    - replicas
+                    - kubernetesVersion
+                    type: object
+                  chart:
+                    description: Usage in brief, for `sizewright report`.
+                    properties:
+                      containers:
+                        description: For advice on requests.
+                        items:
+                          description: One container's usage, in whichever pod used most at the time.
+                          properties:
+                            containerName:
+                              description: The container.
+                              type: string
+                            cpu:
+                              description: Its CPU.
+                              properties:
+                                start:
+                                  description: When the first span begins.
+                                  format: date-time
+                                  type: string
+                                stepSeconds:
+                                  description: The length of a span.
+                                  type: integer
+                                peak:
+                                  description: The highest value of all, in cores or bytes.
+                                  type: number
+                                percents:
+                                  description: Each span's value as a percentage of peak, rounded up, with commas between. A span without samples is empty.
+                                  type: string
+                              required:
+                              - start
+                              - stepSeconds
+                              - peak
+                              - percents
+                              type: object
+                            memory:
+                              description: Its working set.
+                              properties:
+                                start:
+                                  description: When the first span begins.
+                                  format: date-time
+                                  type: string
+                                stepSeconds:
+                                  description: The length of a span.
+                                  type: integer
+                                peak:
+                                  description: The highest value of all, in cores or bytes.
+                                  type: number
+                                percents:
+                                  description: Each span's value as a percentage of peak, rounded up, with commas between. A span without samples is empty.
+                                  type: string
+                              required:
+                              - start
+                              - stepSeconds
+                              - peak
+                              - percents
+                              type: object
+                          required:
+                          - containerName
+                          type: object
+                        type: array
+                      load:
+                        description: For advice on replicas or an autoscaler.
+                        properties:
+                          usage:
+                            description: The last 7 days.
+                            properties:
+                              start:
+                                description: When the first span begins.
+                                format: date-time
+                                type: string
+                              stepSeconds:
+                                description: The length of a span.
+                                type: integer
+                              peak:
+                                description: The highest value of all, in cores or bytes.
+                                type: number
+                              percents:
+                                description: Each span's value as a percentage of peak, rounded up, with commas between. A span without samples is empty.
+                                type: string
+                            required:
+                            - start
+                            - stepSeconds
+                            - peak
+                            - percents
+                            type: object
+                          forecast:
+                            description: The next 7 days.
+                            properties:
+                              start:
+                                description: When the first span begins.
+                                format: date-time
+                                type: string
+                              stepSeconds:
+                                description: The length of a span.
+                                type: integer
+                              peak:
+                                description: The highest value of all, in cores or bytes.
+                                type: number
+                              percents:
+                                description: Each span's value as a percentage of peak, rounded up, with commas between. A span without samples is empty.
+                                type: string
+                            required:
+                            - start
+                            - stepSeconds
+                            - peak
+                            - percents
+                            type: object
+                          upper:
+                            description: The forecast's 95% upper bound.
+                            properties:
+                              start:
+                                description: When the first span begins.
+                                format: date-time
+                                type: string
+                              stepSeconds:
+                                description: The length of a span.
+                                type: integer
+                              peak:
+                                description: The highest value of all, in cores or bytes.
+                                type: number
+                              percents:
+                                description: Each span's value as a percentage of peak, rounded up, with commas between. A span without samples is empty.
+                                type: string
+                            required:
+                            - start
+                            - stepSeconds
+                            - peak
+                            - percents
+                            type: object
+                          presentPodRequestCores:
+                            description: A pod's present CPU request, as the HPA controller counts it. Absent if a container has none.
+                            type: number
+                        required:
+                        - usage
+                        - forecast
+                        - upper
+                        type: object
                     type: object
                   notes:
                     description: Things to know before you merge the advice.

@@ -40,6 +40,19 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [list]
+  # For Admissible and Schedulable. Without these, the two are Unknown and the advice still comes.
+  - apiGroups: [""]
+    resources: [limitranges, namespaces, nodes, resourcequotas]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

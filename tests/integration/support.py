@@ -106,3 +106,26 @@ def hpa(namespace, name, *, min_replicas=2, max_replicas=50, **percents):
             "metrics": metrics,
         },
     }
+
+
+def schemaless_crd(cluster, api_version, kind):
+    """Stands in for another project's CRD, once for each cluster."""
+    group, _, version = api_version.partition("/")
+    name = f"{kind.lower()}s.{group}"
+    if not cluster.find("CustomResourceDefinition", name):
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        spec = {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": f"{kind.lower()}s"},
+            "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+        }
+        metadata = {"name": name, "annotations": {"api-approved.kubernetes.io": "unapproved, for tests"}}
+        cluster.create_crd(
+            {
+                "apiVersion": "apiextensions.k8s.io/v1",
+                "kind": "CustomResourceDefinition",
+                "metadata": metadata,
+                "spec": spec,
+            }
+        )

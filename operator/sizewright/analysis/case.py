@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from sizewright.model.config import Config
 from sizewright.model.history import History
+from sizewright.model.policies import Policies
 from sizewright.model.recommendation import RecommendationStatus
 from sizewright.model.workload import Workload
 
@@ -16,6 +17,9 @@ class Case:
     now: int
     # What the last run stored.
     previous: RecommendationStatus = field(default_factory=RecommendationStatus)
+    policies: Policies = field(default_factory=Policies)
+    # The least count that the cluster allows, with its rule.
+    least_replicas: tuple[int, str] = (0, "")
 
     def as_of(self, moment: int) -> "Case":
         """What was known then. The stored advice is left out, since it has seen what came later."""
@@ -23,4 +27,5 @@ class Case:
             replace(pod, oom_kills=tuple(kill for kill in pod.oom_kills if kill.at <= moment))
             for pod in self.workload.pods
         )
-        return Case(replace(self.workload, pods=pods), self.history.between(0, moment), self.config, moment)
+        workload, history = replace(self.workload, pods=pods), self.history.between(0, moment)
+        return replace(self, workload=workload, history=history, now=moment, previous=RecommendationStatus())

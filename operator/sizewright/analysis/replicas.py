@@ -10,6 +10,7 @@ from sizewright.model.advice import Advice, AutoscalerAdvice
 from sizewright.model.api import Json
 from sizewright.model.conditions import Finding
 from sizewright.model.evidence import Evidence, ReplicaEvidence
+from sizewright.model.history import Series
 from sizewright.model.keys import ReplicaKeys
 from sizewright.model.quantities import CPU, at_least, ceil, floor
 from sizewright.model.reasons import ConditionType, Reason
@@ -62,11 +63,13 @@ def plan_replicas(case: Case, load: Load, request_cores: float, pod_p99: float, 
         rules={name: number.rule for name, number in numbers.items()},
         before_dead_band={name: n.before_dead_band for name, n in numbers.items() if n.rule == deadband.RULE} or None,
     )
+    start, step = load.summed.end + load.summed.step, load.summed.step
     return Advice(
         replicas=numbers["replicas"].value,
         autoscaler=autoscaler,
         evidence=Evidence(history=load.history, replicas=figures, forecast=load.forecast_evidence),
         findings=(elastic, load.confidence),
+        forecast=(Series(start, step, load.forecast.values), Series(start, step, load.forecast.upper)),
     )
 
 
@@ -115,7 +118,7 @@ def _autoscaler_numbers(case: Case, load: Load, request_cores: float, pod_p99: f
 
 
 def _least_count(case: Case) -> tuple[int, str]:
-    return case.config.replicas.default_min_replicas, "default-min-replicas"
+    return max((case.config.replicas.default_min_replicas, "default-min-replicas"), case.least_replicas)
 
 
 def _settle(

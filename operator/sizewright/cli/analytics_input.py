@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from sizewright.cli.run import SystemNamespace
+from sizewright.cli.options import DefaultsPath, SystemNamespace
 from sizewright.model.analytics import Analytics, AnalyticsSpec, AnalyticsType, ResourceSelector, describe_invalid
 from sizewright.model.api import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata
 from sizewright.model.config import resolve_config
-from sizewright.model.documents import file_error, read_objects
+from sizewright.model.documents import file_error, read_documents, unpack
 from sizewright.model.errors import InputError
 from sizewright.model.reasons import Reason
 from sizewright.model.recommendation import Recommendation
@@ -46,9 +46,10 @@ class AnalyticsOptions:
     overrides: Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE, as in spec.config. Repeatable.")] = (
         None
     )
+    defaults_file: DefaultsPath = None
     system_namespace: SystemNamespace = SYSTEM_NAMESPACE
 
-    def requests(self, default_namespace: str, read: Callable[[Path], list[Json]] = read_objects) -> list[Request]:
+    def requests(self, default_namespace: str, read: Callable[[Path], list[object]] = read_documents) -> list[Request]:
         if not self.files:
             namespace = self.system_namespace if self.all_namespaces else self.namespace or default_namespace
             return [Request(self._from_flags(namespace), None if self.all_namespaces else namespace)]
@@ -57,7 +58,9 @@ class AnalyticsOptions:
                 Reason.INVALID_SETTING, "--type, --selector and --set cannot be used with -f; edit the file"
             )
         return [
-            self._placed(one, path, default_namespace) for path in self.files for one in _analytics_in(read(path), path)
+            self._placed(one, path, default_namespace)
+            for path in self.files
+            for one in _analytics_in(unpack(read(path), path), path)
         ]
 
     def admits(self, recommendation: Recommendation, namespace: str | None) -> bool:

@@ -10,7 +10,7 @@ from sizewright.cli.explanation import explanation
 from sizewright.cli.options import KubeOptions, PromOptions
 from sizewright.cli.sources import SourceOptions
 from sizewright.model.analytics import AnalyticsType, ResourceSelector
-from sizewright.model.errors import InputError, SizewrightError, describe_errors
+from sizewright.model.errors import InputError, SizewrightError
 from sizewright.model.reasons import Reason
 
 _SHORT_NAMES = {"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset", "cj": "cronjob"}
@@ -54,8 +54,7 @@ def explain(
             Reason.TARGET_NOT_FOUND, f"there is no Recommendation for {workload}; check -n, or the selectors"
         )
     print("\n\n".join(map(explanation, matching)))
-    if found.errors:
-        raise SizewrightError(found.errors[0].reason, describe_errors(found.errors))
+    found.raise_errors()
 
 
 def _narrow(request: Request, kinds: set[str], name: str, wanted: AnalyticsOptions) -> list[Request]:

@@ -32,6 +32,7 @@ def explanation(recommendation: Recommendation) -> str:
         "Forecast": _forecast(evidence),
         "Backtest": _backtest(recommendation),
         "Saving": _saving(recommendation),
+        "Resize": [evidence.resize.message] if evidence.resize else [],
         "Notes": [f"{note.reason}: {note.message}" for note in evidence.notes or ()],
         "Conditions": [f"{one.type}={one.status} ({one.reason}): {one.message}" for one in status.conditions or ()],
     }

@@ -9,15 +9,17 @@ import typer
 
 from sizewright.cli.doctor import doctor
 from sizewright.cli.explain import explain
+from sizewright.cli.export.command import export
 from sizewright.cli.groups import with_groups
 from sizewright.cli.recommend import recommend
+from sizewright.cli.report.command import report
 from sizewright.cli.run import run
 from sizewright.model.errors import SizewrightError
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (run, recommend, explain, doctor):
+for command in (run, recommend, explain, export, report, doctor):
     app.command()(with_groups(command))
 
 

@@ -83,14 +83,21 @@ class PromOptions:
         )
 
 
-def build_services(kube: KubeOptions, prom: PromOptions, *, cache_mib: int = 0) -> "Services":
+SystemNamespace = Annotated[str, setting("--system-namespace", "An Analytics here reaches all namespaces.")]
+DefaultsPath = Annotated[Path | None, setting("--defaults-file", "Configuration keys that spec.config overrides.")]
+
+
+def build_services(
+    kube: KubeOptions, prom: PromOptions, *, defaults_file: Path | None = None, cache_mib: int = 0
+) -> "Services":
     # Imported late, here and in the commands, so that --help and completion answer at once.
+    from sizewright.pipeline.defaults_file import DefaultsFile
     from sizewright.pipeline.services import Services
     from sizewright.prom.cache import HistoryCache
     from sizewright.prom.client import PromClient
 
-    prometheus = PromClient(prom.settings())
-    return Services(kube.client(), prometheus, HistoryCache(cache_mib * MIB))
+    prometheus, defaults = PromClient(prom.settings()), DefaultsFile(defaults_file)
+    return Services(kube.client(), prometheus, HistoryCache(cache_mib * MIB), defaults)
 
 
 def _pairs(texts: list[str] | None, pattern: re.Pattern[str], usage: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ import typer
 
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions, build_services
-from sizewright.cli.sources import read_recommendations
+from sizewright.cli.saved import read_large, results_in
 
 Output = Literal["table", "json", "yaml", "csv"]
 
@@ -25,18 +25,11 @@ def recommend(
     prom: PromOptions,
 ) -> None:
     """Analyse once and print the advice. It only reads, and needs nothing installed in the cluster."""
-    from sizewright.cli.analysis import analyse, raise_errors
+    from sizewright.cli.analysis import analyse
     from sizewright.cli.output import PRINTERS
 
-    services = build_services(kube, prom)
-    runs = analyse(
-        services,
-        wanted.requests(services.kube.connection.default_namespace),
-        read_recommendations(previous) if previous else (),
-    )
-    results = [result for run in runs for result in run.results]
-    # What did work is still worth printing.
-    if all(result.failure for result in results):
-        raise_errors(runs)
-    PRINTERS[output]([result.recommendation for result in results])
-    raise_errors(runs)
+    services = build_services(kube, prom, defaults_file=wanted.defaults_file)
+    earlier = results_in(read_large(previous), previous).recommendations if previous else ()
+    results = analyse(services, wanted.requests(services.kube.connection.default_namespace), earlier)
+    PRINTERS[output](results)
+    results.raise_errors()

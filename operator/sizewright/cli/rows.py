@@ -99,5 +99,7 @@ _BAD_STATUS = {
     ConditionType.READY: "False",
     ConditionType.STALE: "True",
     ConditionType.LOW_CONFIDENCE: "True",
+    ConditionType.ADMISSIBLE: "False",
+    ConditionType.SCHEDULABLE: "False",
     ConditionType.ELASTIC: "False",
 }

@@ -3,11 +3,10 @@
 import logging
 from typing import Annotated, Literal
 
-from sizewright.cli.options import KubeOptions, PromOptions, build_services, setting
+from sizewright.cli.options import KubeOptions, PromOptions, SystemNamespace, build_services, setting
 from sizewright.controller.settings import OperatorSettings
 from sizewright.model.recommendation import AdoptionType
 
-SystemNamespace = Annotated[str, setting("--system-namespace", "An Analytics here reaches all namespaces.")]
 _DEFAULTS = OperatorSettings()
 
 

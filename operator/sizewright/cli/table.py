@@ -4,17 +4,18 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
 
 import typer
 
 from sizewright.cli.rows import Row, changes, is_ready, remarks
-from sizewright.model.recommendation import Recommendation, total_saving
+from sizewright.model.recommendation import total_saving
+from sizewright.model.results import Results
 
 _WIDEST_NAME = 38
 
 
-def print_table(recommendations: Sequence[Recommendation]) -> None:
+def print_table(results: Results) -> None:
+    recommendations = results.recommendations
     if not recommendations:
         print("No workload was selected. Check the namespace and the selectors; custom kinds need an Analytics in -f.")
         return
@@ -38,6 +39,7 @@ def print_table(recommendations: Sequence[Recommendation]) -> None:
     lines += ["", f"{sum(map(is_ready, recommendations))} of {len(recommendations)} workloads have advice."]
     if saving := total_saving(recommendations):
         lines.append(f"Saving: {saving.describe()}.")
+    lines += [wrapped(line, "") for line in results.nodes.describe()] if results.nodes else []
     print("\n".join(lines))
 
 

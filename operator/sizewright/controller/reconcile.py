@@ -80,7 +80,7 @@ class Reconciler:
                     writer.mark_stale(failure)
             return Ending(errors=[failure])
         errors = [*run.selection.problems, *(one.failure for one in stored if one.failure)]
-        return Ending(stored=stored, errors=errors, unknown_keys=run.unknown_keys)
+        return Ending(stored=stored, errors=errors, unknown_keys=run.unknown_keys, nodes=run.nodes)
 
     def _report(self, before: Analytics, after: Analytics, ending: Ending) -> None:
         """One log line for each run, and an Event for one that brought news."""

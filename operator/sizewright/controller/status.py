@@ -14,6 +14,7 @@ from sizewright.model.analytics import (
     Counts,
     RecommendationEntry,
 )
+from sizewright.model.capacity import NodeEstimate
 from sizewright.model.conditions import Finding, cut, find, is_true, stamp
 from sizewright.model.durations import to_datetime
 from sizewright.model.errors import InputError, SizewrightError, describe_errors
@@ -29,6 +30,7 @@ class Ending:
     stored: Sequence[Stored] | None = None
     errors: Sequence[SizewrightError] = field(default_factory=list)
     unknown_keys: Sequence[str] = ()
+    nodes: NodeEstimate | None = None
 
 
 def starting_status(analytics: Analytics, *, now: float) -> AnalyticsStatus:
@@ -69,7 +71,7 @@ def final_status(
     if ending.stored and not all(one.failure for one in ending.stored) and not stalled:
         # One faulty selector or workload must not slow down the advice for the others.
         delay = min(delay, period_seconds(analytics))
-    update = {
+    update: dict[str, object] = {
         "observed_generation": generation,
         "last_handled_requested_at": analytics.requested_at,
         "last_update_time": to_datetime(now),
@@ -77,9 +79,11 @@ def final_status(
         "consecutive_failures": failures or None,
         "conditions": stamp(_findings(ending, stalled), before.conditions, now=now, generation=generation),
     }
-    return before.model_copy(
-        update=update | (_inventory(ending.stored, started_at) if ending.stored is not None else {})
-    )
+    if ending.stored is not None:
+        update |= _inventory(ending.stored, started_at)
+        # After a failure, the estimate would leave out the advice that was kept.
+        update |= {} if any(one.failure for one in ending.stored) and before.nodes else {"nodes": ending.nodes}
+    return before.model_copy(update=update)
 
 
 _READY = Finding(ConditionType.READY, True, Reason.ANALYTICS_READY, "Analytics is ready")

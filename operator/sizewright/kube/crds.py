@@ -33,6 +33,8 @@ def recommendation_crd() -> Json:
         *_ready_columns(),
         _column("Stale", _condition("Stale", "status")),
         _column("Low confidence", _condition("LowConfidence", "status"), wide=True),
+        _column("Admissible", _condition("Admissible", "status"), wide=True),
+        _column("Schedulable", _condition("Schedulable", "status"), wide=True),
         _column("Adoption", ".spec.adoptionType", wide=True),
         _column("Updated", ".status.lastUpdateTime", "date", wide=True),
         _column("Message", _condition("Ready", "message"), wide=True),

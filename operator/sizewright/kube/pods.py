@@ -38,6 +38,7 @@ def parse_shape(spec: Json) -> PodShape:
         pod_requests=parse_amounts(resources.get("requests")),
         pod_limits=parse_amounts(resources.get("limits")),
         overhead=parse_amounts(spec.get("overhead")),
+        has_deadline="activeDeadlineSeconds" in spec,
     )
 
 
@@ -59,6 +60,11 @@ def _container(raw: Json, role: Role) -> Container:
         requests=parse_amounts(resources.get("requests")),
         limits=parse_amounts(resources.get("limits")),
         heap=find_heap([*(raw.get("command") or ()), *(raw.get("args") or ()), *variables]),
+        restarts_on_resize=tuple(
+            policy["resourceName"]
+            for policy in raw.get("resizePolicy") or ()
+            if policy["restartPolicy"] == "RestartContainer"
+        ),
     )
 
 

@@ -21,6 +21,10 @@ def read_analytics(client: KubeClient, namespace: str, name: str) -> Analytics |
     return Analytics.model_validate(raw) if raw else None
 
 
+def list_analytics(client: KubeClient, namespace: str) -> list[Analytics]:
+    return client.list(ANALYTICS.path(namespace), Analytics.model_validate)
+
+
 def write_status(client: KubeClient, analytics: Analytics, status: AnalyticsStatus) -> Analytics:
     """The UID makes the write fail on another Analytics that has since taken the name."""
     metadata = analytics.metadata

@@ -7,6 +7,7 @@ from typing import Any
 from sizewright.kube.client import KubeClient
 from sizewright.kube.discovery import Kind
 from sizewright.kube.pods import parse_shape
+from sizewright.kube.scheduling import parse_constraints
 from sizewright.model.api import GROUP, Json, TargetRef
 from sizewright.model.selectors import LabelSelector, parse_selector
 from sizewright.model.workload import Workload
@@ -53,6 +54,7 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
     replicas_path = kind.replicas_path or workload.replicas_path
     # A custom resource can hold anything under these names, and one odd object must not fail the list.
     try:
+        rolling = _rolling_update(raw)
         return replace(
             workload,
             selector=_selector(_dig(raw, ("spec", "selector"))) or _selector(_dig(raw, kind.selector_path or ("",))),
@@ -60,9 +62,27 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
             replicas_path=replicas_path,
             template=parse_shape(pod_spec) if _dig(pod_spec, ("containers",)) else None,
             template_path=template_path,
+            constraints=parse_constraints(_dig(raw, template_path)) if _dig(pod_spec, ("containers",)) else None,
+            max_surge=_count(rolling.get("maxSurge", 0)),
+            max_unavailable=_count(rolling.get("maxUnavailable", 0)),
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         return replace(workload, defect=f"its replica count or pod template cannot be read: {error}")
+
+
+def _rolling_update(raw: Json) -> Json:
+    """The last two are an Argo Rollout's strategies."""
+    if _dig(raw, ("spec", "strategy", "blueGreen")):
+        return {"maxSurge": "100%"}
+    if canary := _dig(raw, ("spec", "strategy", "canary")):
+        return {"maxSurge": "25%", "maxUnavailable": "25%", **canary}
+    return (
+        _dig(raw, ("spec", "strategy", "rollingUpdate")) or _dig(raw, ("spec", "updateStrategy", "rollingUpdate")) or {}
+    )
+
+
+def _count(value: int | str) -> int | str:
+    return f"{int(value[:-1])}%" if isinstance(value, str) and value.endswith("%") else int(value)
 
 
 def _selector(raw: object) -> LabelSelector | None:

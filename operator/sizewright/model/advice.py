@@ -7,7 +7,8 @@ from sizewright.model.api import Json
 from sizewright.model.conditions import Finding
 from sizewright.model.errors import SizewrightError
 from sizewright.model.evidence import Evidence, Note, UsageEvidence
-from sizewright.model.workload import Container, PodShape, Workload
+from sizewright.model.history import Series
+from sizewright.model.workload import Container, PodShape, Workload, metric_source
 
 
 class NoAdviceError(SizewrightError):
@@ -29,6 +30,8 @@ class Sizing:
     least_limit: int = 0
     # Demand is hidden, by an OOM kill or throttling, so the dead band may not hold back a rise.
     is_urgent: bool = False
+    # The rule of the cluster that moved the request or the limit.
+    bound_by: str = ""
 
     def with_request(self, request: int, rule: str) -> "Sizing":
         if request == self.request:
@@ -95,6 +98,8 @@ class Advice:
     findings: tuple[Finding, ...] = ()
     # The replica count that the requests were sized for, where that is not the history's own.
     spread_over: int | None = None
+    # The forecast of the summed CPU, and its upper bound.
+    forecast: tuple[Series, Series] | None = None
 
     def showing(self, **evidence: object) -> "Advice":
         return replace(self, evidence=self.evidence.model_copy(update=evidence))
@@ -105,3 +110,9 @@ def patched_shape(workload: Workload, containers: Iterable[ContainerAdvice]) -> 
     proposed = {one.present.name: one.proposed for one in containers if workload.can_resize(one.present.name)}
     shape = workload.shape
     return replace(shape, containers=tuple(proposed.get(one.name, one) for one in shape.containers))
+
+
+def autoscaled_resources(workload: Workload, advice: Advice) -> set[str]:
+    """Those that the present or the proposed HPA scales on."""
+    metrics = (metric for hpa in (workload.autoscaler, advice.autoscaler) if hpa for metric in hpa.metrics)
+    return {source["name"] for source in map(metric_source, metrics) if source}

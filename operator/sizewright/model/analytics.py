@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from sizewright.model.api import API_VERSION, REQUESTED_AT_ANNOTATION, ApiModel, Metadata, TargetRef, Time
+from sizewright.model.capacity import NodeEstimate
 from sizewright.model.conditions import Conditions
 from sizewright.model.durations import DAY
 from sizewright.model.saving import TotalSaving
@@ -123,6 +124,8 @@ class AnalyticsStatus(ApiModel):
     """Selected workloads by outcome."""
     saving: TotalSaving | None = None
     """What all its advice would save."""
+    nodes: NodeEstimate | None = None
+    """For an Analytics that reaches all namespaces: the nodes that its advice would free, or need."""
     conditions: Conditions | None = None
     """Ready, Reconciling, Stalled, Suspended and UnknownKeys."""
     recommendations: list[RecommendationEntry] | None = None

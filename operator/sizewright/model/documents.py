@@ -42,9 +42,9 @@ def file_error(source: object, message: str) -> InputError:
     return InputError(Reason.INVALID_FILE, f"{source}: {message}")
 
 
-def read_objects(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> list[Json]:
-    """The mappings in a file, or in standard input for `-`. Lists of any kind are unpacked."""
-    return parse_objects(read_text(path, max_bytes=max_bytes), path)
+def read_documents(path: Path) -> list[object]:
+    """Those of a file, or of standard input for `-`."""
+    return parse_documents(read_text(path), path)
 
 
 def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
@@ -62,11 +62,15 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
     return content.decode("utf-8-sig", errors="replace")
 
 
-def parse_objects(text: str, source: object) -> list[Json]:
+def parse_documents(text: str, source: object) -> list[object]:
     try:
-        documents = [orjson.loads(text)]
+        return [orjson.loads(text)]
     except orjson.JSONDecodeError:
-        documents = _yaml_documents(text, source)
+        return _yaml_documents(text, source)
+
+
+def unpack(documents: list[Any], source: object) -> list[Json]:
+    """The mappings among the documents, with lists of any kind opened."""
     objects: list[Json] = []
     for number, document in enumerate(documents, start=1):
         items = document

@@ -4,6 +4,8 @@ from typing import Literal
 
 from sizewright.model.api import ApiModel, Figure, Quantities, Time
 from sizewright.model.backtest import Backtest
+from sizewright.model.capacity import SchedulingEvidence
+from sizewright.model.chart import Chart
 from sizewright.model.saving import Saving
 
 
@@ -125,6 +127,21 @@ class AutoscalerEvidence(ApiModel):
     """Its range and utilisation targets, in brief."""
 
 
+class ResizeEvidence(ApiModel):
+    """Whether running pods can take the new requests."""
+
+    in_place: bool
+    """True if no pod or container has to restart."""
+    message: str
+    """Why."""
+    patch: str | None = None
+    """For `kubectl patch pod --subresource=resize`. Absent where running pods cannot take the change."""
+    qos_class: Literal["Guaranteed", "Burstable", "BestEffort"]
+    """The present QoS class."""
+    proposed_qos_class: Literal["Guaranteed", "Burstable", "BestEffort"]
+    """The QoS class after the change."""
+
+
 class Note(ApiModel):
     """Something to know before you merge the advice."""
 
@@ -153,5 +170,11 @@ class Evidence(ApiModel):
     """What the same advice, made from older history alone, would have done to the newest."""
     saving: Saving | None = None
     """What the advice would save. Negative figures are a cost."""
+    resize: ResizeEvidence | None = None
+    """Whether running pods can take the new requests."""
+    scheduling: SchedulingEvidence | None = None
+    """Whether the proposed pods fit the nodes."""
+    chart: Chart | None = None
+    """Usage in brief, for `sizewright report`."""
     notes: list[Note] | None = None
     """Things to know before you merge the advice."""

@@ -92,3 +92,11 @@ class Policies:
     default_priority_class: str = ""
     # The kinds that could not be listed, and why.
     unreadable: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def container_defaults(self) -> Container:
+        """Admission takes the first default that it meets, in no set order; this takes the first by name."""
+        rules = [rule for rule in reversed(self.limit_rules) if not rule.is_for_pod]
+        requests = {resource: amount for rule in rules for resource, amount in rule.default_requests.items()}
+        limits = {resource: amount for rule in rules for resource, amount in rule.default_limits.items()}
+        return Container("", requests=requests, limits=limits)

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from sizewright.model.api import Json, TargetRef
 from sizewright.model.quantities import Amounts
+from sizewright.model.scheduling import Constraints
 from sizewright.model.selectors import LabelSelector
 
 
@@ -45,6 +47,8 @@ class Container:
     requests: Amounts = field(default_factory=dict)
     limits: Amounts = field(default_factory=dict)
     heap: Heap | None = None
+    # The resources whose resizePolicy is RestartContainer.
+    restarts_on_resize: tuple[str, ...] = ()
 
     def request(self, resource: str) -> int | None:
         """A limit with no request sets the request."""
@@ -63,6 +67,8 @@ class PodShape:
     pod_requests: Amounts = field(default_factory=dict)
     pod_limits: Amounts = field(default_factory=dict)
     overhead: Amounts = field(default_factory=dict)
+    # Whether activeDeadlineSeconds is set, which quota scopes ask.
+    has_deadline: bool = False
 
     @property
     def running(self) -> tuple[Container, ...]:
@@ -127,7 +133,15 @@ class Autoscaler:
     behavior: Json | None
 
 
-@dataclass(frozen=True, slots=True)
+def scaled_count(value: int | str, total: int, *, round_up: bool = True) -> int:
+    """A count, or a percentage such as `25%` of the total."""
+    if isinstance(value, int):
+        return value
+    hundredths = int(value.removesuffix("%")) * total
+    return -(-hundredths // 100) if round_up else hundredths // 100
+
+
+@dataclass(frozen=True)
 class Workload:
     ref: TargetRef
     uid: str = ""
@@ -140,6 +154,11 @@ class Workload:
     replicas_path: tuple[str, ...] = ("spec", "replicas")
     template: PodShape | None = None
     template_path: tuple[str, ...] = ("spec", "template")
+    constraints: Constraints | None = None
+    max_surge: int | str = 0
+    max_unavailable: int | str = 0
+    # What the namespace's LimitRanges give a container that states nothing.
+    defaults: Container = field(default_factory=lambda: Container(""))
     pods: tuple[Pod, ...] = ()
     autoscaler: Autoscaler | None = None
     # Why a custom resource could not be read as a workload.
@@ -158,6 +177,14 @@ class Workload:
         return tuple(pod for pod in self.pods if pod.active)
 
     @property
+    def pod_labels(self) -> Mapping[str, str]:
+        return self.constraints.labels if self.constraints else self.pods[0].labels if self.pods else {}
+
+    @property
+    def priority_class(self) -> str:
+        return self.constraints.priority_class if self.constraints else ""
+
+    @cached_property
     def live_shape(self) -> PodShape:
         """A pod as admission left it, with injected containers and defaults; the template, if there is no pod."""
         declared = {container.name for container in self.template.running} if self.template else set()
@@ -166,7 +193,7 @@ class Workload:
             return self.template or PodShape()
         return max(current, key=lambda pod: (pod.active, pod.created_at, pod.name)).shape
 
-    @property
+    @cached_property
     def shape(self) -> PodShape:
         """What the next pod will get: the template, with what admission adds to it."""
         live = self.live_shape
@@ -174,16 +201,16 @@ class Workload:
             return live
         containers = []
         for container in live.containers:
-            declared = self.template.container(container.name) or Container(container.name)
+            declared, defaults = self.template.container(container.name), self.defaults
+            if declared is None:
+                containers.append(container)
+                continue
+            # A live pod's own values count only where neither the template nor a LimitRange has one.
+            requests = {**container.requests, **defaults.requests, **declared.effective_requests}
             containers.append(
-                replace(
-                    container,
-                    requests={**container.requests, **declared.limits, **declared.requests},
-                    limits={**container.limits, **declared.limits},
-                    heap=declared.heap or container.heap,
-                )
+                replace(declared, requests=requests, limits={**container.limits, **defaults.limits, **declared.limits})
             )
-        return PodShape(tuple(containers), live.pod_requests, live.pod_limits, live.overhead)
+        return replace(self.template, containers=tuple(containers), overhead=live.overhead)
 
     def declares(self, container_name: str) -> bool:
         """False for an injected container, which a patch of the workload cannot reach."""

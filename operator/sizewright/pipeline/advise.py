@@ -6,6 +6,7 @@ from dataclasses import replace
 from sizewright.analysis import coverage
 from sizewright.analysis.backtest import backtest, still_valid
 from sizewright.analysis.case import Case
+from sizewright.analysis.chart import chart
 from sizewright.analysis.combined import balance
 from sizewright.analysis.containers import size_containers, to_specification
 from sizewright.analysis.deadband import hold_requests
@@ -22,6 +23,7 @@ from sizewright.model.evidence import Evidence
 from sizewright.model.quantities import CPU
 from sizewright.model.reasons import Reason
 from sizewright.model.workload import Workload
+from sizewright.placement.fitting import fit
 
 
 def check_workload(type_: AnalyticsType, workload: Workload, config: Config, *, now: int) -> None:
@@ -38,7 +40,12 @@ def advise(type_: AnalyticsType, case: Case) -> Advice:
     coverage.check_cluster(case.history)
     decide = _DECIDERS[type_]
     advice = decide(case)
-    return advice.showing(backtest=still_valid(case, advice) or backtest(case, decide), saving=saving(case, advice))
+    # The forecast is needed only for the chart, and thousands of them would fill the memory.
+    return replace(advice, forecast=None).showing(
+        backtest=still_valid(case, advice) or backtest(case, decide),
+        saving=saving(case, advice),
+        chart=chart(case, advice),
+    )
 
 
 def _requests(case: Case, *, or_present: bool = False) -> Advice:
@@ -66,20 +73,20 @@ def _combined(case: Case) -> Advice:
         return _combined_under_present_hpa(case, load)
     # The proposed autoscaler replaces the pod's CPU target, and inherits the others.
     inherited = [one for one in utilization_targets(workload) if (one.resource, one.container) != (CPU, None)]
-    fit = balance(
+    settled = balance(
         case,
         load,
         lambda containers: _finish(case, cover_scaling_points(workload, containers, inherited), or_present=True),
     )
-    shape = patched_shape(workload, fit.sized.containers)
-    plan = plan_replicas(case, load, pod_request_cores(shape), pod_p99(fit.spread), fit.joint)
+    shape = patched_shape(workload, settled.sized.containers)
+    plan = plan_replicas(case, load, pod_request_cores(shape), pod_p99(settled.spread), settled.joint)
     if plan.autoscaler:
         own, *others = plan.autoscaler.metrics
         plan = replace(
             plan, autoscaler=replace(plan.autoscaler, metrics=(own, *retarget(others, workload.shape, shape)))
         )
-    findings = (plan.findings[0], fit.sized.confidence)
-    return replace(plan, containers=fit.sized.containers, spread_over=fit.replicas, findings=findings)
+    findings = (plan.findings[0], settled.sized.confidence)
+    return replace(plan, containers=settled.sized.containers, spread_over=settled.replicas, findings=findings)
 
 
 def _combined_under_present_hpa(case: Case, load: Load) -> Advice:
@@ -97,7 +104,8 @@ def _finish(
     case: Case, containers: Sequence[ContainerAdvice], *, or_present: bool = False
 ) -> tuple[ContainerAdvice, ...]:
     rounded = (to_specification(container, case.config.resource) for container in containers)
-    return tuple(with_limits(hold_requests(case, container, or_present=or_present)) for container in rounded)
+    held = [with_limits(hold_requests(case, container, or_present=or_present)) for container in rounded]
+    return fit(case.workload, held, case.policies)
 
 
 _DECIDERS = {

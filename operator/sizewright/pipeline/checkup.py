@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from sizewright.kube.client import KubeClient, Resource
 from sizewright.kube.discovery import CRDS, Discovery
+from sizewright.kube.policies import BUDGETS, LIMIT_RANGES, PRIORITY_CLASSES, QUOTAS
 from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS
 from sizewright.kube.surroundings import HPAS, OWNER_KINDS, PODS
 from sizewright.model.api import GROUP, api_group
@@ -16,6 +17,8 @@ from sizewright.prom.survey import Survey
 _REVIEWS = Resource("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 _LONGEST_GOOD_INTERVAL_SECONDS = 120
 _READS = [("list", resource, "") for resource in (PODS, HPAS, *OWNER_KINDS.values())]
+_POLICY_READS = [("list", resource, "") for resource in (LIMIT_RANGES, QUOTAS, BUDGETS)]
+_NODE_READS = [("list", resource, "") for resource in (Resource("v1", "nodes"), PODS, PRIORITY_CLASSES)]
 _OPERATOR_NEEDS = [
     ("watch", ANALYTICS, ""),
     ("patch", ANALYTICS, "status"),
@@ -46,6 +49,8 @@ def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Chec
         yield Check("fail", "Access", f"this user may not {denied} {place}; grant that, or check one namespace with -n")
     else:
         yield Check("ok", "Access", f"this user may read workloads, pods and HPAs {place}")
+    if denied := _denied(client, _POLICY_READS, namespace) or _denied(client, _NODE_READS, None):
+        yield Check("warn", "Access", f"this user may not {denied}, so Admissible or Schedulable will be Unknown")
     if not all(map(Discovery(client).serves, (ANALYTICS, RECOMMENDATIONS))):
         yield Check("warn", "CRDs", "not installed; `recommend` needs none, the operator needs `kubectl apply -k crds`")
         return

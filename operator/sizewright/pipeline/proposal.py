@@ -1,6 +1,6 @@
 """Writes advice in the forms that a Recommendation offers: a proposal, YAML text and a summary."""
 
-from sizewright.model.advice import Advice, AutoscalerAdvice, ContainerAdvice
+from sizewright.model.advice import Advice, AutoscalerAdvice, ContainerAdvice, autoscaled_resources
 from sizewright.model.analytics import AnalyticsType
 from sizewright.model.api import Json
 from sizewright.model.durations import DAY
@@ -23,8 +23,11 @@ from sizewright.model.workload import Workload
 def build_proposal(workload: Workload, advice: Advice) -> Proposal:
     target = ScaleTarget(api_version=workload.ref.api_version, kind=workload.ref.kind, name=workload.ref.name)
     containers = [_container(container) for container in advice.containers]
-    policies = [_policy(container) for container in containers]
-    vpa = VpaSpec(target_ref=target, resource_policy=ResourcePolicy(container_policies=policies)) if policies else None
+    # A VPA and an HPA on one resource would fight.
+    policies = [_policy(container, autoscaled_resources(workload, advice)) for container in containers]
+    vpa = None
+    if any(policy.controlled_resources for policy in policies):
+        vpa = VpaSpec(target_ref=target, resource_policy=ResourcePolicy(container_policies=policies))
     return Proposal(
         replicas=advice.replicas,
         effective_hpa=_effective_hpa(target, advice.autoscaler) if advice.autoscaler else None,
@@ -87,10 +90,11 @@ def _container(advice: ContainerAdvice) -> ContainerProposal:
     )
 
 
-def _policy(container: ContainerProposal) -> ContainerPolicy:
+def _policy(container: ContainerProposal, excluded: set[str]) -> ContainerPolicy:
+    resources = [resource for resource in container.target if resource not in excluded]
     return ContainerPolicy(
         container_name=container.container_name,
-        controlled_resources=list(container.target),
-        min_allowed=container.lower_bound,
-        max_allowed=container.upper_bound,
+        controlled_resources=resources,
+        min_allowed={resource: container.lower_bound[resource] for resource in resources} or None,
+        max_allowed={resource: container.upper_bound[resource] for resource in resources} or None,
     )

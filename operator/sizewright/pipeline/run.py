@@ -3,24 +3,30 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from sizewright.kube.discovery import Discovery
+from sizewright.kube.policies import read_policies
+from sizewright.kube.snapshot import read_snapshot
 from sizewright.kube.surroundings import read_surroundings
 from sizewright.model.advice import Advice, NoAdviceError
 from sizewright.model.analytics import Analytics
-from sizewright.model.config import Config, resolve_config
+from sizewright.model.capacity import NodeEstimate
+from sizewright.model.config import Config
 from sizewright.model.errors import SizewrightError
 from sizewright.model.recommendation import Recommendation, RecommendationSpec, RecommendationStatus
 from sizewright.model.workload import Workload
 from sizewright.pipeline.analyse import Analyser, Outcome
+from sizewright.pipeline.check import check
+from sizewright.pipeline.configure import Configs
 from sizewright.pipeline.fetch import Needs
 from sizewright.pipeline.identity import recommendation_metadata, recommendation_name
 from sizewright.pipeline.render import advised_status, failed_status
 from sizewright.pipeline.select import Selection, select
 from sizewright.pipeline.services import RunOptions, Services
 from sizewright.pipeline.targets import build_targets
+from sizewright.placement.scheduling import Planner
 from sizewright.prom.errors import PromError
 from sizewright.prom.owners import read_owners
 from sizewright.prom.reader import Reader
@@ -39,6 +45,7 @@ class Run:
     results: list[Result]
     selection: Selection
     unknown_keys: tuple[str, ...]
+    nodes: NodeEstimate | None
     stage_seconds: dict[str, float]
 
     @property
@@ -49,29 +56,41 @@ class Run:
 def run_analytics(analytics: Analytics, services: Services, options: RunOptions) -> Run:
     """Raises SizewrightError if the configuration is bad or the cluster cannot be read."""
     spec, seconds = analytics.spec, dict[str, float]()
-    config = resolve_config(spec.type, [spec.config or {}])
+    configs = Configs(spec, services.defaults.current())
     reader = Reader(services.prom, services.cache, options.now, options.fresh, options.checkpoint)
 
     with _stage("select", seconds):
-        selection = select(services.kube, Discovery(services.kube), spec, options.reach)
-        workloads = list(selection.workloads.values())
-        namespaces = sorted({workload.ref.namespace for workload in workloads})
+        discovery = Discovery(services.kube)
+        selection = select(services.kube, discovery, spec, options.reach)
+        namespaces = sorted({workload.ref.namespace for workload in selection.workloads.values()})
         surroundings = read_surroundings(services.kube, set(namespaces))
+        policies = read_policies(services.kube, discovery, set(namespaces))
+        workloads = [
+            replace(one, defaults=policies[one.ref.namespace].container_defaults)
+            for one in selection.workloads.values()
+        ]
 
     with _stage("attribute", seconds):
+        window = max((Needs.of(spec.type, configs.of(one)).longest_window for one in workloads), default=0)
         try:
-            recorded, outage = read_owners(reader, namespaces, Needs.of(spec.type, config).longest_window), None
+            recorded, outage = read_owners(reader, namespaces, window), None
         except PromError as error:
             recorded, outage = {}, error
         targets = build_targets(workloads, surroundings, recorded)
 
     with _stage("analyse", seconds):
         previous = partial(_previous_status, analytics, options)
-        outcomes = Analyser(spec.type, config, reader, previous, outage).analyse(targets, options.progress)
+        outcomes = Analyser(spec.type, configs, reader, previous, policies, outage).analyse(targets, options.progress)
+
+    with _stage("check", seconds):
+        nodes = None
+        if any(outcome.advice for outcome in outcomes):
+            options.checkpoint()
+            outcomes, nodes = check(outcomes, policies, Planner(read_snapshot(services.kube, discovery)), options.reach)
 
     with _stage("render", seconds):
-        results = [_result(analytics, outcome, config, options) for outcome in outcomes]
-    return Run(results, selection, config.unknown_keys, seconds)
+        results = [_result(analytics, outcome, configs.of(outcome.workload), options) for outcome in outcomes]
+    return Run(results, selection, configs.unknown_keys, nodes, seconds)
 
 
 def _result(analytics: Analytics, outcome: Outcome, config: Config, options: RunOptions) -> Result:

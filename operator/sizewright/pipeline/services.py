@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sizewright.kube.client import KubeClient
 from sizewright.model.recommendation import AdoptionType, Recommendation
+from sizewright.pipeline.defaults_file import DefaultsFile
 from sizewright.prom.cache import HistoryCache
 from sizewright.prom.client import PromClient
 
@@ -16,6 +17,7 @@ class Services:
     kube: KubeClient
     prom: PromClient
     cache: HistoryCache
+    defaults: DefaultsFile = field(default_factory=DefaultsFile)
 
 
 @dataclass(frozen=True, kw_only=True)
