@@ -4,10 +4,13 @@ metadata:
   name: sizewright
   namespace: crane-system
 spec:
-  # Two operators would do every run twice, so the old pod goes before the new one starts.
+  # Only the holder of the Lease works, so more replicas are standbys, and old and new pods may overlap.
   replicas: 1
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
   selector:
     matchLabels:
       app.kubernetes.io/name: sizewright
@@ -35,7 +38,17 @@ spec:
               value: http://prometheus-operated.monitoring.svc:9090
             - name: SIZEWRIGHT_HEALTH_ADDRESS
               value: 0.0.0.0:8081
+            - name: SIZEWRIGHT_METRICS_ADDRESS
+              value: 0.0.0.0:8080
+            - name: SIZEWRIGHT_DEFAULTS_FILE
+              value: /etc/sizewright/defaults.yaml
+            - name: SIZEWRIGHT_LEADER_ELECT
+              value: "true"
+            - name: SIZEWRIGHT_LOG_FORMAT
+              value: json
           ports:
+            - name: metrics
+              containerPort: 8080
             - name: health
               containerPort: 8081
           startupProbe:
@@ -55,21 +68,29 @@ spec:
               path: /readyz
               port: health
             timeoutSeconds: 5
+          # Measured peaks: 220 MiB for 500 workloads, 500 MiB for 5,000. A CPU limit would only stretch the runs.
           resources:
             requests:
               cpu: 100m
               memory: 512Mi
             limits:
-              memory: 1536Mi
+              memory: 1Gi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
           volumeMounts:
+            # The whole directory, since the kubelet never updates a subPath.
+            - name: defaults
+              mountPath: /etc/sizewright
+              readOnly: true
             - name: tmp
               mountPath: /tmp
       volumes:
+        - name: defaults
+          configMap:
+            name: sizewright-defaults
         - name: tmp
           emptyDir:
             sizeLimit: 16Mi

@@ -5,8 +5,11 @@ resources:
   - namespace.yaml
   - service-account.yaml
   - rbac.yaml
-  - rbac-annotate.yaml
+  - rbac-cluster.yaml
+  - rbac-adopt.yaml
+  - rbac-leader.yaml
   - rbac-aggregated.yaml
+  - defaults.yaml
   - deployment.yaml
 labels:
   - pairs:

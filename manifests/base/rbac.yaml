@@ -21,10 +21,7 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list]
-  # These two say where a custom workload keeps its replicas and its selector.
-  - apiGroups: [apiextensions.k8s.io]
-    resources: [customresourcedefinitions]
-    verbs: [get]
+  # The replicas and the selector of a custom workload.
   - apiGroups: ["*"]
     resources: ["*/scale"]
     verbs: [get]
@@ -42,13 +39,10 @@ rules:
     verbs: [list]
   # For Admissible and Schedulable. Without these, the two are Unknown and the advice still comes.
   - apiGroups: [""]
-    resources: [limitranges, namespaces, nodes, resourcequotas]
+    resources: [limitranges, resourcequotas]
     verbs: [list]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
-    verbs: [list]
-  - apiGroups: [scheduling.k8s.io]
-    resources: [priorityclasses]
     verbs: [list]
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]

@@ -1,10 +1,10 @@
-# For writing advice to a workload's annotations. RBAC cannot narrow `patch` to those, so this role
-# stands apart: leave it out where every Recommendation has `adoptionType: Status`.
+# Every write to something that is not the operator's own, so that the read-only overlay can drop them all.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: sizewright-annotate
+  name: sizewright-adopt
 rules:
+  # For the annotations. RBAC cannot narrow `patch` to those.
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [patch]
@@ -17,15 +17,22 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [patch]
+  # For `adoptionType: Auto`.
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [autoscaling.crane.io]
+    resources: [effectivehorizontalpodautoscalers]
+    verbs: [get, list, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: sizewright-annotate
+  name: sizewright-adopt
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: sizewright-annotate
+  name: sizewright-adopt
 subjects:
   - kind: ServiceAccount
     name: sizewright

@@ -1,0 +1,30 @@
+# What no Role can grant, so an install in one namespace goes without.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sizewright-cluster
+rules:
+  # A CRD says where a custom workload keeps its replicas and its selector.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
+  # For Admissible and Schedulable.
+  - apiGroups: [""]
+    resources: [namespaces, nodes]
+    verbs: [list]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sizewright-cluster
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: sizewright-cluster
+subjects:
+  - kind: ServiceAccount
+    name: sizewright
+    namespace: crane-system

@@ -1,0 +1,6 @@
+apiVersion: v2
+name: sizewright
+description: Recommends requests, replicas and autoscalers from Prometheus history
+type: application
+version: 0.1.0
+appVersion: 0.1.0

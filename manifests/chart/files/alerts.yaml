@@ -1,0 +1,1 @@
+../../components/monitoring/alerts.yaml

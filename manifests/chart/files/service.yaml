@@ -1,0 +1,1 @@
+../../components/monitoring/service.yaml

@@ -1,0 +1,3 @@
+{{- $data := dict }}
+{{- with .Values.defaults }}{{ $data = dict "defaults.yaml" (toYaml .) }}{{ end }}
+{{ include "sizewright.shared" (dict "root" . "file" "defaults.yaml" "data" $data) }}
