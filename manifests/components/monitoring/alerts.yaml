@@ -35,7 +35,7 @@ spec:
             summary: >-
               {{ $value }} Recommendations of {{ $labels.analytics_namespace }}/{{ $labels.analytics }} hold advice
               from an earlier run.
-        # One faulty Analytics retries often, so a share of failures would say little. None succeeding does.
+        # One faulty Analytics retries often, so a share of failures would say little.
         - alert: SizewrightRunsFailing
           expr: |
             sum by (namespace, job) (increase(sizewright_runs_total{result="failure"}[1h])) > 3

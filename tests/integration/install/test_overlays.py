@@ -1,7 +1,5 @@
 """The operator works with the token and the settings that each overlay gives it."""
 
-import json
-
 import pytest
 import yaml
 
@@ -39,7 +37,7 @@ def advise(cluster, prometheus, rendered, namespace, directory):
     }
     with Operator(prometheus.url, cluster.service_account_kubeconfig(home), env=settings(rendered) | outside_a_pod):
         deploy(cluster, prometheus, namespace, "web", days=0.25)
-        cluster.kubectl("apply", "-f", "-", stdin=json.dumps(support.analytics(namespace, "Resource", name="web")))
+        cluster.create(support.analytics(namespace, name="web", target="web"))
         cluster.kubectl("wait", "--for=condition=Ready", "analytics/web", "-n", namespace, "--timeout=40s")
     [recommendation] = cluster.list("Recommendation", namespace)
     assert support.condition(recommendation["status"], "Ready")["status"] == "True"
@@ -78,6 +76,7 @@ def test_helm_installs_and_upgrades_it(bare):
 
     upgrade()
     wait_for(lambda: may(bare, "helm", "patch", "deployments", "helm"), what="the writing role")
+    bare.kubectl("apply", "--server-side", "--force-conflicts", "-k", ROOT / "crds")
     upgrade("--set=readOnly=true", "--set=replicas=2")
 
     wait_for(lambda: not may(bare, "helm", "patch", "deployments", "helm"), what="the writing role to go")
