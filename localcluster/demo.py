@@ -1,17 +1,20 @@
-"""Run the operator on a local cluster with a generated fleet, and print its Recommendations."""
+"""Run the operator on a local cluster with a generated fleet, print its Recommendations and write a report."""
 
 import argparse
 import contextlib
 import shlex
 import signal
+import subprocess
 import sys
 
 from localcluster import demo_fleet, servers
 from localcluster.api import Object
 from localcluster.cluster import Cluster
 from localcluster.operator_process import Operator
-from localcluster.process import wait_for
+from localcluster.process import isolated_env, wait_for
 from localcluster.stores import Prometheus
+
+REPORT = servers.ROOT / "demo-report.html"
 
 
 def main() -> None:
@@ -35,7 +38,7 @@ def _run(*, keep: bool) -> None:
         _say("$ kubectl apply -k manifests")
         cluster.install()
 
-        _say("Loading generated Deployments and their history")
+        _say(f"Loading {len(demo_fleet.NODES)} Nodes, and generated Deployments with their history")
         for member in demo_fleet.FLEET:
             print(f"  {member.namespace + '/' + member.name:26}{member.story}")
         demo_fleet.load(cluster, prometheus)
@@ -47,9 +50,11 @@ def _run(*, keep: bool) -> None:
             print(cluster.kubectl("apply", "-f", servers.ROOT / "manifests" / "examples").stdout, end="")
             wait_for(lambda: all(map(_is_ready, cluster.list("Analytics"))), 120, what="every Analytics to be Ready")
             _show_results(cluster)
+            _write_report(cluster)
             if keep:
                 _stay_up(cluster, prometheus, operator)
     _say("Stopped and cleaned up." + ("" if keep else " `make demo KEEP=1` leaves it running."))
+    print(f"Open the report in a browser: {REPORT}")
 
 
 def _is_ready(analytics: Object) -> bool:
@@ -68,6 +73,14 @@ def _show_results(cluster: Cluster) -> None:
     ):
         _say(f"$ kubectl {shlex.join(args)}")
         print(cluster.kubectl(*args).stdout.rstrip())
+
+
+def _write_report(cluster: Cluster) -> None:
+    args = ("report", "--all-namespaces", "--to", str(REPORT))
+    _say(f"$ sizewright {shlex.join(args)}")
+    command = [sys.executable, "-m", "sizewright", *args, "--kubeconfig", str(cluster.kubeconfig)]
+    if subprocess.run(command, env=isolated_env(), check=False).returncode:
+        raise RuntimeError("The report could not be written.")
 
 
 def _stay_up(cluster: Cluster, prometheus: Prometheus, operator: Operator) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from localcluster import objects
+from localcluster.api import Object
 from localcluster.cluster import Cluster
 from localcluster.fleet import deploy
 from localcluster.series import Array, GiB, MiB, Signal, daily_cycle
@@ -35,12 +36,17 @@ FLEET = (
     Member("default", "nginx-deployment", "idle", 3, ("100m", "128Mi"), 0.001, 12 * MiB, tier="edge"),
     Member("billing", "invoices", "six hours old", 2, ("500m", "1Gi"), 0.2, 300 * MiB, days=0.25),
 )
+NODES = tuple(f"node-{number}" for number in range(1, 6))
+_NODE_SIZE = {"cpu": "8", "memory": "32Gi", "pods": "110"}
 
 
 def load(cluster: Cluster, store: Store) -> None:
     cluster.create_all(objects.namespace(name) for name in {member.namespace for member in FLEET} - {"default"})
+    for name in NODES:
+        _add_node(cluster, name)
+    requested = dict.fromkeys(NODES, 0.0)
     for member in FLEET:
-        deploy(
+        deployed = deploy(
             cluster,
             store,
             member.namespace,
@@ -54,6 +60,29 @@ def load(cluster: Cluster, store: Store) -> None:
             rollouts=2,
             owner_series=True,
         )
+        # No scheduler runs, so pods are spread as it would: each to the emptiest node.
+        for pod in deployed.pods:
+            node = min(NODES, key=requested.__getitem__)
+            requested[node] += _cores(member.requests[0])
+            _bind(cluster, pod, node)
+
+
+def _add_node(cluster: Cluster, name: str) -> None:
+    metadata = {"name": name, "labels": {"kubernetes.io/hostname": name}}
+    status = {"capacity": _NODE_SIZE, "allocatable": _NODE_SIZE, "conditions": [{"type": "Ready", "status": "True"}]}
+    cluster.create({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status})
+    # The API server taints a new node as not ready, and no controller runs to lift that.
+    cluster.patch("Node", name, None, {"spec": {"taints": None}})
+
+
+def _bind(cluster: Cluster, pod: Object, node: str) -> None:
+    namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
+    binding = {"apiVersion": "v1", "kind": "Binding", "metadata": {"name": name}, "target": {"name": node}}
+    cluster.request("POST", f"/api/v1/namespaces/{namespace}/pods/{name}/binding", binding)
+
+
+def _cores(quantity: str) -> float:
+    return float(quantity.replace("m", "e-3"))
 
 
 def _noisy(signal: Signal, spread: float, seed: str) -> Callable[[Array], Array]:

@@ -17,6 +17,8 @@ from sizewright.model.results import Results
 
 # Not the greatest saving, which would hide that a workload needs more.
 _PREFERRED = (AnalyticsType.COMBINED, AnalyticsType.RESOURCE, AnalyticsType.REPLICAS, AnalyticsType.HPA)
+_VERDICTS = (ConditionType.ADMISSIBLE, ConditionType.SCHEDULABLE)
+_ANSWERS = {"True": "yes", "False": "no", "Unknown": "unknown"}
 
 
 def content(results: Results, *, now: float) -> Json:
@@ -76,6 +78,9 @@ def _advice(one: Recommendation) -> Json:
         if status.recommended_value
         else f"No advice{f': {said[0][0]}' if said else ''}",
         "saving": saving and {"cpu": saving.cpu_cores, "memory": saving.memory_gib, "monthly": saving.monthly},
+        "verdicts": [
+            f"{each.type}: {_ANSWERS[each.status]}" for each in status.conditions or () if each.type in _VERDICTS
+        ],
         "changes": changes(one),
         "backtest": backtest_rows(one),
         "remarks": said,

@@ -11,7 +11,8 @@ function comparison(title, rows) {
 function drawAdvice(advice) {
   const { saving, plots, changes, backtest } = advice;
   const facts = [
-    saving && `Frees ${figure(saving.cpu)} cores and ${figure(saving.memory)} GiB, ${figure(saving.monthly)} a month`,
+    saving && `Saving: ${figure(saving.cpu)} cores, ${figure(saving.memory)} GiB, ${figure(saving.monthly)} a month`,
+    ...advice.verdicts,
     advice.updated && `Written ${advice.updated}`,
     changes.length && !plots.length && "No usage was stored with this advice",
     changes.length && !backtest.length && "No backtest",
@@ -19,10 +20,10 @@ function drawAdvice(advice) {
   const remarks = advice.remarks.map(([reason, message]) => html("li", {}, html("b", {}, reason), ` ${message}`));
   return [
     html("p", { class: "note" }, facts.filter(Boolean).join(" · ")),
-    html("div", { class: "panels" }, plots.map(drawChart)),
     html(
       "div",
       { class: "panels" },
+      plots.map(drawChart),
       comparison("Changes", changes),
       comparison("Backtest: advice from older history, replayed on the newest", backtest),
       remarks.length && html("section", {}, html("h3", {}, "Remarks"), html("ul", {}, remarks)),
