@@ -1,1 +1,1 @@
-"""`sizewright export`."""
+"""`sizewright export`: advice as files for Git."""

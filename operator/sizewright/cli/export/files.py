@@ -1,0 +1,51 @@
+"""Changes to files: shown as a diff, or written whole."""
+
+import difflib
+import io
+import os
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from sizewright.model.documents import file_error
+
+
+@dataclass(frozen=True)
+class Update:
+    path: Path
+    # None where the file is absent.
+    before: bytes | None
+    after: bytes | None
+
+    def diff(self) -> bytes:
+        sides = (self.before, self.after)
+        old, new = (io.BytesIO(side or b"").readlines() for side in sides)
+        old_name, new_name = (b"/dev/null" if side is None else os.fsencode(self.path) for side in sides)
+        lines = difflib.diff_bytes(difflib.unified_diff, old, new, old_name, new_name)
+        return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+
+    def write(self) -> None:
+        try:
+            if self.after is None:
+                self.path.unlink()
+            elif self.path.exists() and not self.path.is_file():
+                # A pipe or a device must not be replaced.
+                self.path.write_bytes(self.after)
+            else:
+                _replace(self.path.resolve(), self.after)
+        except OSError as error:
+            raise file_error(self.path, error.strerror or "cannot be written") from None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".sizewright-{secrets.token_hex(6)}")
+    try:
+        with temporary.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, temporary)
+            file.write(content)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
