@@ -117,10 +117,11 @@ spec:
                 type: object
               adoptionType:
                 default: StatusAndAnnotation
-                description: Status touches nothing else. StatusAndAnnotation also annotates the workload. An edit survives later runs.
+                description: 'Status: nothing else. StatusAndAnnotation: annotations too. Auto: also autoscalers that do not act.'
                 enum:
                 - Status
                 - StatusAndAnnotation
+                - Auto
                 type: string
             required:
             - type
@@ -1051,6 +1052,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedAdoptionType:
+                description: The adoption type that was last acted on.
+                enum:
+                - Status
+                - StatusAndAnnotation
+                - Auto
+                type: string
               lastUpdateTime:
                 description: When the advice was last written. Unchanged advice is rewritten once a day.
                 format: date-time

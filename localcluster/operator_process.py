@@ -28,6 +28,7 @@ class Operator:
             *("--prometheus-url", prometheus_url),
             *("--kubeconfig", str(kubeconfig)),
             *("--health-address", health_address),
+            *("--metrics-address", health_address),
             *args,
         ]
 

@@ -10,6 +10,7 @@ from functools import partial
 from benchmarks.speed import references, subjects
 from benchmarks.speed.fleet import Fleet
 from benchmarks.speed.meter import Cost, measure, print_header, print_row
+from benchmarks.speed.placement import placement
 from localcluster import HOUR, Cluster, Operator, Prometheus
 
 STANDARD = Fleet(workloads=500, namespaces=20)
@@ -58,6 +59,7 @@ SCENARIOS = {
     "thin": partial(scale, THIN),
     "spread": partial(scale, replace(THIN, workloads=5000, namespaces=200)),
     "single": partial(scale, replace(THIN, workloads=5000, namespaces=1)),
+    "placement": placement,
 }
 
 if __name__ == "__main__":

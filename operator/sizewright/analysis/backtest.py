@@ -130,7 +130,7 @@ def _scaled(case: Case, hpa: Autoscaler | AutoscalerAdvice, load: Series, reques
 
 
 def still_valid(case: Case, advice: Advice) -> Backtest | None:
-    """The stored backtest of requests, while the settings and the advice that it is about stand, and until the daily refresh."""
+    """The stored backtest of requests, while the settings and the advice stand, until the daily refresh."""
     status, proposal = case.previous, stored_proposal(case)
     evidence, written = status.evidence, status.last_update_time
     if not (evidence and written and evidence.backtest and evidence.backtest.start) or advice.evidence.replicas:

@@ -4,7 +4,7 @@ The load is spread over a count, and requests are sized for that spread. If they
 count, the load is spread over that one, until the two agree. Advice that has been applied is such a point already.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,9 +46,15 @@ def balance(case: Case, load: Load, finish: Finish) -> Balance:
         covering = _covering_count(case, containers, workload.shape, replicas)
         request = pod_request_cores(workload.shape)
         replicas = replica_count(case, load, request, _under_hpa(case, load, request, covering)).value
+    # More pods take nothing from a leader, and a throttled pod's demand is not known.
+    unshared = {
+        one.present.name: one
+        for one in size_containers(case).containers
+        if (cpu := one.sizings.get(CPU)) and (cpu.evidence.skew or cpu.is_urgent)
+    }
     tried: dict[int, Balance] = {}
     while replicas not in tried and len(tried) < _MOST_ROUNDS:
-        tried[replicas] = last = _size_for(case, load, replicas, finish)
+        tried[replicas] = last = _size_for(case, load, replicas, unshared, finish)
         request = pod_request_cores(patched_shape(workload, last.sized.containers))
         replicas = replica_count(case, load, request, last.joint).value
     return last
@@ -99,10 +105,12 @@ def _sharing(pods: Sequence[Series]) -> Series:
     return Series(busiest.start, busiest.step, sharing)
 
 
-def _size_for(case: Case, load: Load, replicas: int, finish: Finish) -> Balance:
+def _size_for(
+    case: Case, load: Load, replicas: int, unshared: Mapping[str, ContainerAdvice], finish: Finish
+) -> Balance:
     workload, spread = case.workload, spread_over(case, replicas)
     sized = size_containers(spread)
-    containers = sized.containers
+    containers = tuple(_unless_unshared(one, unshared.get(one.present.name)) for one in sized.containers)
     if CPU not in workload.shape.pod_requests:
         needed = round_up(CPU, load.percentile / (replicas * case.config.replicas.cpu_target_utilization))
         shortfall = needed - patched_shape(workload, containers).reserved(CPU)
@@ -114,6 +122,12 @@ def _size_for(case: Case, load: Load, replicas: int, finish: Finish) -> Balance:
         _under_hpa(case, load, pod_request_cores(shape), covering) if workload.autoscaler else Joint(replicas, covering)
     )
     return Balance(replicas, joint, replace(sized, containers=containers), spread)
+
+
+def _unless_unshared(spread: ContainerAdvice, unshared: ContainerAdvice | None) -> ContainerAdvice:
+    if unshared is None:
+        return spread
+    return unshared if unshared.requests[CPU] >= spread.requests[CPU] else replace(spread, notes=unshared.notes)
 
 
 def _under_hpa(case: Case, load: Load, request_cores: float, covering: float) -> Joint:

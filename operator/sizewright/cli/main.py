@@ -3,6 +3,7 @@
 import gc
 import sys
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -45,6 +46,6 @@ def main() -> None:
     # Replies become many short-lived containers, which the default threshold would rescan constantly.
     gc.set_threshold(50_000)
     try:
-        app()
+        app(prog_name="kubectl sizewright" if Path(sys.argv[0]).name == "kubectl-sizewright" else "sizewright")
     except SizewrightError as error:
         sys.exit(f"sizewright: {error}")

@@ -1,12 +1,20 @@
-"""Writes advice to the workload's own annotations."""
+"""Writes advice beyond the Recommendation, as its adoption type asks."""
 
-from sizewright.kube.client import KubeClient
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sizewright.controller.autoscalers import Autoscalers
+from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.discovery import Discovery
 from sizewright.model.api import GROUP
-from sizewright.model.recommendation import Recommendation
+from sizewright.model.conditions import Finding
+from sizewright.model.errors import SizewrightError
+from sizewright.model.reasons import ConditionType, Reason
+from sizewright.model.recommendation import AdoptionType, Recommendation
 from sizewright.model.workload import Workload
 from sizewright.model.yamltext import to_yaml
 from sizewright.pipeline.proposal import recommended_parts
+from sizewright.pipeline.run import Result
 
 _ANNOTATIONS = {
     "replicasRecommendation": f"{GROUP}/replicas-recommendation",
@@ -15,7 +23,34 @@ _ANNOTATIONS = {
 }
 
 
-def annotate(
+def adopt(
+    client: KubeClient, discovery: Discovery, autoscalers: Autoscalers, result: Result, previous: Recommendation | None
+) -> Finding | None:
+    """The Adopted condition, where there is something to say."""
+    current, adoption = result.recommendation, result.recommendation.spec.adoption_type
+    finding, refusals = None, []
+
+    @contextmanager
+    def attempt(action: str) -> Iterator[None]:
+        try:
+            yield
+        except SizewrightError as error:
+            if isinstance(error, KubeError) and error.status == 0:
+                raise
+            refusals.append(Finding(ConditionType.ADOPTED, False, error.reason, f"cannot {action}: {error}"))
+
+    if adoption is not AdoptionType.STATUS:
+        with attempt("annotate the workload"):
+            _annotate(client, discovery, result.workload, current, previous)
+    with attempt("keep its autoscaler"):
+        if adoption is AdoptionType.AUTO:
+            finding = Finding(ConditionType.ADOPTED, True, Reason.ADOPTED, autoscalers.keep(current, result.workload))
+        elif previous and previous.status.observed_adoption_type is AdoptionType.AUTO:
+            autoscalers.remove(current)
+    return refusals[0] if refusals else finding
+
+
+def _annotate(
     client: KubeClient,
     discovery: Discovery,
     workload: Workload,

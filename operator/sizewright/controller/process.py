@@ -4,14 +4,21 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable
+from typing import NoReturn
 
 from sizewright.controller import endpoints
+from sizewright.controller.election import Election, lease_name
+from sizewright.controller.inventory import Inventory
+from sizewright.controller.metrics import Metrics
 from sizewright.controller.reconcile import Reconciler
 from sizewright.controller.scheduler import Scheduler
 from sizewright.controller.settings import OperatorSettings
-from sizewright.controller.watch import watch
+from sizewright.controller.status import Ending
+from sizewright.controller.watch import Watch
 from sizewright.kube.discovery import Discovery
 from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS
+from sizewright.model.analytics import Analytics
 from sizewright.model.errors import SizewrightError
 from sizewright.model.reasons import Reason
 from sizewright.pipeline.services import Services
@@ -19,38 +26,91 @@ from sizewright.pipeline.services import Services
 logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 2
+# However its parts hang, the process ends within the 10 s after SIGTERM that users are promised.
+_LONGEST_SHUTDOWN_SECONDS = 7
+_DEFAULTS_POLL_SECONDS = 2
 
 
 def run_operator(services: Services, settings: OperatorSettings) -> None:
-    discovery = Discovery(services.kube)
-    if not all(map(discovery.serves, (ANALYTICS, RECOMMENDATIONS))):
+    if not all(map(Discovery(services.kube).serves, (ANALYTICS, RECOMMENDATIONS))):
         raise SizewrightError(Reason.UNKNOWN_KIND, "the CRDs are not installed; run kubectl apply -k crds")
-    scheduler = Scheduler(Reconciler(services, settings, time.time))
-    stop, ready, scheduler_ended = threading.Event(), threading.Event(), threading.Event()
-    probes = {"/healthz": endpoints.probe(lambda: scheduler.is_alive), "/readyz": endpoints.probe(ready.is_set)}
-    endpoints.serve(settings.health_address, probes, setting="--health-address")
+    election = None
+    if settings.leader_elect:
+        namespace = settings.leader_elect_namespace or services.kube.connection.default_namespace
+        election = Election(services.kube, namespace, lease_name(settings.shard_selector))
 
-    def schedule() -> None:
-        try:
-            scheduler.run()
-        finally:
-            scheduler_ended.set()
-            stop.set()
+    def is_leader() -> bool:
+        return election is None or election.is_leader
 
-    threading.Thread(target=schedule, name="scheduler", daemon=True).start()
+    def record(analytics: Analytics, ending: Ending, seconds: float) -> None:
+        metrics.record(ending, seconds)
+        if ending.stored is not None and not ending.errors:
+            inventory.retain(analytics.owner_key, [one.recommendation.metadata.name for one in ending.stored])
+
+    inventory = Inventory()
+    metrics = Metrics(services, inventory, is_leader)
+    scheduler = Scheduler(Reconciler(services, settings, time.time, record), inventory, is_leader)
+    metrics.analytics = scheduler.analytics
+    watch = Watch(services.kube, settings, scheduler, inventory)
+    probes = {"/healthz": endpoints.probe(lambda: scheduler.is_alive), "/readyz": endpoints.probe(watch.ready.is_set)}
+    _serve(settings, probes, {"/metrics": metrics.respond})
+
+    def supervise() -> None:
+        while not watch.stop.wait(0.2):
+            if election and election.is_lost:
+                _exit(1, "Lost the Lease, so another replica may be writing")
+        time.sleep(_LONGEST_SHUTDOWN_SECONDS)
+        _exit(int(watch.has_failed), "The shutdown took too long")
+
+    def reload_defaults() -> None:
+        while not watch.stop.wait(_DEFAULTS_POLL_SECONDS):
+            services.defaults.current()
+
+    for part in (scheduler.run, supervise, reload_defaults, *([election.run] if election else [])):
+        _start(part, watch.stop)
     logger.info("Reading history from %s", services.prom.url)
-    failure = None
-    try:
-        watch(services.kube, scheduler, stop=stop, ready=ready)
-        if scheduler_ended.is_set():
-            failure = "the scheduler ended"
-    except Exception as error:
-        failure = f"the watch on Analytics failed: {error!r}"
+    for warning in services.defaults.current().unknown_keys:
+        logger.warning("%s", warning)
+    watch.run()
     if not scheduler.stop(wait_seconds=_GRACE_SECONDS):
         # A thread that waits for a server cannot be interrupted, and a run is safe to kill.
-        logger.log(
-            logging.ERROR if failure else logging.INFO, "Exiting with runs in flight: %s", failure or "told to stop"
-        )
-        os._exit(1 if failure else 0)
-    if failure:
-        raise SizewrightError(Reason.INTERNAL_ERROR, failure)
+        _exit(int(watch.has_failed), "Exiting with runs in flight")
+    if election:
+        election.release()
+    if watch.has_failed:
+        raise SizewrightError(Reason.KUBERNETES_ERROR, "the watch failed; the log above has the cause")
+
+
+def _serve(settings: OperatorSettings, probes: dict[str, endpoints.Route], metrics: dict[str, endpoints.Route]) -> None:
+    usual = OperatorSettings()
+    if settings.health_address == settings.metrics_address:
+        endpoints.serve(settings.health_address, probes | metrics, setting="--health-address")
+        return
+    for address, default, routes, flag in (
+        (settings.health_address, usual.health_address, probes, "--health-address"),
+        (settings.metrics_address, usual.metrics_address, metrics, "--metrics-address"),
+    ):
+        try:
+            endpoints.serve(address, routes, setting=flag)
+        except SizewrightError as error:
+            # On a laptop something else often has the default port, and nothing depends on ours.
+            if address != default:
+                raise
+            logger.warning("%s", error)
+
+
+def _start(part: Callable[[], None], stop: threading.Event) -> None:
+    def guarded() -> None:
+        try:
+            part()
+        except Exception:
+            logger.exception("A part of the operator failed")
+        if not stop.is_set():
+            _exit(1, f"The operator cannot go on without {part.__qualname__}")
+
+    threading.Thread(target=guarded, name=part.__name__, daemon=True).start()
+
+
+def _exit(code: int, cause: str) -> NoReturn:
+    logger.log(logging.ERROR if code else logging.INFO, "%s", cause)
+    os._exit(code)

@@ -16,7 +16,7 @@ from sizewright.model.analytics import Analytics
 from sizewright.model.conditions import find
 from sizewright.model.errors import CancelledError, SizewrightError
 from sizewright.model.reasons import ConditionType, Reason
-from sizewright.pipeline.run import run_analytics
+from sizewright.pipeline.run import run_analytics, stage
 from sizewright.pipeline.services import RunOptions, Services
 
 logger = logging.getLogger(__name__)
@@ -27,14 +27,18 @@ class Reconciler:
     services: Services
     settings: OperatorSettings
     clock: Callable[[], float]
+    # Told of each run that ends, with its seconds.
+    record: Callable[[Analytics, Ending, float], None] = lambda analytics, ending, seconds: None
 
-    def reconcile(self, namespace: str, name: str, checkpoint: Callable[[], None] = lambda: None) -> Analytics | None:
+    def reconcile(
+        self, namespace: str, name: str, checkpoint: Callable[[], None] = lambda: None, *, repair: bool = False
+    ) -> Analytics | None:
         """Returns the Analytics as it is stored afterwards, or None if it is gone. Safe to kill at any point."""
         kube = self.services.kube
         # A watch can lag, so the decision rests on a fresh read.
         analytics = store.read_analytics(kube, namespace, name)
         started_at = self.clock()
-        if analytics is None or due_at(analytics) > started_at:
+        if analytics is None or (due_at(analytics) > started_at and not repair):
             return analytics
         checkpoint()
         if analytics.spec.suspend:
@@ -44,6 +48,7 @@ class Reconciler:
             store.write_status(kube, analytics, starting_status(analytics, now=started_at))
 
         ending = self._run(analytics, int(started_at), checkpoint)
+        self.record(analytics, ending, self.clock() - started_at)
 
         checkpoint()
         status = final_status(analytics, ending, started_at=started_at, now=self.clock(), jitter=random.random())
@@ -55,18 +60,21 @@ class Reconciler:
         namespace = analytics.metadata.namespace
         writer = None
         try:
-            writer = Writer(self.services.kube, analytics, now=now, checkpoint=checkpoint)
+            writer = Writer(
+                self.services.kube, analytics, reach=self.settings.reach_of(namespace), now=now, checkpoint=checkpoint
+            )
             options = RunOptions(
                 now=now,
-                reach=None if namespace == self.settings.system_namespace else namespace,
+                reach=self.settings.reach_of(namespace),
                 previous=writer.previous,
                 adoption_type=self.settings.adoption_type,
                 fresh=is_requested(analytics),
                 checkpoint=checkpoint,
             )
             run = run_analytics(analytics, self.services, options)
-            stored = writer.store(run.results)
-            writer.prune(run, stored)
+            with stage("write", run.stage_seconds):
+                stored = writer.store(run.results)
+                writer.prune(run, stored)
         except CancelledError:
             raise
         except Exception as error:
@@ -80,7 +88,13 @@ class Reconciler:
                     writer.mark_stale(failure)
             return Ending(errors=[failure])
         errors = [*run.selection.problems, *(one.failure for one in stored if one.failure)]
-        return Ending(stored=stored, errors=errors, unknown_keys=run.unknown_keys, nodes=run.nodes)
+        return Ending(
+            stored=stored,
+            errors=errors,
+            unknown_keys=run.unknown_keys,
+            nodes=run.nodes,
+            stage_seconds=run.stage_seconds,
+        )
 
     def _report(self, before: Analytics, after: Analytics, ending: Ending) -> None:
         """One log line for each run, and an Event for one that brought news."""

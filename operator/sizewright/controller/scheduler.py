@@ -5,8 +5,10 @@ import random
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from sizewright.controller.inventory import Inventory
 from sizewright.controller.reconcile import Reconciler
 from sizewright.controller.schedule import due_at, retry_delay
 from sizewright.model.analytics import Analytics
@@ -19,6 +21,9 @@ Key = tuple[str, str]
 _TICK_SECONDS = 1.0
 _LONGEST_SILENCE_SECONDS = 30
 _LONGEST_PAUSE_SECONDS = 30
+# How far a watch may lag before a missing Recommendation counts as deleted.
+_SETTLE_SECONDS = 5
+_REPAIR_PAUSE_SECONDS = 10
 
 
 @dataclass
@@ -29,10 +34,20 @@ class _Tracked:
     # For failures that could not be written to the status.
     failures: int = 0
     not_before: float = 0
+    # The newest version that was seen, without its long list of Recommendations.
+    analytics: Analytics | None = None
+    # A run that the status does not call for, since a Recommendation was deleted or its adoption type edited.
+    needs_repair: bool = False
+    repaired_at: float = 0
+    ended_at: float = 0
 
 
 class Scheduler:
-    def __init__(self, reconciler: Reconciler) -> None:
+    def __init__(
+        self, reconciler: Reconciler, inventory: Inventory | None = None, is_leader: Callable[[], bool] = lambda: True
+    ) -> None:
+        self._inventory = inventory
+        self._is_leader = is_leader
         self._reconciler = reconciler
         self._clock = reconciler.clock
         self._workers = reconciler.settings.workers
@@ -41,6 +56,7 @@ class Scheduler:
         self._running: set[Key] = set()
         # When each namespace last got a worker.
         self._served_at: dict[str, float] = {}
+        self._repairs: set[Key] = set()
         self._stopping = False
         self._heartbeat = time.monotonic()
 
@@ -61,7 +77,17 @@ class Scheduler:
             else:
                 # An event may be older than what is known. Too early a turn costs one read; too late a one loses a run.
                 tracked.due_at = min(tracked.due_at, due_at(analytics))
+            brief = analytics.status.model_copy(update={"recommendations": None})
+            self._tracked[key].analytics = analytics.model_copy(update={"status": brief})
             self._changed.notify_all()
+
+    def analytics(self) -> list[Analytics]:
+        with self._changed:
+            return [tracked.analytics for tracked in self._tracked.values() if tracked.analytics]
+
+    def repair(self, key: Key) -> None:
+        with self._changed:
+            self._repairs.add(key)
 
     def forget(self, key: Key) -> None:
         with self._changed:
@@ -72,7 +98,8 @@ class Scheduler:
         with self._changed:
             while not self._stopping:
                 self._heartbeat = time.monotonic()
-                while key := self._next():
+                self._plan_repairs()
+                while self._is_leader() and (key := self._next()):
                     tracked = self._tracked[key]
                     tracked.due_at = float("inf")
                     self._running.add(key)
@@ -86,6 +113,28 @@ class Scheduler:
             self._stopping = True
             self._changed.notify_all()
             return self._changed.wait_for(lambda: not self._running, wait_seconds)
+
+    def _plan_repairs(self) -> None:
+        """They are spaced out, so that deleting Recommendations in a loop cannot keep a worker busy."""
+        now = self._clock()
+        settled = self._inventory is not None and self._inventory.quiet_seconds > _SETTLE_SECONDS
+        for key, tracked in self._tracked.items():
+            if key in self._running or tracked.analytics is None or now - tracked.repaired_at < _REPAIR_PAUSE_SECONDS:
+                continue
+            status = tracked.analytics.status
+            # A failed run is retried anyway.
+            expected = status.counts.total if status.counts and not status.consecutive_failures else 0
+            is_short = (
+                settled
+                and now - tracked.ended_at > _SETTLE_SECONDS
+                and self._inventory
+                and self._inventory.count(tracked.analytics.owner_key) < expected
+            )
+            if (key in self._repairs or is_short) and not tracked.analytics.spec.suspend:
+                self._repairs.discard(key)
+                tracked.needs_repair, tracked.repaired_at, tracked.due_at = True, now, min(tracked.due_at, now)
+        if settled:
+            self._repairs &= self._tracked.keys()
 
     def _next(self) -> Key | None:
         """Namespaces take turns, and none gets more than half of the workers."""
@@ -105,12 +154,13 @@ class Scheduler:
 
     def _work(self, key: Key, tracked: _Tracked) -> None:
         def checkpoint() -> None:
-            if self._stopping or self._tracked.get(key) is not tracked:
+            if self._stopping or not self._is_leader() or self._tracked.get(key) is not tracked:
                 raise CancelledError
 
         after, failed = None, False
+        repair, tracked.needs_repair = tracked.needs_repair, False
         try:
-            after = self._reconciler.reconcile(*key, checkpoint)
+            after = self._reconciler.reconcile(*key, checkpoint, repair=repair)
         except CancelledError:
             logger.info("%s/%s: the run was cut short by an edit or a shutdown", *key)
         except Exception as error:
@@ -118,6 +168,7 @@ class Scheduler:
             logger.warning("%s/%s: %s", *key, error, exc_info=not isinstance(error, SizewrightError))
         with self._changed:
             self._running.discard(key)
+            tracked.ended_at = self._clock()
             if failed:
                 tracked.failures += 1
                 pause = min(retry_delay(tracked.failures, 0.5), _LONGEST_PAUSE_SECONDS) * random.uniform(0.75, 1.25)

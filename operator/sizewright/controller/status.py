@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sizewright.controller.schedule import period_seconds, retry_delay
@@ -31,6 +31,7 @@ class Ending:
     errors: Sequence[SizewrightError] = field(default_factory=list)
     unknown_keys: Sequence[str] = ()
     nodes: NodeEstimate | None = None
+    stage_seconds: Mapping[str, float] = field(default_factory=dict)
 
 
 def starting_status(analytics: Analytics, *, now: float) -> AnalyticsStatus:

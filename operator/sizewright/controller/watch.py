@@ -1,4 +1,4 @@
-"""Tells the scheduler about Analytics, through kopf.
+"""Tells the scheduler about Analytics and their Recommendations, through kopf.
 
 Only event handlers are used. Any other kind would make kopf put a finalizer or annotations on objects that Git owns.
 """
@@ -11,55 +11,99 @@ from typing import Any
 import kopf
 from pydantic import ValidationError
 
+from sizewright.controller.inventory import Inventory, owner_of, summarize
 from sizewright.controller.scheduler import Scheduler
+from sizewright.controller.settings import OperatorSettings
 from sizewright.kube.client import KubeClient
-from sizewright.kube.store import ANALYTICS
+from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS
 from sizewright.model.analytics import Analytics, describe_invalid
-from sizewright.model.api import GROUP, VERSION
+from sizewright.model.api import GROUP, VERSION, Json
+from sizewright.model.selectors import parse_selector
 
 logger = logging.getLogger(__name__)
 
 
-def watch(client: KubeClient, scheduler: Scheduler, *, stop: threading.Event, ready: threading.Event) -> None:
-    """Blocks until SIGTERM or `stop`, and raises if the watch fails for good. It sets `stop` as it ends."""
-    registry = kopf.OperatorRegistry()
+class Watch:
+    def __init__(
+        self, client: KubeClient, settings: OperatorSettings, scheduler: Scheduler, inventory: Inventory
+    ) -> None:
+        self._client = client
+        self._settings = settings
+        self._shard = parse_selector(settings.shard_selector)
+        self._scheduler = scheduler
+        self._inventory = inventory
+        self.ready = threading.Event()
+        # Set as soon as the watch begins to end.
+        self.stop = threading.Event()
+        self.has_failed = False
 
-    @kopf.on.login(registry=registry)
-    def login(**_: Any) -> kopf.ConnectionInfo:
-        return _connection_info(client.reconnect().configuration)
+    def run(self) -> None:
+        """Blocks until SIGTERM, or until the watch fails for good."""
+        registry = kopf.OperatorRegistry()
 
-    @kopf.on.event(GROUP, VERSION, ANALYTICS.plural, registry=registry)
-    async def analytics_changed(event: kopf.RawEvent, **_: Any) -> None:
-        raw = event["object"]
-        key = (raw["metadata"]["namespace"], raw["metadata"]["name"])
-        if event["type"] == "DELETED":
-            scheduler.forget(key)
-            return
-        try:
-            scheduler.observe(Analytics.model_validate(raw))
-        except ValidationError as error:
-            logger.error("%s/%s does not fit this version's CRD: %s", *key, describe_invalid(error))
+        @kopf.on.login(registry=registry)
+        def login(**_: Any) -> kopf.ConnectionInfo:
+            return _connection_info(self._client.reconnect().configuration)
 
-    @kopf.on.cleanup(registry=registry)
-    async def cleanup(**_: Any) -> None:
-        # Otherwise kopf would give its own wait for the flag five seconds to end.
-        stop.set()
+        @kopf.on.event(GROUP, VERSION, ANALYTICS.plural, registry=registry)
+        async def analytics_changed(event: kopf.RawEvent, **_: Any) -> None:
+            self._analytics_changed(dict(event["object"]), deleted=event["type"] == "DELETED")
 
-    async def operate() -> None:
+        @kopf.on.event(GROUP, VERSION, RECOMMENDATIONS.plural, registry=registry)
+        async def recommendation_changed(event: kopf.RawEvent, **_: Any) -> None:
+            self._recommendation_changed(dict(event["object"]), deleted=event["type"] == "DELETED")
+
+        @kopf.on.cleanup(registry=registry)
+        async def cleanup(**_: Any) -> None:
+            # Otherwise kopf would give its own wait for the flag five seconds to end.
+            self.stop.set()
+
+        asyncio.run(self._operate(registry))
+
+    async def _operate(self, registry: kopf.OperatorRegistry) -> None:
+        only = self._settings.watch_namespace
         try:
             await kopf.operator(
                 registry=registry,
                 settings=_settings(),
                 standalone=True,
-                clusterwide=True,
-                stop_flag=stop,
-                ready_flag=ready,
+                clusterwide=not only,
+                namespaces=[only] if only else (),
+                stop_flag=self.stop,
+                ready_flag=self.ready,
             )
+        except Exception as error:
+            self.has_failed = True
+            logger.error("The watch failed: %r", error)
         finally:
             # kopf waits for the flag on a thread, and the event loop cannot close before that thread ends.
-            stop.set()
+            self.stop.set()
 
-    asyncio.run(operate())
+    def _analytics_changed(self, raw: Json, *, deleted: bool) -> None:
+        key = (raw["metadata"]["namespace"], raw["metadata"]["name"])
+        if deleted or not self._shard.matches(raw["metadata"].get("labels") or {}):
+            self._scheduler.forget(key)
+            return
+        try:
+            self._scheduler.observe(Analytics.model_validate(raw))
+        except ValidationError as error:
+            logger.error("%s/%s does not fit this version's CRD: %s", *key, describe_invalid(error))
+
+    def _recommendation_changed(self, raw: Json, *, deleted: bool) -> None:
+        if not (found := owner_of(raw)):
+            return
+        (owner, owner_name), name = found, raw["metadata"]["name"]
+        try:
+            summary = None if deleted else summarize(raw)
+        except (KeyError, ValueError):
+            summary = None
+        # One that reaches further than its Analytics may was made by hand, and must not speak for another namespace.
+        if summary is None or self._settings.reach_of(owner[0]) not in (None, summary.target.namespace):
+            self._inventory.remove(owner, name)
+            return
+        self._inventory.put(owner, name, summary)
+        if (raw.get("status") or {}).get("observedAdoptionType") != raw["spec"].get("adoptionType"):
+            self._scheduler.repair((owner[0], owner_name))
 
 
 def _settings() -> kopf.OperatorSettings:

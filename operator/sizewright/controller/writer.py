@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from sizewright.controller.adoption import annotate
+from sizewright.controller.adoption import adopt
+from sizewright.controller.autoscalers import Autoscalers
 from sizewright.controller.schedule import is_edited
 from sizewright.kube import store
 from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.discovery import Discovery
 from sizewright.model.analytics import Analytics
 from sizewright.model.api import ANALYTICS_NAME_LABEL, shorten
-from sizewright.model.conditions import Finding, amend
+from sizewright.model.conditions import stamp
 from sizewright.model.durations import DAY
 from sizewright.model.errors import SizewrightError
 from sizewright.model.reasons import ConditionType, Reason
@@ -35,18 +36,26 @@ class Stored:
 class Writer:
     """For one run of one Analytics."""
 
-    def __init__(self, client: KubeClient, analytics: Analytics, *, now: int, checkpoint: Callable[[], None]) -> None:
+    def __init__(
+        self, client: KubeClient, analytics: Analytics, *, reach: str | None, now: int, checkpoint: Callable[[], None]
+    ) -> None:
         self._client = client
         self._discovery = Discovery(client)
         self._owner = analytics.metadata
         self._edited = is_edited(analytics)
+        self._reach = reach
         self._now = now
         self._checkpoint = checkpoint
         label = f"{ANALYTICS_NAME_LABEL}={shorten(self._owner.name)}"
         listed = store.list_recommendations(client, self._owner.namespace, label, applied_labels_only=True)
         self.previous = {one.metadata.name: one for one in listed}
+        self._autoscalers = Autoscalers(client, self._discovery, ())
 
     def store(self, results: Sequence[Result]) -> list[Stored]:
+        targets = (one.spec.target_ref for one in (*self.previous.values(), *(r.recommendation for r in results)))
+        # A hand-made Recommendation may name any namespace.
+        namespaces = {self._reach} if self._reach else {target.namespace for target in targets}
+        self._autoscalers = Autoscalers(self._client, self._discovery, namespaces)
         pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="write")
         try:
             return list(pool.map(self._store_one, results))
@@ -64,6 +73,8 @@ class Writer:
                 continue
             if target.identity in replaced or run.selection.shows_gone(target):
                 self._checkpoint()
+                if leftover.status.observed_adoption_type is AdoptionType.AUTO:
+                    self._autoscalers.remove(leftover)
                 store.delete_recommendation(self._client, leftover)
                 deleted += 1
             else:
@@ -105,29 +116,23 @@ class Writer:
     def _adopt(self, result: Result, before: Recommendation | None) -> Recommendation:
         """Comes before the write, so that a refusal shows in the Recommendation."""
         wanted = result.recommendation
+        earlier = before.status if before else RecommendationStatus()
+        update: dict[str, object] = {"observed_adoption_type": wanted.spec.adoption_type}
         if result.failure:
-            return wanted
-        refusals = []
-        if wanted.spec.adoption_type is not AdoptionType.STATUS:
-            try:
-                annotate(self._client, self._discovery, result.workload, wanted, before)
-            except KubeError as error:
-                if error.status == 0:
-                    raise
-                refusals.append(
-                    Finding(ConditionType.ADOPTED, False, error.reason, f"cannot annotate the workload: {error}")
-                )
-        earlier = (before.status.conditions if before else None) or []
-        conditions = [one for one in wanted.status.conditions or () if one.type != ConditionType.ADOPTED]
-        if refusals:
-            conditions += [one for one in amend(earlier, refusals, now=self._now) if one.type == ConditionType.ADOPTED]
-        return wanted.model_copy(update={"status": wanted.status.model_copy(update={"conditions": conditions})})
+            # The retry will adopt, and must still know what was adopted before.
+            update = {"observed_adoption_type": earlier.observed_adoption_type or wanted.spec.adoption_type}
+        else:
+            finding = adopt(self._client, self._discovery, self._autoscalers, result, before)
+            others = [one for one in wanted.status.conditions or () if one.type != ConditionType.ADOPTED]
+            update["conditions"] = others + stamp([finding] if finding else [], earlier.conditions, now=self._now)
+        return wanted.model_copy(update={"status": wanted.status.model_copy(update=update)})
 
     def _differs(self, wanted: Recommendation, before: Recommendation) -> bool:
         written, fresh = before.status.last_update_time, wanted.status.last_update_time
         return (
             self._is_news(wanted.status, before.status)
             or wanted.spec != before.spec
+            or wanted.status.observed_adoption_type != before.status.observed_adoption_type
             or wanted.metadata.labels != before.metadata.labels
             or not set(wanted.metadata.owner_references or ()) <= set(before.metadata.owner_references or ())
             or written is None

@@ -85,6 +85,9 @@ class KubeClient:
     def create(self, path: str, body: Json) -> Json:
         return self._request("POST", path, body, query={"fieldManager": FIELD_MANAGER})
 
+    def replace(self, path: str, body: Json) -> Json:
+        return self._request("PUT", path, body, query={"fieldManager": FIELD_MANAGER})
+
     def apply(self, path: str, body: Json) -> Json:
         query = {"fieldManager": FIELD_MANAGER, "force": "true"}
         return self._request("PATCH", path, body, query=query, content_type="application/apply-patch+yaml")

@@ -9,6 +9,7 @@ from sizewright.kube.discovery import Kind
 from sizewright.kube.pods import parse_shape
 from sizewright.kube.scheduling import parse_constraints
 from sizewright.model.api import GROUP, Json, TargetRef
+from sizewright.model.scheduling import Constraints
 from sizewright.model.selectors import LabelSelector, parse_selector
 from sizewright.model.workload import Workload
 
@@ -62,12 +63,19 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
             replicas_path=replicas_path,
             template=parse_shape(pod_spec) if _dig(pod_spec, ("containers",)) else None,
             template_path=template_path,
-            constraints=parse_constraints(_dig(raw, template_path)) if _dig(pod_spec, ("containers",)) else None,
+            constraints=_constraints(raw, template_path) if _dig(pod_spec, ("containers",)) else None,
             max_surge=_count(rolling.get("maxSurge", 0)),
             max_unavailable=_count(rolling.get("maxUnavailable", 0)),
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         return replace(workload, defect=f"its replica count or pod template cannot be read: {error}")
+
+
+def _constraints(raw: Json, template_path: Sequence[str]) -> Constraints:
+    constraints = parse_constraints(_dig(raw, template_path))
+    if _dig(raw, ("spec", "volumeClaimTemplates")):
+        return replace(constraints, unmodelled=tuple(dict.fromkeys((*constraints.unmodelled, "volume topology"))))
+    return constraints
 
 
 def _rolling_update(raw: Json) -> Json:

@@ -146,6 +146,10 @@ class Analytics(ApiModel):
     """The outcome of the last run."""
 
     @property
+    def owner_key(self) -> tuple[str, str]:
+        return self.metadata.namespace, self.metadata.uid or ""
+
+    @property
     def requested_at(self) -> str | None:
         return (self.metadata.annotations or {}).get(REQUESTED_AT_ANNOTATION)
 

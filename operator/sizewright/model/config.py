@@ -17,6 +17,8 @@ from sizewright.model.reasons import Reason
 
 Layer = Mapping[str, object]
 
+MAX_STEPS = 150_000
+
 _PREFIXES: dict[type[Keys], tuple[str, ...]] = {
     CommonKeys: ("", "replicas.", "ehpa.", "resource."),
     ReplicaKeys: ("", "replicas.", "ehpa."),
@@ -112,6 +114,8 @@ def _check_together(config: Config) -> None:
         ("cpu", resource.cpu_model_history_length, resource.cpu_sample_interval),
         ("mem", resource.mem_model_history_length, resource.mem_sample_interval or 0),
     ):
+        if step and window // step > MAX_STEPS:
+            raise _invalid(f"{prefix}-sample-interval gives {window // step:,} steps, and the limit is {MAX_STEPS:,}")
         if step > window:
             raise _invalid(
                 f"{prefix}-sample-interval ({format_duration(step)}) is longer than "

@@ -51,6 +51,7 @@ class Reason(StrEnum):
     NO_METRICS = "NoMetrics"
     INSUFFICIENT_HISTORY = "InsufficientHistory"
     AMBIGUOUS_CLUSTER = "AmbiguousCluster"
+    TOO_MUCH_HISTORY = "TooMuchHistory"
     INVALID_WORKLOAD = "InvalidWorkload"
 
     # Elastic
@@ -86,5 +87,7 @@ class Reason(StrEnum):
     UNKNOWN_PRIORITY_CLASS = "UnknownPriorityClass"
 
     # Stale and Adopted
+    CRD_NOT_INSTALLED = "CrdNotInstalled"
+    FOREIGN_AUTOSCALER = "ForeignAutoscaler"
     UP_TO_DATE = "UpToDate"
     ADOPTED = "Adopted"

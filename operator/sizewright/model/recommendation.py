@@ -17,6 +17,7 @@ from sizewright.model.saving import Saving, TotalSaving
 class AdoptionType(StrEnum):
     STATUS = "Status"
     STATUS_AND_ANNOTATION = "StatusAndAnnotation"
+    AUTO = "Auto"
 
 
 class RecommendationCompletion(ApiModel):
@@ -36,7 +37,7 @@ class RecommendationSpec(ApiModel):
     completion_strategy: RecommendationCompletion = Field(default_factory=RecommendationCompletion)
     """A Recommendation has no schedule of its own: its Analytics renews it."""
     adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
-    """Status touches nothing else. StatusAndAnnotation also annotates the workload. An edit survives later runs."""
+    """Status: nothing else. StatusAndAnnotation: annotations too. Auto: also autoscalers that do not act."""
 
 
 class RecommendationStatus(ApiModel):
@@ -58,6 +59,8 @@ class RecommendationStatus(ApiModel):
     """How the advice came about."""
     conditions: Conditions | None = None
     """Ready says whether there is advice; the others say how far to trust it."""
+    observed_adoption_type: AdoptionType | None = None
+    """The adoption type that was last acted on."""
     last_update_time: Time | None = None
     """When the advice was last written. Unchanged advice is rewritten once a day."""
 

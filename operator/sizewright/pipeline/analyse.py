@@ -61,7 +61,9 @@ class Analyser:
         for target in targets:
             try:
                 check_workload(self._type, target.workload, self._configs.of(target.workload), now=self._reader.now)
-                eligible[Needs.of(self._type, self._configs.of(target.workload))].append(target)
+                needs = Needs.of(self._type, self._configs.of(target.workload))
+                needs.check_size(target.scope.width)
+                eligible[needs].append(target)
             except NoAdviceError as verdict:
                 outcomes.append(Outcome(target.workload, verdict))
         progress(len(outcomes), len(targets))

@@ -5,17 +5,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sizewright.analysis.load import FORECAST_WINDOW_SECONDS
+from sizewright.model.advice import NoAdviceError
 from sizewright.model.analytics import AnalyticsType
 from sizewright.model.config import Config
 from sizewright.model.durations import HOUR, MINUTE
 from sizewright.model.history import History, Series, highest
 from sizewright.model.podnames import PodScope
 from sizewright.model.quantities import CPU, MEMORY
+from sizewright.model.reasons import Reason
 from sizewright.pipeline.targets import Target
 from sizewright.prom.grid import SeriesKey
 from sizewright.prom.promql import BATCH_CPU, Signal, cpu_signal, memory_signal
 from sizewright.prom.reader import Found, Reader
 from sizewright.prom.scrape import USUAL_INTERVAL_SECONDS, scrape_intervals
+
+# About 10,000 containers at the default steps.
+MAX_WORKLOAD_POINTS = 50_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,15 @@ class Needs:
             cpu_step = min(cpu_step, HOUR)
         memory_window = keys.mem_model_history_length if type_.sizes_requests else 0
         return cls(cpu_window, cpu_step, memory_window, config.memory_step_seconds)
+
+    def check_size(self, series: int) -> None:
+        points = series * (self.cpu_window // self.cpu_step + self.memory_window // self.memory_step)
+        if points > MAX_WORKLOAD_POINTS:
+            raise NoAdviceError(
+                Reason.TOO_MUCH_HISTORY,
+                f"its history would have {points:,} points, and the limit is {MAX_WORKLOAD_POINTS:,}; "
+                "raise the sample-interval keys, or lower the history-length keys",
+            )
 
     @property
     def longest_window(self) -> int:

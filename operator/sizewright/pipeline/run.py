@@ -59,7 +59,7 @@ def run_analytics(analytics: Analytics, services: Services, options: RunOptions)
     configs = Configs(spec, services.defaults.current())
     reader = Reader(services.prom, services.cache, options.now, options.fresh, options.checkpoint)
 
-    with _stage("select", seconds):
+    with stage("select", seconds):
         discovery = Discovery(services.kube)
         selection = select(services.kube, discovery, spec, options.reach)
         namespaces = sorted({workload.ref.namespace for workload in selection.workloads.values()})
@@ -70,7 +70,7 @@ def run_analytics(analytics: Analytics, services: Services, options: RunOptions)
             for one in selection.workloads.values()
         ]
 
-    with _stage("attribute", seconds):
+    with stage("attribute", seconds):
         window = max((Needs.of(spec.type, configs.of(one)).longest_window for one in workloads), default=0)
         try:
             recorded, outage = read_owners(reader, namespaces, window), None
@@ -78,17 +78,17 @@ def run_analytics(analytics: Analytics, services: Services, options: RunOptions)
             recorded, outage = {}, error
         targets = build_targets(workloads, surroundings, recorded)
 
-    with _stage("analyse", seconds):
+    with stage("analyse", seconds):
         previous = partial(_previous_status, analytics, options)
         outcomes = Analyser(spec.type, configs, reader, previous, policies, outage).analyse(targets, options.progress)
 
-    with _stage("check", seconds):
+    with stage("check", seconds):
         nodes = None
         if any(outcome.advice for outcome in outcomes):
             options.checkpoint()
             outcomes, nodes = check(outcomes, policies, Planner(read_snapshot(services.kube, discovery)), options.reach)
 
-    with _stage("render", seconds):
+    with stage("render", seconds):
         results = [_result(analytics, outcome, configs.of(outcome.workload), options) for outcome in outcomes]
     return Run(results, selection, configs.unknown_keys, nodes, seconds)
 
@@ -118,7 +118,7 @@ def _previous_status(analytics: Analytics, options: RunOptions, workload: Worklo
 
 
 @contextmanager
-def _stage(name: str, seconds: dict[str, float]) -> Iterator[None]:
+def stage(name: str, seconds: dict[str, float]) -> Iterator[None]:
     start = time.perf_counter()
     yield
     seconds[name] = time.perf_counter() - start

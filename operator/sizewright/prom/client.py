@@ -1,6 +1,7 @@
 """The three calls that Sizewright makes to Prometheus."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -25,6 +26,8 @@ class PromClient:
         # Replaces the library's adapter, which would send a query that timed out four times.
         session.mount(session.url, HTTPAdapter(max_retries=0, pool_maxsize=settings.concurrency))
         self._slots = threading.BoundedSemaphore(settings.concurrency)
+        self._counting = threading.Lock()
+        self.requests = Counter[str]()
         self._params = {
             "timeout": f"{settings.timeout_seconds}s",
             # Thanos and VictoriaMetrics would otherwise answer from the stores that happen to be up.
@@ -47,6 +50,12 @@ class PromClient:
     def _call(self, request: Callable[[], list[Any]]) -> list[Any]:
         def attempt() -> list[Any]:
             with self._slots:
-                return request()
+                result = "failure"
+                try:
+                    reply, result = request(), "success"
+                    return reply
+                finally:
+                    with self._counting:
+                        self.requests[result] += 1
 
         return retrying(attempt)

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from sizewright.model.advice import patched_shape
 from sizewright.model.analytics import AnalyticsType
+from sizewright.model.history import History
 from sizewright.model.workload import Autoscaler
 from sizewright.pipeline.advise import advise
-from tests.unit.factories import autoscaler, case, container, daily, history, workload
+from tests.unit.factories import autoscaler, case, container, daily, history, series, workload
 
 COMBINED = AnalyticsType.COMBINED
 
@@ -77,3 +78,11 @@ def test_applied_advice_is_a_fixed_point(
         assert second.autoscaler == first.autoscaler or pods != replicas
     # The dead band may leave it 5% short.
     assert first.replicas * shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) / 1.0501
+
+
+def test_more_replicas_take_nothing_from_a_leader():
+    pods = {"web-0": series(np.full(288, 1.0)), "web-1": series(np.full(288, 0.01))}
+
+    advice = advise(COMBINED, case(workload(), History({"cpu": {"app": pods}}), COMBINED, {"default-min-replicas": 4}))
+
+    assert (advice.replicas, advice.containers[0].requests["cpu"]) == (4, 1150)

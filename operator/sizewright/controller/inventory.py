@@ -1,0 +1,81 @@
+"""The little that the operator remembers of each stored Recommendation, to notice a deletion and to serve gauges."""
+
+import threading
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sizewright.model.api import Json, TargetRef
+from sizewright.model.quantities import parse_quantity
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    target: TargetRef
+    is_stale: bool
+    replicas: int | None
+    # Container, resource, and cores or bytes.
+    requests: tuple[tuple[str, str, float], ...]
+
+
+# The namespace and the UID of an Analytics.
+Owner = tuple[str, str]
+
+
+def owner_of(raw: Json) -> tuple[Owner, str] | None:
+    """With its name. An owner is always in the object's own namespace, whatever the reference claims."""
+    for reference in raw["metadata"].get("ownerReferences") or ():
+        if reference["kind"] == "Analytics":
+            return (raw["metadata"]["namespace"], reference["uid"]), reference["name"]
+    return None
+
+
+def summarize(raw: Json) -> Summary:
+    status = raw.get("status") or {}
+    proposal = status.get("proposal") or {}
+    return Summary(
+        target=TargetRef.model_validate(raw["spec"]["targetRef"]),
+        is_stale=any((one["type"], one["status"]) == ("Stale", "True") for one in status.get("conditions") or ()),
+        replicas=proposal.get("replicas"),
+        requests=tuple(
+            (container["containerName"], resource, float(parse_quantity(text)))
+            for container in proposal.get("containers") or ()
+            for resource, text in container["target"].items()
+        ),
+    )
+
+
+class Inventory:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._by_owner: dict[Owner, dict[str, Summary]] = {}
+        self._grown_at = time.monotonic()
+
+    def put(self, owner: Owner, name: str, summary: Summary) -> None:
+        with self._lock:
+            if name not in self._by_owner.setdefault(owner, {}):
+                self._grown_at = time.monotonic()
+            self._by_owner[owner][name] = summary
+
+    def remove(self, owner: Owner, name: str) -> None:
+        with self._lock:
+            self._by_owner.get(owner, {}).pop(name, None)
+            if not self._by_owner.get(owner):
+                self._by_owner.pop(owner, None)
+
+    def retain(self, owner: Owner, names: Collection[str]) -> None:
+        """A watch that had to start again does not report what was deleted meanwhile."""
+        for name in set(self.of(owner)) - set(names):
+            self.remove(owner, name)
+
+    def of(self, owner: Owner) -> dict[str, Summary]:
+        with self._lock:
+            return dict(self._by_owner.get(owner, {}))
+
+    def count(self, owner: Owner) -> int:
+        return len(self._by_owner.get(owner, ()))
+
+    @property
+    def quiet_seconds(self) -> float:
+        """While objects are still arriving, one that is missing may only be late."""
+        return time.monotonic() - self._grown_at

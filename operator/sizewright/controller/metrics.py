@@ -1,0 +1,127 @@
+"""What /metrics serves."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from sizewright.controller.inventory import Inventory
+from sizewright.controller.status import Ending
+from sizewright.model.analytics import Analytics
+from sizewright.model.conditions import is_true
+from sizewright.model.quantities import GIB
+from sizewright.model.reasons import ConditionType
+from sizewright.pipeline.services import Services
+
+_SECONDS = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
+_WORKLOAD_LABELS = ("apiversion", "owner_kind", "namespace", "owner_name")
+_RESULTS = ("success", "failure")
+# The labels are not `namespace` and `name`, which Crane's gauges and the scrape use for other things.
+_OF_ANALYTICS = {
+    "sizewright_analytics_ready": "Whether the Analytics is Ready.",
+    "sizewright_stale_recommendations": "Recommendations whose advice is from an earlier run.",
+    "sizewright_last_run_timestamp_seconds": "When the last run ended.",
+    "sizewright_saving_cores": "CPU that the advice would free.",
+    "sizewright_saving_bytes": "Memory that the advice would free.",
+    "sizewright_saving_monthly": "Money that the advice would save in a month.",
+}
+
+
+class Metrics(Collector):
+    def __init__(self, services: Services, inventory: Inventory, is_leader: Callable[[], bool]) -> None:
+        self._services = services
+        self._inventory = inventory
+        self._is_leader = is_leader
+        # The Analytics of this shard.
+        self.analytics: Callable[[], Sequence[Analytics]] = list
+        self._registry = registry = CollectorRegistry()
+        self._runs = Counter("sizewright_runs", "Runs, by result.", ["result"], registry=registry)
+        self._failures = Counter("sizewright_run_failures", "Failed runs, by reason.", ["reason"], registry=registry)
+        self._duration = Histogram(
+            "sizewright_run_duration_seconds", "Time for a run.", buckets=_SECONDS, registry=registry
+        )
+        self._stages = Histogram(
+            "sizewright_stage_duration_seconds",
+            "Time for a stage of a run.",
+            ["stage"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        for result in _RESULTS:
+            self._runs.labels(result)
+        ProcessCollector(registry=registry)
+        registry.register(self)
+
+    def record(self, ending: Ending, seconds: float) -> None:
+        self._runs.labels(_RESULTS[bool(ending.errors)]).inc()
+        for error in ending.errors[:1]:
+            self._failures.labels(error.reason).inc()
+        self._duration.observe(seconds)
+        for stage, stage_seconds in ending.stage_seconds.items():
+            self._stages.labels(stage).observe(stage_seconds)
+
+    def respond(self) -> tuple[int, str, bytes]:
+        return 200, CONTENT_TYPE_LATEST, generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        services = self._services
+        queries = CounterMetricFamily("sizewright_prometheus_queries", "Requests to Prometheus.", labels=["result"])
+        for result in _RESULTS:
+            queries.add_metric([result], services.prom.requests[result])
+        yield queries
+        yield GaugeMetricFamily("sizewright_cache_bytes", "Size of the history cache.", services.cache.size_bytes)
+        yield GaugeMetricFamily(
+            "sizewright_defaults_file_valid", "0 while an edit is refused.", not services.defaults.error
+        )
+        yield GaugeMetricFamily("sizewright_leader", "Whether this replica runs Analytics.", self._is_leader())
+        # A standby would double every sum.
+        if self._is_leader():
+            analytics = self.analytics()
+            yield from self._of_analytics(analytics)
+            yield from self._of_workloads(analytics)
+
+    def _of_analytics(self, analytics: Sequence[Analytics]) -> Iterator[Metric]:
+        gauges = [
+            GaugeMetricFamily(*about, labels=["analytics_namespace", "analytics"]) for about in _OF_ANALYTICS.items()
+        ]
+        for one in analytics:
+            status, saving = one.status, one.status.saving
+            values = (
+                None if one.spec.suspend else is_true(status.conditions, ConditionType.READY),
+                sum(summary.is_stale for summary in self._inventory.of(one.owner_key).values()),
+                status.last_update_time.timestamp() if status.last_update_time else None,
+                *((saving.cpu_cores, saving.memory_gib * GIB, saving.monthly) if saving else [None] * 3),
+            )
+            for gauge, value in zip(gauges, values, strict=True):
+                if value is not None:
+                    gauge.add_metric([one.metadata.namespace, one.metadata.name], value)
+        yield from gauges
+
+    def _of_workloads(self, analytics: Sequence[Analytics]) -> Iterator[Metric]:
+        """Where two Analytics cover a workload, the last by name counts."""
+        replicas: dict[tuple[str, ...], float] = {}
+        requests: dict[tuple[str, ...], float] = {}
+        for one in sorted(analytics, key=lambda one: (one.metadata.namespace, one.metadata.name)):
+            for summary in self._inventory.of(one.owner_key).values():
+                ref = summary.target
+                labels = (ref.api_version, ref.kind, ref.namespace, ref.name)
+                replicas |= {labels: summary.replicas} if summary.replicas is not None else {}
+                requests |= {(*labels, container, resource): value for container, resource, value in summary.requests}
+        for kind, about, extra, values in (
+            ("replicas", "The proposed replica count.", (), replicas),
+            ("resource", "The proposed request, in cores or bytes.", ("container", "resource"), requests),
+        ):
+            gauge = GaugeMetricFamily(
+                f"crane_analysis_{kind}_recommendation", about, labels=(*_WORKLOAD_LABELS, *extra)
+            )
+            for key, value in values.items():
+                gauge.add_metric(key, value)
+            yield gauge
