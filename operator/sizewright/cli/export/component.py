@@ -14,6 +14,9 @@ def updates(plan: Plan, directory: Path) -> tuple[Plan, list[Update]]:
     own = _own_files(directory)
     changes = [carry_over(change, read_earlier(change.advice, own)) for change in plan.changes]
     written, notes = {change.ref.identity: change for change in changes}, list(plan.notes)
+    for asked, kept in zip(plan.changes, changes, strict=True):
+        if asked.autoscaler and kept.autoscaler and asked.autoscaler["kind"] != kept.autoscaler["kind"]:
+            notes.append(f"{kept.ref}: its exported HPA is in force, and stays in place of the VPA")
     for one in plan.left_out:
         if one.ref.identity not in written and in_force(earlier := read_earlier(one.advice, own)):
             written[one.ref.identity] = earlier

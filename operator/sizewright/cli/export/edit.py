@@ -53,7 +53,8 @@ def _settle(wanted: _Wanted, refused: dict[int, str]) -> list[Update]:
         for index, sources in wanted.items():
             for source, settings in sources.items():
                 by_source.setdefault(source, {})[index] = settings
-        found, failed = [], {}
+        found: list[Update] = []
+        failed: dict[int, str] = {}
         for source, parts in by_source.items():
             settings = {path: value for part in parts.values() for path, value in part.items()}
             try:
