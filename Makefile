@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help demo test lint bench bench-accuracy image-check venv servers generate lock
+.PHONY: help demo test lint bench bench-accuracy soak image-check venv servers generate lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
@@ -29,6 +29,9 @@ bench: servers ## Measure speed, load and memory; SCENARIOS=standard runs only t
 
 bench-accuracy: venv ## Score forecasts and requests on real traces; TRACES=DIR is their folder
 	$(BIN)/python -m benchmarks.accuracy "$(TRACES)"
+
+soak: servers ## Run the operator for 20 minutes under churn and faults
+	$(BIN)/python -m benchmarks.soak
 
 image-check: ## Build the image with buildah on a local base, and run it as its own user
 	scripts/image_check.sh

@@ -14,6 +14,7 @@ from sizewright.analysis.oom import kills_of
 from sizewright.model.advice import Advice, AutoscalerAdvice, NoAdviceError, patched_shape
 from sizewright.model.backtest import Backtest, ContainerBacktest, ReplicaBacktest, ReplicaScore, RequestScore
 from sizewright.model.durations import DAY, HOUR, format_duration, to_datetime
+from sizewright.model.evidence import Evidence
 from sizewright.model.history import History, Series, Values, count, highest, pooled, total
 from sizewright.model.proposal import describe_autoscaler
 from sizewright.model.quantities import CPU, MEMORY, SIZED, format_amounts, to_usage
@@ -129,8 +130,8 @@ def _scaled(case: Case, hpa: Autoscaler | AutoscalerAdvice, load: Series, reques
     )
 
 
-def still_valid(case: Case, advice: Advice) -> Backtest | None:
-    """The stored backtest of requests, while the settings and the advice stand, until the daily refresh."""
+def still_valid(case: Case, advice: Advice) -> Evidence | None:
+    """The stored evidence on requests, while the settings and the advice stand, until the daily refresh."""
     status, proposal = case.previous, stored_proposal(case)
     evidence, written = status.evidence, status.last_update_time
     if not (evidence and written and evidence.backtest and evidence.backtest.start) or advice.evidence.replicas:
@@ -146,4 +147,4 @@ def still_valid(case: Case, advice: Advice) -> Backtest | None:
         (one.present.name, *map(format_amounts, (one.present.effective_requests, one.present.limits, one.requests)))
         for one in advice.containers
     ]
-    return evidence.backtest if stored == current else None
+    return evidence if stored == current else None

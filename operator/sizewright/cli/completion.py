@@ -14,11 +14,8 @@ def complete_for_kubectl() -> None:
     *before, typed = sys.argv[1:] or [""]
     commands = getattr(typer.main.get_command(app), "commands", {})
     candidates = [] if before else list(commands)
-    if before and before[0] in commands:
-        parameters = commands[before[0]].params
-        awaiting = next((parameter for parameter in parameters if before[-1] in parameter.opts), None)
-        if typed.startswith("-"):
-            candidates = [flag for parameter in parameters for flag in parameter.opts if flag.startswith("--")]
-        elif awaiting:
-            candidates = [str(getattr(choice, "value", choice)) for choice in getattr(awaiting.type, "choices", ())]
+    if before and before[0] in commands and typed.startswith("-"):
+        candidates = [
+            flag for parameter in commands[before[0]].params for flag in parameter.opts if flag.startswith("--")
+        ]
     print(*(one for one in candidates if one.startswith(typed)), _NO_FILES if candidates else _FILES, sep="\n")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -38,21 +39,33 @@ class Surroundings:
 
 def read_surroundings(client: KubeClient, namespaces: Collection[str]) -> dict[str, Surroundings]:
     found: defaultdict[str, Surroundings] = defaultdict(Surroundings)
-    for namespace, pod in list_in(client, PODS, namespaces, parse_pod):
+    # Side by side, the API server prepares one page while another is parsed.
+    with ThreadPoolExecutor(3, thread_name_prefix="list") as pool:
+        pods = pool.submit(list_in, client, PODS, namespaces, parse_pod)
+        autoscalers = pool.submit(list_in, client, HPAS, namespaces, _parse_autoscaler)
+        owners = {
+            kind: pool.submit(_list_owners, client, resource, namespaces) for kind, resource in OWNER_KINDS.items()
+        }
+    for namespace, pod in pods.result():
         found[namespace].pods.append(pod)
-    for namespace, (target, autoscaler) in list_in(client, HPAS, namespaces, _parse_autoscaler):
+    for namespace, (target, autoscaler) in autoscalers.result():
         found[namespace].autoscalers.setdefault(target, autoscaler)
-    for kind, resource in OWNER_KINDS.items():
-        try:
-            owners = list_in(client, resource, namespaces, _parse_owner, metadata_only=True)
-        except KubeError as error:
-            # These only sharpen the name rules, so someone who may not list a kind still gets advice.
-            if error.status != 403:
-                raise
-            continue
-        for namespace, (name, controller) in owners:
+    for kind, listing in owners.items():
+        for namespace, (name, controller) in listing.result():
             found[namespace].owners[ObjectKey(kind, name)] = controller
     return {namespace: found[namespace] for namespace in namespaces}
+
+
+def _list_owners(
+    client: KubeClient, resource: Resource, namespaces: Collection[str]
+) -> list[tuple[str, tuple[str, ObjectKey | None]]]:
+    try:
+        return list_in(client, resource, namespaces, _parse_owner, metadata_only=True)
+    except KubeError as error:
+        # These only sharpen the name rules, so someone who may not list a kind still gets advice.
+        if error.status != 403:
+            raise
+        return []
 
 
 def list_in(

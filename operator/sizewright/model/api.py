@@ -33,8 +33,12 @@ Time = Annotated[
     PlainSerializer(lambda moment: format_time(moment.timestamp())),
     WithJsonSchema({"type": "string", "format": "date-time"}),
 ]
-# Six digits hide float noise, which would otherwise differ between two equal runs.
-Figure = Annotated[float, Field(allow_inf_nan=False), PlainSerializer(lambda value: float(f"{value:.6g}"))]
+# Six digits hide float noise, which would otherwise differ between two equal runs. Byte counts stay whole.
+Figure = Annotated[
+    float,
+    Field(allow_inf_nan=False),
+    PlainSerializer(lambda value: float(f"{value:.6g}" if abs(value) < 1e6 else round(value))),
+]
 
 
 class ApiModel(BaseModel):

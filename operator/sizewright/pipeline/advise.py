@@ -40,12 +40,11 @@ def advise(type_: AnalyticsType, case: Case) -> Advice:
     coverage.check_cluster(case.history)
     decide = _DECIDERS[type_]
     advice = decide(case)
-    # The forecast is needed only for the chart, and thousands of them would fill the memory.
-    return replace(advice, forecast=None).showing(
-        backtest=still_valid(case, advice) or backtest(case, decide),
-        saving=saving(case, advice),
-        chart=chart(case, advice),
-    )
+    if kept := still_valid(case, advice):
+        return advice.showing(backtest=kept.backtest, chart=kept.chart, saving=saving(case, advice))
+    shown = advice.showing(backtest=backtest(case, decide), chart=chart(case, advice), saving=saving(case, advice))
+    # The forecast was needed only for the chart, and thousands of them would fill the memory.
+    return replace(shown, forecast=None)
 
 
 def _requests(case: Case, *, or_present: bool = False) -> Advice:

@@ -79,7 +79,7 @@ def test_the_kubectl_plugin_prints_a_plain_table_of_80_columns(site, on_path):
     ("command", "variables", "expected"),
     [
         (["kubectl_complete-sizewright", "rec"], {}, "recommend"),
-        (["kubectl_complete-sizewright", "recommend", "-o", "y"], {}, "yaml"),
+        (["kubectl_complete-sizewright", "recommend", "--out"], {}, "--output"),
         (
             ["sizewright"],
             {"_SIZEWRIGHT_COMPLETE": "complete_bash", "COMP_WORDS": "sizewright doc", "COMP_CWORD": "1"},
