@@ -13,6 +13,7 @@ from benchmarks.speed.meter import peak_mib
 from localcluster import HOUR, Cluster, Operator, Prometheus
 from localcluster.api import Object
 from localcluster.process import isolated_env
+from sizewright.cli.main import tune_collector
 from sizewright.cli.options import KubeOptions, PromOptions, build_services
 from sizewright.controller.reconcile import Reconciler
 from sizewright.controller.settings import OperatorSettings
@@ -35,6 +36,7 @@ def recommend(cluster: Cluster, prometheus: Prometheus, fleet: Fleet, type_: str
 def periodical(cluster: Cluster, prometheus: Prometheus, fleet: Fleet, *, hours_ago: int) -> Callable[[], str]:
     """Runs an Analytics once with its clock set back. Each call of the result runs it again, an hour later."""
     cluster.create(_analytics("hourly", {"completionStrategyType": "Periodical", "periodSeconds": HOUR - 60}))
+    tune_collector()
     services = build_services(KubeOptions(cluster.kubeconfig), PromOptions(prometheus.url), cache_mib=256)
     now = time.time() - hours_ago * HOUR
     reconciler = Reconciler(services, OperatorSettings(), lambda: now)

@@ -31,7 +31,7 @@ WORDS = st.from_regex(r"[a-c][a-c0-9.-]{0,2}[a-c]", fullmatch=True)
 
 
 @quick
-@given(st.sampled_from(["cpu", "memory"]), st.integers(0, 2**50), st.sampled_from([1, 1000, 1024, MIB]))
+@given(st.sampled_from(["cpu", "memory"]), st.integers(0, 2**30), st.sampled_from([1, 1000, 1024, MIB]))
 def test_an_amount_survives_its_spelling(resource, number, unit):
     assert parse_amount(resource, format_amount(resource, number * unit)) == number * unit
 

@@ -42,9 +42,13 @@ def _root(
     """
 
 
-def main() -> None:
-    # Replies become many short-lived containers, which the default threshold would rescan constantly.
+def tune_collector() -> None:
+    """Replies become many short-lived containers, which the default threshold would rescan constantly."""
     gc.set_threshold(50_000)
+
+
+def main() -> None:
+    tune_collector()
     try:
         app(prog_name="kubectl sizewright" if Path(sys.argv[0]).name == "kubectl-sizewright" else "sizewright")
     except SizewrightError as error:

@@ -72,7 +72,7 @@ def parse_vpa(raw: Json) -> Vpa:
         target=ObjectKey(target.get("kind", ""), target.get("name", "")),
         is_active=(spec.get("updatePolicy") or {}).get("updateMode") != "Off",
         is_ours=MANAGED_LABEL in (raw["metadata"].get("labels") or {}),
-        recommended={one.get("containerName", ""): parse_amounts(one.get("target")) for one in recommended},
+        recommended={one.get("containerName", ""): _vpa_amounts(one.get("target")) for one in recommended},
         policies={one.get("containerName", "*"): _parse_vpa_policy(one) for one in policies},
     )
 
@@ -80,10 +80,18 @@ def parse_vpa(raw: Json) -> Vpa:
 def _parse_vpa_policy(raw: Json) -> VpaPolicy:
     return VpaPolicy(
         resources=() if raw.get("mode") == "Off" else tuple(raw.get("controlledResources", SIZED)),
-        min_allowed=parse_amounts(raw.get("minAllowed")),
-        max_allowed=parse_amounts(raw.get("maxAllowed")),
+        min_allowed=_vpa_amounts(raw.get("minAllowed")),
+        max_allowed=_vpa_amounts(raw.get("maxAllowed")),
         scales_limits=raw.get("controlledValues") != "RequestsOnly",
     )
+
+
+def _vpa_amounts(quantities: Json | None) -> dict[str, int]:
+    """Its CRD lets negative values through, and one such VPA must not fail the list."""
+    try:
+        return parse_amounts(quantities)
+    except ValueError:
+        return {}
 
 
 def _parse_limit_range(raw: Json) -> list[LimitRule]:

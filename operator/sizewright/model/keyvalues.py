@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from sizewright.model.durations import DAY, format_duration, parse_duration
-from sizewright.model.quantities import CPU, GIB, MEMORY, parse_amount, parse_quantity
+from sizewright.model.quantities import CPU, GIB, MAX_AMOUNT, MEMORY, parse_amount
 
 MAX_HISTORY_SECONDS = 90 * DAY
 MIN_STEP_SECONDS = 15
@@ -74,7 +74,7 @@ def _positive_amount(resource: str, text: str) -> int:
     if resource == MEMORY and text.endswith("m"):
         raise ValueError("the suffix m means thousandths of a byte; write Mi or M")
     amount = parse_amount(resource, text)
-    if not 0 < amount < 2**50:
+    if not 0 < amount < MAX_AMOUNT:
         raise ValueError("expected a quantity above 0 and of a size that machines have")
     return amount
 
@@ -100,7 +100,7 @@ Switch = Annotated[bool, _parser(_switch)]
 Span = Annotated[int, _parser(lambda text: _duration(text, 0, MAX_HISTORY_SECONDS))]
 Window = Annotated[int, _parser(lambda text: _duration(text, 300, MAX_HISTORY_SECONDS))]
 Step = Annotated[int, _parser(lambda text: _duration(text, MIN_STEP_SECONDS, DAY))]
-Cores = Annotated[float, _parser(lambda text: float(parse_quantity(text)))]
+Cores = Annotated[float, _parser(lambda text: parse_amount(CPU, text) / 1000)]
 CpuAmount = Annotated[int, _parser(lambda text: _positive_amount(CPU, text))]
 MemoryAmount = Annotated[int, _parser(lambda text: _positive_amount(MEMORY, text))]
 Sizes = Annotated[tuple[tuple[int, int], ...], _parser(_sizes)]

@@ -13,6 +13,8 @@ MIB = 2**20
 GIB = 2**30
 
 Amounts = Mapping[str, int]
+# The API server takes any size. This is beyond any cluster, and thousands of them still add up within 64 bits.
+MAX_AMOUNT = 2**50
 
 # Usage is in cores and bytes; this is the number of amounts in one of those.
 AMOUNTS_PER_UNIT = {CPU: 1000, MEMORY: 1}
@@ -22,7 +24,7 @@ GRAIN = {CPU: 1, MEMORY: MIB}
 _BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", start=1)}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _QUANTITY = re.compile(
-    r"\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})(?:[eE]([+-]?[0-9]{1,2})|([KMGTPE]i|[numkMGTPE])?)"
+    r"\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})(?:[eE]([+-]?[0-9]{1,3})|([KMGTPE]i|[numkMGTPE])?)"
 )
 # CPU history is held as float32, whose noise is about 1e-7.
 _NOISE = 1e-6
@@ -40,7 +42,7 @@ def parse_quantity(text: str) -> Fraction:
 
 @lru_cache(maxsize=4096)
 def parse_amount(resource: str, text: str) -> int:
-    return math.ceil(parse_quantity(text) * (1000 if resource == CPU else 1))
+    return min(math.ceil(parse_quantity(text) * (1000 if resource == CPU else 1)), MAX_AMOUNT)
 
 
 def parse_amounts(quantities: Mapping[str, object] | None) -> dict[str, int]:

@@ -11,7 +11,8 @@ from sizewright.model.quantities import ceil, format_amount, parse_amount, round
         ("cpu", "1e1", 10_000),
         ("memory", "1.5Gi", 3 * 2**29),
         ("memory", "1288490188800m", 1288490189),
-        ("memory", "1E", 10**18),
+        ("memory", "1P", 10**15),
+        ("cpu", "1e200", 2**50),
         ("memory", "129e6", 129_000_000),
     ],
 )
@@ -19,7 +20,7 @@ def test_parsing(resource, text, amount):
     assert parse_amount(resource, text) == amount
 
 
-@pytest.mark.parametrize("text", ["", "NaN", "Infinity", "1_0", "1K", "-1", "1e999", "1 Gi"])
+@pytest.mark.parametrize("text", ["", "NaN", "Infinity", "1_0", "1K", "-1", "1e9999", "1 Gi"])
 def test_what_kubernetes_refuses_is_refused(text):
     with pytest.raises(ValueError, match="not a Kubernetes quantity"):
         parse_amount("memory", text)
