@@ -114,13 +114,6 @@ def replica_set(owner: Object, *, revision: int = 0, replicas: int | None = None
     return {"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": metadata, "spec": spec}
 
 
-def cron_job_run(owner: Object, scheduled_at: float) -> Object:
-    """The Job that a CronJob starts at that time."""
-    spec = copy.deepcopy(owner["spec"]["jobTemplate"]["spec"])
-    metadata = _owned_by(owner, f"{owner['metadata']['name']}-{int(scheduled_at // 60)}", {})
-    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}
-
-
 def pod(
     owner: Object, index: int = 0, *, ready: bool = True, age_seconds: float = HOUR, injected: Sequence[Object] = ()
 ) -> Object:

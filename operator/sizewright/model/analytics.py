@@ -31,10 +31,6 @@ class AnalyticsType(StrEnum):
     def sizes_autoscaler(self) -> bool:
         return self is not AnalyticsType.RESOURCE
 
-    @property
-    def sizes_replicas(self) -> bool:
-        return self in (AnalyticsType.REPLICAS, AnalyticsType.COMBINED)
-
 
 class CompletionStrategy(ApiModel):
     """When the analysis runs."""

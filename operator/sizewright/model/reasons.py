@@ -25,7 +25,6 @@ class Reason(StrEnum):
     PROGRESSING = "Progressing"
     PROGRESSING_WITH_RETRY = "ProgressingWithRetry"
     SUSPENDED = "Suspended"
-    INVALID_SPEC = "InvalidSpec"
     INVALID_CONFIG = "InvalidConfig"
     UNKNOWN_KEY = "UnknownKey"
     UNKNOWN_KIND = "UnknownKind"
