@@ -1,0 +1,1 @@
+"""Leaves a real operator running under churn and faults, and checks what it stores."""
