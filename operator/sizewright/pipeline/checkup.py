@@ -9,7 +9,7 @@ from sizewright.kube.policies import BUDGETS, LIMIT_RANGES, PRIORITY_CLASSES, QU
 from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS
 from sizewright.kube.surroundings import HPAS, OWNER_KINDS, PODS
 from sizewright.model.api import GROUP, api_group
-from sizewright.model.durations import DAY, HOUR, format_duration
+from sizewright.model.durations import DAY, format_duration
 from sizewright.model.errors import SizewrightError
 from sizewright.model.history import METRIC_NAMES, RSS, THROTTLED_PERIODS
 from sizewright.prom.survey import Survey
@@ -135,7 +135,9 @@ def _check_interval(seconds: int | None) -> Check:
 
 
 def _check_retention(seconds: int) -> Check:
-    found = f"history reaches back {format_duration(seconds) if seconds else 'less than 1h'}"
-    if seconds >= 14 * DAY - HOUR:
-        return Check("ok", "Retention", f"{found} or more")
-    return Check("warn", "Retention", f"{found}; memory peaks and weekly cycles need 14d, so keep at least 15d")
+    found = f"history reaches back {f'at least {format_duration(seconds)}' if seconds else 'less than 1h'}"
+    if seconds >= 14 * DAY:
+        return Check("ok", "Retention", found)
+    return Check(
+        "warn", "Retention", f"{found}, but not the 14d that memory peaks and weekly cycles need; keep at least 15d"
+    )

@@ -9,10 +9,11 @@ from sizewright.model.history import METRIC_NAMES
 from sizewright.model.quantities import CPU, MEMORY
 from sizewright.prom.client import PromClient
 from sizewright.prom.grid import CLUSTER_LABELS, series_key
-from sizewright.prom.promql import REAL_CONTAINERS, label_matchers, quote
+from sizewright.prom.promql import REAL_CONTAINERS, label_matchers
 from sizewright.prom.scrape import snap_interval
 
-RETENTION_PROBE_SECONDS = 15 * DAY
+_AGES_SECONDS = (14 * DAY, 10 * DAY, 7 * DAY, 3 * DAY, DAY, 6 * HOUR, HOUR)
+_LEEWAY_SECONDS = 600
 _NAMED_CONTAINERS = (REAL_CONTAINERS, 'namespace!=""', 'pod!=""')
 
 
@@ -47,16 +48,9 @@ class Survey:
         return None
 
     def history_seconds(self) -> int:
-        """To the hour, and no further back than sizing looks. Only one namespace is read."""
-        selector = self._selector(METRIC_NAMES[MEMORY], *_NAMED_CONTAINERS)
-        counted = self.client.query(f"count by (namespace) (last_over_time({selector}[15m]))", self.now)
-        # kube-system is as old as the cluster.
-        names = sorted((one.labels["namespace"] for one in counted), key=lambda name: (name != "kube-system", name))
-        if not names:
-            return 0
-        one_namespace = self._selector(METRIC_NAMES[MEMORY], REAL_CONTAINERS, f"namespace={quote(names[0])}")
-        found = self.client.query_range(f"count({one_namespace})", self.now - RETENTION_PROBE_SECONDS, self.now, HOUR)
-        return self.now - int(found[0].times[0]) if found else 0
+        """The greatest of a few ages at which there are samples. A range would read them all."""
+        query = f"count(last_over_time({self._selector(METRIC_NAMES[MEMORY], *_NAMED_CONTAINERS)}[15m]))"
+        return next((age for age in _AGES_SECONDS if self.client.query(query, self.now - age + _LEEWAY_SECONDS)), 0)
 
     def _selector(self, metric: str, *matchers: str) -> str:
         labels = {**self.client.settings.labels, **({"namespace": self.namespace} if self.namespace else {})}

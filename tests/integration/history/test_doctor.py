@@ -40,7 +40,7 @@ def test_each_fault_comes_with_its_fix(cluster, prometheus, namespace):
     assert "cluster=a and cluster=b; choose one with --prometheus-label" in text
     assert "install kube-state-metrics" in text
     assert "warn Scrape interval: 5m" in text
-    assert "keep at least 15d" in text
+    assert "back at least 1d, but not" in text
 
 
 def test_missing_labels_and_unreachable_servers(cluster, prometheus, namespace, tmp_path):
