@@ -124,10 +124,10 @@ def _parse_quota(raw: Json) -> Quota:
 
 
 def _quota_amounts(quantities: Json | None, choose: Callable[[int, int], int]) -> dict[str, int]:
-    """Under one name for each thing that is counted: `cpu` is `requests.cpu`, and `count/pods` is `pods`."""
+    """Under one name for each thing that is counted: `cpu` is `requests.cpu`."""
     amounts: dict[str, int] = {}
     for name, text in (quantities or {}).items():
-        key = "pods" if name == "count/pods" else f"requests.{name}" if name in (*SIZED, "ephemeral-storage") else name
+        key = f"requests.{name}" if name in (*SIZED, "ephemeral-storage") else name
         amount = parse_amount(key.partition(".")[2], str(text))
         amounts[key] = choose(amounts.get(key, amount), amount)
     return amounts

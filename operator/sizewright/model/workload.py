@@ -199,8 +199,17 @@ class Workload:
         live = self.live_shape
         if self.template is None:
             return live
+        # A pod of an older template may lack an init container that the next one gets.
+        members, position = list(live.containers), 0
+        for own in self.template.containers:
+            names = [one.name for one in members]
+            if own.name in names:
+                position = names.index(own.name)
+            else:
+                members.insert(position, own)
+            position += 1
         containers = []
-        for container in live.containers:
+        for container in members:
             declared, defaults = self.template.container(container.name), self.defaults
             if declared is None:
                 containers.append(container)

@@ -102,9 +102,22 @@ def _combined_under_present_hpa(case: Case, load: Load) -> Advice:
 def _finish(
     case: Case, containers: Sequence[ContainerAdvice], *, or_present: bool = False
 ) -> tuple[ContainerAdvice, ...]:
-    rounded = (to_specification(container, case.config.resource) for container in containers)
-    held = [with_limits(hold_requests(case, container, or_present=or_present)) for container in rounded]
-    return fit(case.workload, held, case.policies)
+    rounded = [to_specification(container, case.config.resource) for container in containers]
+    held = [hold_requests(case, container, or_present=or_present) for container in rounded]
+    fitted = fit(case.workload, [with_limits(container) for container in held], case.policies)
+    if held == rounded:
+        return fitted
+    unheld = fit(case.workload, [with_limits(container) for container in rounded], case.policies)
+    return tuple(map(_with_rules_of, fitted, unheld))
+
+
+def _with_rules_of(held: ContainerAdvice, unheld: ContainerAdvice) -> ContainerAdvice:
+    """A held value already meets the rule that set it, and would otherwise no longer name that rule."""
+    for resource, sizing in held.sizings.items():
+        cold = unheld.sizings[resource]
+        if cold.bound_by and (cold.request, cold.limit) == (sizing.request, sizing.limit):
+            held = held.with_sizing(resource, replace(sizing, bound_by=cold.bound_by, evidence=cold.evidence))
+    return held
 
 
 _DECIDERS = {

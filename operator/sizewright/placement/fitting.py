@@ -102,6 +102,10 @@ def _fit_resource(
         least = max(whole.least, by_ratio)
         if pod_requests(current()).get(resource, 0) < least[0]:
             _raise_requests(movable, least[0] - current().reserved(resource), least[1])
+    needed = sum(slot.least_limit for slot in slots.values())
+    if resource == MEMORY and needed > shape.pod_limits.get(resource, _UNBOUNDED):
+        # Lower requests would be admitted, and the pod then killed at its own limit.
+        return advised()
     pod_level = shape.pod_requests.get(resource, shape.pod_limits.get(resource, _UNBOUNDED))
     most = min(whole.most, (pod_level, "the pod's spec.resources"))
     _lower_requests(movable, PodShape(current().containers).reserved(resource) - most[0], most[1])

@@ -92,7 +92,9 @@ def _charges(workload: Workload, shapes: Sequence[PodShape], policies: Policies)
     charges: dict[tuple[str, str], int] = {}
     for shape in shapes:
         amounts = {f"requests.{resource}": amount for resource, amount in pod_requests(shape).items()}
-        amounts |= {f"limits.{resource}": amount for resource, amount in pod_limits(shape).items()} | {"pods": 1}
+        amounts |= {f"limits.{resource}": amount for resource, amount in pod_limits(shape).items()}
+        # Two counts, since only the second includes finished pods.
+        amounts |= {"pods": 1, "count/pods": 1}
         for quota in quotas_on(workload, shape, policies):
             for key, amount in amounts.items():
                 charges[quota.name, key] = charges.get((quota.name, key), 0) + amount
