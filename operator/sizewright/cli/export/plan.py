@@ -133,7 +133,9 @@ def _change(advice: Recommendation, kind: AutoscalerKind | None, plan: Plan) -> 
         if new is None:
             plan.notes.append(f"{ref}: its {advice.spec.type} advice proposes no {kind.upper()}")
     values = _values(advice)
-    if present or (new and kind is not AutoscalerKind.VPA):
+    # An EffectiveHPA in Preview scales nothing, and new requests hold only at the count that they were sized for.
+    needs_count = kind is AutoscalerKind.EHPA and any(map(container_of, values))
+    if present or (new and kind is not AutoscalerKind.VPA and not needs_count):
         values = {path: value for path, value in values.items() if container_of(path)}
     if new and kind is AutoscalerKind.EHPA:
         plan.notes.append(f"{ref}: the EffectiveHPA is in Preview, and scales only once scaleStrategy is Auto")
