@@ -72,6 +72,7 @@ class Proxy:
         require_client_cert: bool = False,
         prefix: str = "",
         max_url_length: int | None = None,
+        upstream_ca_file: Path | None = None,
     ) -> None:
         if urlsplit(upstream_url).hostname != LOOPBACK:
             raise ValueError(f"The upstream must be on {LOOPBACK}, not {upstream_url}")
@@ -82,7 +83,8 @@ class Proxy:
         self._require_client_cert = require_client_cert
         self._prefix = f"/{prefix.strip('/')}".rstrip("/")
         self._max_url_length = max_url_length
-        self._http = urllib3.PoolManager(maxsize=32, retries=False, timeout=300)
+        ca_certs = str(upstream_ca_file) if upstream_ca_file else None
+        self._http = urllib3.PoolManager(maxsize=32, retries=False, timeout=300, ca_certs=ca_certs)
 
     def __enter__(self) -> Self:
         self._directory = Path(tempfile.mkdtemp(prefix="localcluster-"))

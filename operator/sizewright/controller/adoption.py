@@ -25,10 +25,10 @@ _ANNOTATIONS = {
 
 def adopt(
     client: KubeClient, discovery: Discovery, autoscalers: Autoscalers, result: Result, previous: Recommendation | None
-) -> Finding | None:
-    """The Adopted condition, where there is something to say."""
+) -> tuple[Finding | None, KubeError | None]:
+    """The Adopted condition, where there is something to say, and a failure that another run may not meet."""
     current, adoption = result.recommendation, result.recommendation.spec.adoption_type
-    finding, refusals = None, []
+    finding, refusals, passing = None, [], []
 
     @contextmanager
     def attempt(action: str) -> Iterator[None]:
@@ -37,6 +37,8 @@ def adopt(
         except SizewrightError as error:
             if isinstance(error, KubeError) and error.status == 0:
                 raise
+            if isinstance(error, KubeError) and (error.is_passing or _is_replaced(error)):
+                passing.append(error)
             refusals.append(Finding(ConditionType.ADOPTED, False, error.reason, f"cannot {action}: {error}"))
 
     if adoption is not AdoptionType.STATUS:
@@ -47,7 +49,12 @@ def adopt(
             finding = Finding(ConditionType.ADOPTED, True, Reason.ADOPTED, autoscalers.keep(current, result.workload))
         elif previous and previous.status.observed_adoption_type is AdoptionType.AUTO:
             autoscalers.remove(current)
-    return refusals[0] if refusals else finding
+    return refusals[0] if refusals else finding, passing[0] if passing else None
+
+
+def _is_replaced(error: KubeError) -> bool:
+    """Another workload has taken the name since the run began."""
+    return error.status == 409 or (error.status == 422 and "metadata.uid" in str(error))
 
 
 def _annotate(

@@ -49,12 +49,16 @@ class Inventory:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._by_owner: dict[Owner, dict[str, Summary]] = {}
-        self._grown_at = time.monotonic()
+        self._grown_at: dict[Owner, float] = {}
+        self._listed_at = time.monotonic()
+
+    def note_listing(self) -> None:
+        self._listed_at = time.monotonic()
 
     def put(self, owner: Owner, name: str, summary: Summary) -> None:
         with self._lock:
             if name not in self._by_owner.setdefault(owner, {}):
-                self._grown_at = time.monotonic()
+                self._grown_at[owner] = time.monotonic()
             self._by_owner[owner][name] = summary
 
     def remove(self, owner: Owner, name: str) -> None:
@@ -62,6 +66,7 @@ class Inventory:
             self._by_owner.get(owner, {}).pop(name, None)
             if not self._by_owner.get(owner):
                 self._by_owner.pop(owner, None)
+                self._grown_at.pop(owner, None)
 
     def retain(self, owner: Owner, names: Collection[str]) -> None:
         """A watch that had to start again does not report what was deleted meanwhile."""
@@ -72,10 +77,13 @@ class Inventory:
         with self._lock:
             return dict(self._by_owner.get(owner, {}))
 
+    def names(self) -> list[tuple[Owner, str]]:
+        with self._lock:
+            return [(owner, name) for owner, names in self._by_owner.items() for name in names]
+
     def count(self, owner: Owner) -> int:
         return len(self._by_owner.get(owner, ()))
 
-    @property
-    def quiet_seconds(self) -> float:
-        """While objects are still arriving, one that is missing may only be late."""
-        return time.monotonic() - self._grown_at
+    def quiet_seconds(self, owner: Owner) -> float:
+        """While its objects are still arriving, one that is missing may only be late. Other owners do not count."""
+        return time.monotonic() - max(self._listed_at, self._grown_at.get(owner, self._listed_at))

@@ -66,7 +66,7 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
         while not watch.stop.wait(_DEFAULTS_POLL_SECONDS):
             services.defaults.current()
 
-    for part in (scheduler.run, supervise, reload_defaults, *([election.run] if election else [])):
+    for part in (scheduler.run, watch.sweep, supervise, reload_defaults, *([election.run] if election else [])):
         _start(part, watch.stop)
     logger.info("Reading history from %s", services.prom.url)
     for warning in services.defaults.current().unknown_keys:

@@ -56,7 +56,8 @@ class Scheduler:
         self._running: set[Key] = set()
         # When each namespace last got a worker.
         self._served_at: dict[str, float] = {}
-        self._repairs: set[Key] = set()
+        # When each was asked for.
+        self._repairs: dict[Key, float] = {}
         self._stopping = False
         self._heartbeat = time.monotonic()
 
@@ -87,7 +88,13 @@ class Scheduler:
 
     def repair(self, key: Key) -> None:
         with self._changed:
-            self._repairs.add(key)
+            self._repairs[key] = self._clock()
+
+    def recheck(self, key: Key) -> None:
+        """Its turn reads it afresh, and forgets it if it is gone."""
+        with self._changed:
+            if tracked := self._tracked.get(key):
+                tracked.due_at = 0
 
     def forget(self, key: Key) -> None:
         with self._changed:
@@ -117,7 +124,6 @@ class Scheduler:
     def _plan_repairs(self) -> None:
         """They are spaced out, so that deleting Recommendations in a loop cannot keep a worker busy."""
         now = self._clock()
-        settled = self._inventory is not None and self._inventory.quiet_seconds > _SETTLE_SECONDS
         for key, tracked in self._tracked.items():
             if key in self._running or tracked.analytics is None or now - tracked.repaired_at < _REPAIR_PAUSE_SECONDS:
                 continue
@@ -125,16 +131,20 @@ class Scheduler:
             # A failed run is retried anyway.
             expected = status.counts.total if status.counts and not status.consecutive_failures else 0
             is_short = (
-                settled
+                self._inventory
                 and now - tracked.ended_at > _SETTLE_SECONDS
-                and self._inventory
+                and self._inventory.quiet_seconds(tracked.analytics.owner_key) > _SETTLE_SECONDS
                 and self._inventory.count(tracked.analytics.owner_key) < expected
             )
             if (key in self._repairs or is_short) and not tracked.analytics.spec.suspend:
-                self._repairs.discard(key)
+                self._repairs.pop(key, None)
                 tracked.needs_repair, tracked.repaired_at, tracked.due_at = True, now, min(tracked.due_at, now)
-        if settled:
-            self._repairs &= self._tracked.keys()
+        # At the start a Recommendation may arrive before its Analytics.
+        self._repairs = {
+            key: asked_at
+            for key, asked_at in self._repairs.items()
+            if key in self._tracked or now - asked_at < _LONGEST_SILENCE_SECONDS
+        }
 
     def _next(self) -> Key | None:
         """Namespaces take turns, and none gets more than half of the workers."""
@@ -171,6 +181,7 @@ class Scheduler:
             tracked.ended_at = self._clock()
             if failed:
                 tracked.failures += 1
+                tracked.needs_repair = repair
                 pause = min(retry_delay(tracked.failures, 0.5), _LONGEST_PAUSE_SECONDS) * random.uniform(0.75, 1.25)
                 tracked.due_at, tracked.not_before = 0, self._clock() + pause
             # Otherwise an event has replaced it, perhaps with a new Analytics of the same name, and knows better.

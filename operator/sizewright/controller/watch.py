@@ -6,6 +6,7 @@ Only event handlers are used. Any other kind would make kopf put a finalizer or 
 import asyncio
 import logging
 import threading
+import time
 from typing import Any
 
 import kopf
@@ -15,12 +16,17 @@ from sizewright.controller.inventory import Inventory, owner_of, summarize
 from sizewright.controller.scheduler import Scheduler
 from sizewright.controller.settings import OperatorSettings
 from sizewright.kube.client import KubeClient
-from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS
+from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS, list_names
 from sizewright.model.analytics import Analytics, describe_invalid
 from sizewright.model.api import GROUP, VERSION, Json
+from sizewright.model.errors import SizewrightError
 from sizewright.model.selectors import parse_selector
 
 logger = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 600
+_SWEEP_RETRY_SECONDS = 30
+_LISTING_PAUSE_SECONDS = 2
 
 
 class Watch:
@@ -36,6 +42,7 @@ class Watch:
         # Set as soon as the watch begins to end.
         self.stop = threading.Event()
         self.has_failed = False
+        self._sweep_at = time.monotonic() + _SWEEP_SECONDS
 
     def run(self) -> None:
         """Blocks until SIGTERM, or until the watch fails for good."""
@@ -47,10 +54,12 @@ class Watch:
 
         @kopf.on.event(GROUP, VERSION, ANALYTICS.plural, registry=registry)
         async def analytics_changed(event: kopf.RawEvent, **_: Any) -> None:
+            self._note(event)
             self._analytics_changed(dict(event["object"]), deleted=event["type"] == "DELETED")
 
         @kopf.on.event(GROUP, VERSION, RECOMMENDATIONS.plural, registry=registry)
         async def recommendation_changed(event: kopf.RawEvent, **_: Any) -> None:
+            self._note(event)
             self._recommendation_changed(dict(event["object"]), deleted=event["type"] == "DELETED")
 
         @kopf.on.cleanup(registry=registry)
@@ -59,6 +68,38 @@ class Watch:
             self.stop.set()
 
         asyncio.run(self._operate(registry))
+
+    def sweep(self) -> None:
+        """Finds deletions that a watch missed, since one that starts again only lists what is left. Blocks.
+
+        A listing of nothing leaves no sign, so it also looks from time to time.
+        """
+        while not self.stop.wait(0.5):
+            if time.monotonic() < self._sweep_at:
+                continue
+            self._sweep_at = time.monotonic() + _SWEEP_SECONDS
+            try:
+                self._drop_missing()
+            except SizewrightError as error:
+                logger.warning("Cannot look for missed deletions: %s", error)
+                self._sweep_at = min(self._sweep_at, time.monotonic() + _SWEEP_RETRY_SECONDS)
+
+    def _note(self, event: kopf.RawEvent) -> None:
+        if event["type"] is None:
+            self._inventory.note_listing()
+            self._sweep_at = time.monotonic() + _LISTING_PAUSE_SECONDS
+
+    def _drop_missing(self) -> None:
+        # Taken before the listings, so that a new object does not count as missing.
+        analytics = {(one.metadata.namespace, one.metadata.name) for one in self._scheduler.analytics()}
+        recommendations = self._inventory.names()
+        only = self._settings.watch_namespace
+        for key in analytics - list_names(self._client, ANALYTICS, only):
+            self._scheduler.recheck(key)
+        stored = list_names(self._client, RECOMMENDATIONS, only)
+        for owner, name in recommendations:
+            if (owner[0], name) not in stored:
+                self._inventory.remove(owner, name)
 
     async def _operate(self, registry: kopf.OperatorRegistry) -> None:
         only = self._settings.watch_namespace

@@ -103,29 +103,30 @@ class Writer:
         self._checkpoint()
         before = self.previous.get(result.recommendation.metadata.name)
         try:
-            wanted = self._adopt(result, before)
+            wanted, failure = self._adopt(result, before)
             if before and not self._differs(wanted, before):
-                return Stored(wanted, before.metadata.uid, result.failure)
-            return Stored(wanted, self._write(wanted, before), result.failure, written=True)
+                return Stored(wanted, before.metadata.uid, failure)
+            return Stored(wanted, self._write(wanted, before), failure, written=True)
         except KubeError as error:
             # With the API server away, the other writes would only fail as slowly.
             if error.status == 0:
                 raise
             return Stored(result.recommendation, before.metadata.uid if before else None, error)
 
-    def _adopt(self, result: Result, before: Recommendation | None) -> Recommendation:
+    def _adopt(self, result: Result, before: Recommendation | None) -> tuple[Recommendation, SizewrightError | None]:
         """Comes before the write, so that a refusal shows in the Recommendation."""
         wanted = result.recommendation
         earlier = before.status if before else RecommendationStatus()
         update: dict[str, object] = {"observed_adoption_type": wanted.spec.adoption_type}
-        if result.failure:
-            # The retry will adopt, and must still know what was adopted before.
-            update = {"observed_adoption_type": earlier.observed_adoption_type or wanted.spec.adoption_type}
-        else:
-            finding = adopt(self._client, self._discovery, self._autoscalers, result, before)
+        failure = result.failure
+        if not failure:
+            finding, failure = adopt(self._client, self._discovery, self._autoscalers, result, before)
             others = [one for one in wanted.status.conditions or () if one.type != ConditionType.ADOPTED]
             update["conditions"] = others + stamp([finding] if finding else [], earlier.conditions, now=self._now)
-        return wanted.model_copy(update={"status": wanted.status.model_copy(update=update)})
+        if failure:
+            # The retry will adopt, and must still know what was adopted before.
+            update["observed_adoption_type"] = earlier.observed_adoption_type or wanted.spec.adoption_type
+        return wanted.model_copy(update={"status": wanted.status.model_copy(update=update)}), failure
 
     def _differs(self, wanted: Recommendation, before: Recommendation) -> bool:
         written, fresh = before.status.last_update_time, wanted.status.last_update_time

@@ -46,6 +46,11 @@ class KubeError(SizewrightError):
         super().__init__(Reason.FORBIDDEN if status == 403 else Reason.KUBERNETES_ERROR, message)
         self.status = status
 
+    @property
+    def is_passing(self) -> bool:
+        """Whether the server was in trouble, as opposed to refusing this request."""
+        return self.status in (0, 401, *RETRY_STATUSES)
+
 
 class suppress_missing:
     """Like contextlib.suppress, for a 404."""

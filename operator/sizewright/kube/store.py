@@ -25,6 +25,15 @@ def list_analytics(client: KubeClient, namespace: str) -> list[Analytics]:
     return client.list(ANALYTICS.path(namespace), Analytics.model_validate)
 
 
+def list_names(client: KubeClient, resource: Resource, namespace: str | None) -> set[tuple[str, str]]:
+    """Each with its namespace."""
+
+    def key(raw: Json) -> tuple[str, str]:
+        return raw["metadata"]["namespace"], raw["metadata"]["name"]
+
+    return set(client.list(resource.path(namespace), key, metadata_only=True))
+
+
 def write_status(client: KubeClient, analytics: Analytics, status: AnalyticsStatus) -> Analytics:
     """The UID makes the write fail on another Analytics that has since taken the name."""
     metadata = analytics.metadata
