@@ -7,6 +7,10 @@ import pytest
 from localcluster import DAY, Prometheus, Proxy, Reply, deploy, objects, series
 from tests.integration.support import NO_MARGIN, advise, amounts, condition, run, services
 
+OWNER_QUERIES = 1
+# CPU; and two each for the scrape interval, memory, RSS and OOM kills.
+QUERIES_A_BATCH = 9
+
 
 @pytest.mark.parametrize("owner_series", [False, True])
 def test_queries_do_not_grow_with_the_number_of_past_pods(owner_series, cluster, prometheus, namespace):
@@ -26,7 +30,7 @@ def test_queries_do_not_grow_with_the_number_of_past_pods(owner_series, cluster,
 
     assert amounts(status)["cpu"] == 200
     assert status["evidence"]["history"]["pods"] == 2000
-    assert len(proxy.requests) <= 8
+    assert len(proxy.requests) <= OWNER_QUERIES + QUERIES_A_BATCH
     assert max(len(request.query_string) + len(request.body) for request in proxy.requests) < 1000
 
 
@@ -46,8 +50,9 @@ def test_many_workloads_share_a_few_queries(cluster, prometheus, namespace):
         statuses = advise(services(cluster, proxy), namespace, config=NO_MARGIN)
 
     assert [amounts(statuses[name])["cpu"] for name in names] == list(range(10, 130))
-    assert len(proxy.requests) <= 12
-    assert sum(cluster.audit.counts(cluster.ADMIN_USER, since=mark).values()) <= 10
+    assert len(proxy.requests) <= OWNER_QUERIES + 2 * QUERIES_A_BATCH
+    # Each kind is listed once as a target, an owner or a policy, and at most once more for another of these roles.
+    assert max(cluster.audit.counts(cluster.ADMIN_USER, since=mark).values()) <= 2
 
 
 def test_a_window_over_11000_points_and_a_low_sample_limit_give_the_same_numbers(
