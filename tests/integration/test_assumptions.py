@@ -4,7 +4,7 @@ import time
 
 from localcluster import DAY, Cluster, objects, series, wait_for
 from sizewright.model.podnames import name_rules
-from sizewright.model.workload import ObjectKey
+from sizewright.model.pods import ObjectKey
 from sizewright.prom.client import PromClient
 from sizewright.prom.settings import PromSettings
 

@@ -5,10 +5,12 @@ import numpy as np
 from sizewright.analysis.case import Case
 from sizewright.model.analytics import AnalyticsType
 from sizewright.model.api import TargetRef
+from sizewright.model.autoscaler import Autoscaler
 from sizewright.model.config import resolve_config
 from sizewright.model.history import History, Series
+from sizewright.model.pods import Container, PodShape
 from sizewright.model.quantities import MIB
-from sizewright.model.workload import Autoscaler, Container, PodShape, Workload
+from sizewright.model.workload import Workload
 
 DAY_STEPS = 288
 NOW = 20_000 * 86_400

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from sizewright.model.podnames import PREFIX_LIMIT, NameRule, PodScope, name_rules, parent_name
-from sizewright.model.workload import ObjectKey, Pod, Workload
+from sizewright.model.pods import ObjectKey, Pod
+from sizewright.model.workload import Workload
 
 Controllers = Mapping[ObjectKey, ObjectKey | None]
 

@@ -12,13 +12,14 @@ from sizewright.analysis.hpa_replay import ControlLaw, replay
 from sizewright.analysis.load import pod_cpu
 from sizewright.analysis.oom import kills_of
 from sizewright.model.advice import Advice, AutoscalerAdvice, NoAdviceError, patched_shape
+from sizewright.model.autoscaler import Autoscaler
 from sizewright.model.backtest import Backtest, ContainerBacktest, ReplicaBacktest, ReplicaScore, RequestScore
 from sizewright.model.durations import DAY, HOUR, format_duration, to_datetime
 from sizewright.model.evidence import Evidence
 from sizewright.model.history import History, Series, Values, count, highest, pooled, total
+from sizewright.model.pods import Container
 from sizewright.model.proposal import describe_autoscaler
 from sizewright.model.quantities import CPU, MEMORY, SIZED, format_amounts, to_usage
-from sizewright.model.workload import Autoscaler, Container
 
 _LEAST_SECONDS = 2 * DAY
 _MOST_DAYS = 2

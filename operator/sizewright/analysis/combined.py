@@ -17,8 +17,9 @@ from sizewright.analysis.replicas import Joint, replica_count
 from sizewright.analysis.screening import pod_request_cores
 from sizewright.model.advice import ContainerAdvice, patched_shape
 from sizewright.model.history import History, Series, count, highest, total
+from sizewright.model.pods import PodShape
 from sizewright.model.quantities import CPU, round_up
-from sizewright.model.workload import PodShape, Workload
+from sizewright.model.workload import Workload
 
 Finish = Callable[[Sequence[ContainerAdvice]], tuple[ContainerAdvice, ...]]
 

@@ -16,8 +16,9 @@ from sizewright.model.durations import format_duration
 from sizewright.model.evidence import HistoryEvidence
 from sizewright.model.history import METRIC_NAMES, PodSeries, between
 from sizewright.model.keys import ResourceKeys
+from sizewright.model.pods import Container
 from sizewright.model.quantities import CPU, MEMORY, SIZED
-from sizewright.model.workload import Container, Workload
+from sizewright.model.workload import Workload
 
 
 @dataclass(frozen=True, slots=True)

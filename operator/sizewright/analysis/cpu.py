@@ -10,8 +10,8 @@ from sizewright.analysis.requests import size_resource
 from sizewright.model.advice import ContainerAdvice
 from sizewright.model.durations import HOUR, MINUTE
 from sizewright.model.history import CPU_PERIODS, THROTTLED_PERIODS, PodSeries, Series, between, count, pooled, total
+from sizewright.model.pods import Container
 from sizewright.model.quantities import CPU, format_amount, format_usage, round_up, to_usage
-from sizewright.model.workload import Container
 
 # The rate window smears a burst in a pod's first minutes over the steps of this time.
 _START_UP_SECONDS = 10 * MINUTE

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from sizewright.analysis.containers import top_up
 from sizewright.model.advice import AutoscalerAdvice, ContainerAdvice, patched_shape
 from sizewright.model.api import Json
+from sizewright.model.autoscaler import UtilizationTarget, metric_source, utilization_target
 from sizewright.model.evidence import Note
+from sizewright.model.pods import PodShape
 from sizewright.model.quantities import GRAIN, ceil
-from sizewright.model.workload import PodShape, UtilizationTarget, Workload, metric_source, utilization_target
+from sizewright.model.workload import Workload
 
 # With its 10% tolerance, an HPA at this target acts by the time a pod has used its request. Above it, a pod on a full
 # node might never get the CPU that would add a replica.

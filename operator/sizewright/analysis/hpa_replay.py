@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from sizewright.model.advice import AutoscalerAdvice
+from sizewright.model.autoscaler import Autoscaler, utilization_target
 from sizewright.model.history import Series
 from sizewright.model.quantities import CPU, ceil, parse_quantity
-from sizewright.model.workload import Autoscaler, utilization_target
 
 _DEFAULT_TOLERANCE = 0.1
 _DEFAULT_DOWN_WINDOW_SECONDS = 300

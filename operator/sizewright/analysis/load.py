@@ -13,8 +13,9 @@ from sizewright.model.conditions import Finding
 from sizewright.model.durations import DAY, HOUR, WEEK
 from sizewright.model.evidence import ForecastEvidence, HistoryEvidence
 from sizewright.model.history import History, Series, between, pooled, total
+from sizewright.model.pods import Role
 from sizewright.model.quantities import CPU, to_usage
-from sizewright.model.workload import Role, Workload
+from sizewright.model.workload import Workload
 
 if TYPE_CHECKING:
     from sizewright.analysis.forecast import Forecast

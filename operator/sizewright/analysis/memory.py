@@ -7,8 +7,8 @@ from sizewright.analysis.oom import recover_from_oom
 from sizewright.analysis.requests import size_resource
 from sizewright.model.advice import ContainerAdvice
 from sizewright.model.history import RSS, PodSeries, pooled
+from sizewright.model.pods import Container
 from sizewright.model.quantities import MEMORY, format_amount, format_usage, round_up
-from sizewright.model.workload import Container
 
 # A runtime also needs memory outside its heap: code, stacks and buffers.
 _HEAP_HEADROOM = 1.25

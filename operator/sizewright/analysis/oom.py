@@ -7,8 +7,8 @@ from sizewright.model.advice import ContainerAdvice, Sizing
 from sizewright.model.durations import format_time, to_datetime
 from sizewright.model.evidence import UsageEvidence
 from sizewright.model.history import pooled
+from sizewright.model.pods import Container, OomKill
 from sizewright.model.quantities import MEMORY, MIB, format_usage, round_up
-from sizewright.model.workload import Container, OomKill
 
 _LEAST_BUMP_BYTES = 100 * MIB
 # A pod whose peak was this close to today's limit is taken to have died at it.

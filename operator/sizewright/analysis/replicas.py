@@ -8,13 +8,13 @@ from sizewright.analysis.case import Case
 from sizewright.analysis.load import Load
 from sizewright.model.advice import Advice, AutoscalerAdvice
 from sizewright.model.api import Json
+from sizewright.model.autoscaler import utilization_target
 from sizewright.model.conditions import Finding
 from sizewright.model.evidence import Evidence, ReplicaEvidence
 from sizewright.model.history import Series
 from sizewright.model.keys import ReplicaKeys
 from sizewright.model.quantities import CPU, at_least, ceil, floor
 from sizewright.model.reasons import ConditionType, Reason
-from sizewright.model.workload import utilization_target
 
 # The API holds replica counts as 32-bit integers.
 _NO_BOUND = (2**31 - 1, "the largest count")

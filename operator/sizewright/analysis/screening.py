@@ -2,9 +2,10 @@
 
 from sizewright.model.advice import NoAdviceError
 from sizewright.model.keys import ReplicaKeys
+from sizewright.model.pods import PodShape
 from sizewright.model.quantities import CPU, at_least
 from sizewright.model.reasons import Reason
-from sizewright.model.workload import PodShape, Workload
+from sizewright.model.workload import Workload
 
 
 def screen(workload: Workload, keys: ReplicaKeys, *, now: int) -> None:

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from sizewright.model.api import Json
 from sizewright.model.heap import find_heap
+from sizewright.model.pods import Container, ObjectKey, OomKill, Pod, PodShape, Role
 from sizewright.model.quantities import MEMORY, parse_amounts
-from sizewright.model.workload import Container, ObjectKey, OomKill, Pod, PodShape, Role
 
 
 def parse_pod(raw: Json) -> Pod:

@@ -7,10 +7,10 @@ from sizewright.kube.client import KubeClient, KubeError, Resource
 from sizewright.kube.discovery import Discovery
 from sizewright.kube.surroundings import list_in
 from sizewright.model.api import MANAGED_LABEL, Json
+from sizewright.model.pods import ObjectKey
 from sizewright.model.policies import Budget, LimitRule, Policies, Quota, Vpa, VpaPolicy
 from sizewright.model.quantities import SIZED, parse_amount, parse_amounts, parse_quantity
 from sizewright.model.selectors import LabelSelector, Requirement
-from sizewright.model.workload import ObjectKey
 
 T = TypeVar("T")
 

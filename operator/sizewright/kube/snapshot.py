@@ -17,10 +17,10 @@ from sizewright.kube.surroundings import PODS
 from sizewright.model.api import Json
 from sizewright.model.capacity import ClusterPod, Node, Pin, PriorityClass, Snapshot
 from sizewright.model.errors import SizewrightError
+from sizewright.model.pods import Container, PodShape, Role
 from sizewright.model.quantities import parse_amounts
 from sizewright.model.reasons import Reason
 from sizewright.model.scheduling import CORDON, Constraints, Taint
-from sizewright.model.workload import Container, PodShape, Role
 
 T = TypeVar("T")
 

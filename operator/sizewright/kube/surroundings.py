@@ -9,7 +9,8 @@ from typing import TypeVar
 from sizewright.kube.client import KubeClient, KubeError, Resource
 from sizewright.kube.pods import controller_of, parse_pod
 from sizewright.model.api import Json
-from sizewright.model.workload import Autoscaler, ObjectKey, Pod
+from sizewright.model.autoscaler import Autoscaler
+from sizewright.model.pods import ObjectKey, Pod
 
 T = TypeVar("T")
 

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from sizewright.model.api import Json
+from sizewright.model.autoscaler import metric_source
 from sizewright.model.conditions import Finding
 from sizewright.model.errors import SizewrightError
 from sizewright.model.evidence import Evidence, Note, UsageEvidence
 from sizewright.model.history import Series
-from sizewright.model.workload import Container, PodShape, Workload, metric_source
+from sizewright.model.pods import Container, PodShape
+from sizewright.model.workload import Workload
 
 
 class NoAdviceError(SizewrightError):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from sizewright.model.api import ApiModel
 from sizewright.model.errors import SizewrightError
+from sizewright.model.pods import ObjectKey, PodShape
 from sizewright.model.policies import Budget, Vpa
 from sizewright.model.quantities import Amounts
 from sizewright.model.scheduling import Constraints, Taint
-from sizewright.model.workload import ObjectKey, PodShape
 
 NAME_LIMIT = 20
 

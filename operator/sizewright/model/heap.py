@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from sizewright.model.workload import Heap
+from sizewright.model.pods import Heap
 
 _SETTING = re.compile(
     r"(?<![\w-])(?:(?:-Xmx|-XX:MaxHeapSize=|GOMEMLIMIT=)(?P<number>[0-9]{1,15})(?P<unit>[kmgt]?)(?:i?B)?"

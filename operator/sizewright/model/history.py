@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sizewright.model.pods import OomKill
 from sizewright.model.quantities import CPU, MEMORY
-from sizewright.model.workload import OomKill
 
 Values = NDArray[np.floating[Any]]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from sizewright.model.workload import ObjectKey
+from sizewright.model.pods import ObjectKey
 
 # A generated name is its prefix, cut to this length, plus five random characters.
 PREFIX_LIMIT = 58

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
+from sizewright.model.pods import Container, ObjectKey
 from sizewright.model.quantities import SIZED, Amounts
 from sizewright.model.selectors import LabelSelector, Requirement
-from sizewright.model.workload import Container, ObjectKey
 
 
 @dataclass(frozen=True, slots=True)

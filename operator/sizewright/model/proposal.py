@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from sizewright.model.api import ApiModel, Json, Quantities
-from sizewright.model.workload import utilization_target
+from sizewright.model.autoscaler import utilization_target
 
 
 class ScaleTarget(ApiModel):

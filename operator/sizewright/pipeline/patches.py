@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from sizewright.model.advice import Advice, ContainerAdvice
 from sizewright.model.api import Json
+from sizewright.model.pods import Container, Role
 from sizewright.model.quantities import Amounts, format_amount
-from sizewright.model.workload import Container, Role, Workload
+from sizewright.model.workload import Workload
 
 
 @dataclass(frozen=True, slots=True)

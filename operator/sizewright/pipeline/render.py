@@ -4,6 +4,7 @@ import orjson
 
 from sizewright.model.advice import Advice, ContainerAdvice, NoAdviceError
 from sizewright.model.analytics import AnalyticsType
+from sizewright.model.autoscaler import Autoscaler
 from sizewright.model.conditions import Finding, amend, stamp
 from sizewright.model.config import Config
 from sizewright.model.durations import to_datetime
@@ -13,7 +14,7 @@ from sizewright.model.proposal import describe_autoscaler
 from sizewright.model.quantities import CPU, MEMORY, format_amounts
 from sizewright.model.reasons import ConditionType, Reason
 from sizewright.model.recommendation import RecommendationStatus
-from sizewright.model.workload import Autoscaler, Workload
+from sizewright.model.workload import Workload
 from sizewright.model.yamltext import to_yaml
 from sizewright.pipeline.patches import build_patches, origin
 from sizewright.pipeline.proposal import build_proposal, recommended_parts, summarize

@@ -8,8 +8,8 @@ import numpy as np
 from sizewright.analysis.cpu import may_be_throttled
 from sizewright.analysis.memory import may_hold_file_cache
 from sizewright.model.history import CPU_PERIODS, RSS, THROTTLED_PERIODS, History, PodSeries, Series, pooled
+from sizewright.model.pods import Container, OomKill
 from sizewright.model.quantities import CPU, MEMORY
-from sizewright.model.workload import Container, OomKill
 from sizewright.pipeline.fetch import Needs, by_container, owned, read_each
 from sizewright.pipeline.targets import Target
 from sizewright.prom import symptoms

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from sizewright.model.advice import ContainerAdvice, patched_shape
+from sizewright.model.pods import PodShape
 from sizewright.model.policies import LimitRule, Policies
 from sizewright.model.quantities import CPU, GRAIN, MEMORY, SIZED
-from sizewright.model.workload import PodShape, Workload
+from sizewright.model.workload import Workload
 from sizewright.placement.footprint import pod_limits, pod_requests
 from sizewright.placement.qos import has_pod_level_resources, qos_class
 from sizewright.placement.quota import quotas_on

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from sizewright.model.pods import Container, PodShape, Role
 from sizewright.model.quantities import SIZED, Amounts
-from sizewright.model.workload import Container, PodShape, Role
 
 KUBERNETES_VERSION = "1.34"
 

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from sizewright.model.pods import PodShape
 from sizewright.model.quantities import SIZED
-from sizewright.model.workload import PodShape
 from sizewright.placement.footprint import pod_requests
 
 QosClass = Literal["Guaranteed", "Burstable", "BestEffort"]

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from sizewright.model.pods import PodShape
 from sizewright.model.policies import Policies, Quota
 from sizewright.model.quantities import format_amount
-from sizewright.model.workload import PodShape, Workload, scaled_count
+from sizewright.model.workload import Workload, scaled_count
 from sizewright.placement.footprint import pod_limits, pod_requests
 from sizewright.placement.qos import qos_class
 

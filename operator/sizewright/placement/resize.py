@@ -3,8 +3,8 @@
 import orjson
 
 from sizewright.model.evidence import ResizeEvidence
+from sizewright.model.pods import Container, PodShape, Role
 from sizewright.model.quantities import CPU, SIZED, format_amounts
-from sizewright.model.workload import Container, PodShape, Role
 from sizewright.placement.qos import has_pod_level_resources, qos_class
 
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from sizewright.model.pods import PodShape
 from sizewright.model.policies import LimitRule, Policies
 from sizewright.model.quantities import CPU, SIZED, Amounts, format_amount
 from sizewright.model.reasons import Reason
-from sizewright.model.workload import PodShape, Workload
+from sizewright.model.workload import Workload
 from sizewright.placement.footprint import pod_limits, pod_requests
 from sizewright.placement.qos import has_pod_level_resources
 from sizewright.placement.quota import quotas_on

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sizewright.model.durations import HOUR
-from sizewright.model.workload import ObjectKey
+from sizewright.model.pods import ObjectKey
 from sizewright.prom.errors import PromError
 from sizewright.prom.promql import namespace_matchers
 from sizewright.prom.reader import SETTLE_SECONDS, Reader

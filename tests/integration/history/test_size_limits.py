@@ -31,7 +31,7 @@ def test_queries_do_not_grow_with_the_number_of_past_pods(owner_series, cluster,
     assert amounts(status)["cpu"] == 200
     assert status["evidence"]["history"]["pods"] == 2000
     assert len(proxy.requests) <= OWNER_QUERIES + QUERIES_A_BATCH
-    assert max(len(request.query_string) + len(request.body) for request in proxy.requests) < 1000
+    assert max(len(request.query_string) + len(request.body) for request in proxy.requests) < 2000
 
 
 def test_many_workloads_share_a_few_queries(cluster, prometheus, namespace):

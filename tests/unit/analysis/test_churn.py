@@ -11,9 +11,9 @@ from sizewright.model.analytics import AnalyticsType
 from sizewright.model.durations import DAY, HOUR, MINUTE, WEEK, to_datetime
 from sizewright.model.evidence import ContainerEvidence, Evidence
 from sizewright.model.history import History, Series, highest, total
+from sizewright.model.pods import OomKill
 from sizewright.model.quantities import MIB
 from sizewright.model.recommendation import RecommendationStatus
-from sizewright.model.workload import OomKill
 from sizewright.pipeline.advise import advise
 from tests.unit.factories import NOW, autoscaler, case, container, daily, history, series, workload
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from sizewright.model.advice import patched_shape
 from sizewright.model.analytics import AnalyticsType
+from sizewright.model.autoscaler import Autoscaler
 from sizewright.model.history import History
-from sizewright.model.workload import Autoscaler
 from sizewright.pipeline.advise import advise
 from tests.unit.factories import autoscaler, case, container, daily, history, series, workload
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sizewright.model.podnames import name_rules
-from sizewright.model.workload import ObjectKey
+from sizewright.model.pods import ObjectKey
 
 CHILD_SUFFIXES = {"Deployment": ["-456789bcdf", "-5d4f8c7b"], "CronJob": ["-29456789"], "DaemonSet": [""], "Job": [""]}
 

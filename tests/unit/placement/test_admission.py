@@ -8,10 +8,10 @@ import pytest
 from sizewright.kube.policies import _parse_quota
 from sizewright.model.advice import Advice
 from sizewright.model.analytics import AnalyticsType
+from sizewright.model.pods import Container, OomKill, Pod, PodShape, Role
 from sizewright.model.policies import LimitRule, Policies
 from sizewright.model.quantities import MIB
 from sizewright.model.reasons import Reason
-from sizewright.model.workload import Container, OomKill, Pod, PodShape, Role
 from sizewright.pipeline.advise import advise
 from sizewright.pipeline.proposal import build_proposal
 from sizewright.placement.admission import admissibility

@@ -1,6 +1,6 @@
 import pytest
 
-from sizewright.model.workload import Container, PodShape, Role
+from sizewright.model.pods import Container, PodShape, Role
 from sizewright.placement.footprint import pod_limits, pod_requests
 
 

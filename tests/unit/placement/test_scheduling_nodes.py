@@ -1,8 +1,8 @@
 import pytest
 
+from sizewright.model.pods import ObjectKey
 from sizewright.model.policies import Budget, Vpa
 from sizewright.model.selectors import LabelSelector
-from sizewright.model.workload import ObjectKey
 from tests.unit.placement.scheduling_objects import apart, node, planner, pod, proposal
 
 NODES = [node("a"), node("b")]

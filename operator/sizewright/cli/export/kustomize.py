@@ -7,7 +7,7 @@ from typing import Any
 from sizewright.cli.export import layout
 from sizewright.cli.export.change import HPA, Change, HpaChange, Steps, container_of, leaves, patch_of
 from sizewright.model.api import Json, short_hash
-from sizewright.model.workload import utilization_target
+from sizewright.model.autoscaler import utilization_target
 from sizewright.model.yamltext import to_yaml
 
 # Kustomize has no schema for a custom resource, and would replace the list. It reads one from this comment.

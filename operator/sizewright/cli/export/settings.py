@@ -6,7 +6,7 @@ from sizewright.cli.export.change import HpaChange, Named, Steps, leaves, same_q
 from sizewright.cli.export.kustomize import v1_spec
 from sizewright.cli.export.manifests import Manifest, UneditableError
 from sizewright.model.api import Json
-from sizewright.model.workload import utilization_target
+from sizewright.model.autoscaler import utilization_target
 
 # Paths from the list of a file's documents. Each ends at a scalar, a null or the first absent key.
 Settings = dict[Steps, Any]

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from sizewright.model.pods import PodShape
 from sizewright.model.quantities import SIZED
-from sizewright.model.workload import PodShape
 from sizewright.placement.scheduling.nodes import Ints, Mask, has_room
 from sizewright.placement.scheduling.owners import ActiveVpas
 from sizewright.placement.scheduling.pods import Layout, PodTable

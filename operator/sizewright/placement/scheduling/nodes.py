@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sizewright.model.capacity import Node
+from sizewright.model.pods import PodShape
 from sizewright.model.quantities import SIZED
 from sizewright.model.scheduling import Constraints, Match, Selector, Taint, Toleration
-from sizewright.model.workload import PodShape
 from sizewright.placement.footprint import pod_requests
 
 Ints = NDArray[np.int64]

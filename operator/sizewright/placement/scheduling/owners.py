@@ -2,8 +2,8 @@
 
 from sizewright.model.capacity import ClusterPod, Snapshot
 from sizewright.model.podnames import parent_name
+from sizewright.model.pods import ObjectKey
 from sizewright.model.policies import Vpa
-from sizewright.model.workload import ObjectKey
 
 _PARENT_KINDS = {"ReplicaSet": "Deployment", "Job": "CronJob"}
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from sizewright.model.capacity import PriorityClass, Snapshot
+from sizewright.model.pods import PodShape
 from sizewright.model.scheduling import CORDON, Constraints, Toleration
-from sizewright.model.workload import PodShape, Workload
+from sizewright.model.workload import Workload
 from sizewright.placement.scheduling.pods import PodTable
 
 # The DaemonSet controller adds these to its pods.
