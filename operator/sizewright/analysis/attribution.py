@@ -4,13 +4,13 @@ import os.path
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from sizewright.model.api import BUILT_IN_GROUPS
 from sizewright.model.podnames import PREFIX_LIMIT, NameRule, PodScope, name_rules, parent_name
 from sizewright.model.pods import ObjectKey, Pod
 from sizewright.model.workload import Workload
 
 Controllers = Mapping[ObjectKey, ObjectKey | None]
 
-_BUILT_IN_GROUPS = ("", "apps", "batch")
 _INTERMEDIATE_KINDS = ("ReplicaSet", "Job")
 _MOST_EXTRA_RULES = 16
 
@@ -76,7 +76,7 @@ class Attribution:
         ]
         for workload in workloads:
             names = self._pod_names[workload.key]
-            delegates = workload.ref.group not in _BUILT_IN_GROUPS and not names
+            delegates = workload.ref.group not in BUILT_IN_GROUPS and not names
             if selector := workload.selector:
                 names.update(
                     p.name for p in (self._pods.values() if delegates else strays) if selector.matches(p.labels)

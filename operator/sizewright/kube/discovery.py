@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from sizewright.kube.client import KubeClient, KubeError, Resource, group_path
-from sizewright.model.api import Json, api_group
+from sizewright.model.api import BUILT_IN_GROUPS, Json, api_group
 from sizewright.model.errors import SizewrightError
 from sizewright.model.reasons import Reason
 
 CRDS = Resource("apiextensions.k8s.io/v1", "customresourcedefinitions")
-_BUILT_IN_GROUPS = ("", "apps", "batch")
 _UNSCALED_WORKLOADS = (("apps", "DaemonSet"), ("batch", "CronJob"), ("batch", "Job"))
 
 
@@ -62,7 +61,7 @@ class Discovery:
             raise SizewrightError(Reason.NOT_SCALABLE, f"kind {name} is not namespaced, so it has no pods to size")
         resource = Resource(api_version, kinds[name]["name"])
         scalable = any(entry["name"] == f"{resource.plural}/scale" for entry in served)
-        if not scalable or api_group(api_version) in _BUILT_IN_GROUPS:
+        if not scalable or api_group(api_version) in BUILT_IN_GROUPS:
             return Kind(name, resource, scalable)
         scale = self._scale_paths(resource)
         return Kind(name, resource, True, _split(scale.get("specReplicasPath")), _split(scale.get("labelSelectorPath")))

@@ -26,6 +26,9 @@ TARGET_KIND_LABEL = f"{GROUP}/recommendation-target-kind"
 TARGET_NAMESPACE_LABEL = f"{GROUP}/recommendation-target-namespace"
 TARGET_NAME_LABEL = f"{GROUP}/recommendation-target-name"
 
+# The groups of the workload kinds that come with Kubernetes.
+BUILT_IN_GROUPS = ("", "apps", "batch")
+
 Json = dict[str, Any]
 Quantities = dict[str, str]
 Time = Annotated[

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from sizewright.kube.client import KubeClient, Resource
 from sizewright.kube.discovery import CRDS, Discovery
 from sizewright.kube.policies import BUDGETS, LIMIT_RANGES, PRIORITY_CLASSES, QUOTAS
+from sizewright.kube.snapshot import NODES
 from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS
 from sizewright.kube.surroundings import HPAS, OWNER_KINDS, PODS
 from sizewright.model.api import GROUP, api_group
@@ -18,7 +19,7 @@ _REVIEWS = Resource("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 _LONGEST_GOOD_INTERVAL_SECONDS = 120
 _READS = [("list", resource, "") for resource in (PODS, HPAS, *OWNER_KINDS.values())]
 _POLICY_READS = [("list", resource, "") for resource in (LIMIT_RANGES, QUOTAS, BUDGETS)]
-_NODE_READS = [("list", resource, "") for resource in (Resource("v1", "nodes"), PODS, PRIORITY_CLASSES)]
+_NODE_READS = [("list", resource, "") for resource in (NODES, PODS, PRIORITY_CLASSES)]
 _OPERATOR_NEEDS = [
     ("watch", ANALYTICS, ""),
     ("patch", ANALYTICS, "status"),

@@ -9,7 +9,7 @@ KUBERNETES_VERSION = "1.34"
 
 
 def pod_requests(shape: PodShape) -> dict[str, int]:
-    total = _aggregate(shape, lambda container: {**container.limits, **container.requests})
+    total = _aggregate(shape, lambda container: container.effective_requests)
     # A pod-level limit sets the request only where no container asks for that resource.
     total = _pod_level(shape.pod_limits) | total | _pod_level(shape.pod_requests)
     return _add(total, shape.overhead)

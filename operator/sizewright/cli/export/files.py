@@ -3,11 +3,10 @@
 import difflib
 import io
 import os
-import secrets
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from sizewright.cli.atomic import replace_file
 from sizewright.model.documents import file_error
 
 
@@ -33,19 +32,7 @@ class Update:
                 # A pipe or a device must not be replaced.
                 self.path.write_bytes(self.after)
             else:
-                _replace(self.path.resolve(), self.after)
+                self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+                replace_file(self.path, self.after)
         except OSError as error:
             raise file_error(self.path, error.strerror or "cannot be written") from None
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".sizewright-{secrets.token_hex(6)}")
-    try:
-        with temporary.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, temporary)
-            file.write(content)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -1,12 +1,9 @@
 """Writes the report, whole or not at all."""
 
-import contextlib
-import os
-import secrets
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from sizewright.cli.atomic import replace_file
 from sizewright.model.documents import file_error
 
 
@@ -23,19 +20,7 @@ def check_destination(path: Path, *, inputs: Iterable[Path]) -> None:
 
 
 def write_whole(path: Path, text: str) -> None:
-    # A link stays a link.
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".sizewright-{secrets.token_hex(6)}")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(text.encode(errors="replace"))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        replace_file(path, text.encode(errors="replace"))
     except OSError as error:
         raise file_error(path, f"cannot be written: {error.strerror}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()

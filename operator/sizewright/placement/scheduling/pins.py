@@ -4,6 +4,7 @@ from sizewright.model.capacity import ClusterPod, Pin
 from sizewright.model.policies import Budget
 from sizewright.model.scheduling import DEFAULT_SCHEDULER, Match, Selector
 from sizewright.model.selectors import LabelSelector
+from sizewright.model.workload import scaled_count
 from sizewright.placement.scheduling.nodes import Ints
 from sizewright.placement.scheduling.pods import PodTable
 
@@ -44,13 +45,10 @@ def _blocked_by_budgets(table: PodTable) -> set[int]:
 
 
 def _must_stay(budget: Budget, expected: int) -> int:
-    def count(value: int | str) -> int:
-        return value if isinstance(value, int) else -(-int(value.rstrip("%")) * expected // 100)
-
     if budget.max_unavailable is not None:
-        return expected - count(budget.max_unavailable)
+        return expected - scaled_count(budget.max_unavailable, expected)
     # A budget that sets neither allows no disruption.
-    return expected if budget.min_available is None else count(budget.min_available)
+    return expected if budget.min_available is None else scaled_count(budget.min_available, expected)
 
 
 def _selector(selector: LabelSelector | None) -> Selector | None:
