@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 from benchmarks.accuracy.requests import DEFAULT, Comparison, Score
-from sizewright.model.quantities import CPU
+from sizewright.base.units import CPU
 
 PANEL_WIDTH, PANEL_HEIGHT = 450, 330
 LEFT, TOP, WIDTH, HEIGHT = 56, 52, 376, 226

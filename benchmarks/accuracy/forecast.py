@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import sizewright
 from benchmarks.accuracy.traces import DAY_SECONDS, Traces
-from sizewright.analysis.forecast import predict
+from sizewright.forecasting.prediction import predict
 
 NOISE_STEP_SECONDS = 300
 NOISE_DAYS = (3, 7, 14)

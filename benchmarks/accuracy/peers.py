@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.accuracy.traces import DAY_SECONDS
-from sizewright.model.quantities import CPU, MEMORY, MIB
+from sizewright.base.units import CPU, MEMORY, MIB
 
 Floats = NDArray[np.float64]
 Formula = Callable[[str, Floats, int], float]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 import sizewright
 from benchmarks.accuracy.peers import PEERS, Floats, daily_peaks
 from benchmarks.accuracy.traces import Traces
-from sizewright.model.quantities import CPU, MEMORY
+from sizewright.base.units import CPU, MEMORY
 
 Settings = Mapping[str, str]
 

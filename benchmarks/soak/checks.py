@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.soak.world import NAMESPACES, World
 from localcluster import MiB, Operator
-from sizewright.model.api import ANALYTICS_NAME_LABEL
+from sizewright.api.objects import ANALYTICS_NAME_LABEL
 
 # A run that saw a workload's predecessor go may still prune its Recommendation.
 _NEW_WORKLOAD_SECONDS = 30

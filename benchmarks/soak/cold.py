@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from benchmarks.soak.world import World
+from sizewright.api.analytics import Analytics
+from sizewright.api.recommendation import Recommendation, RecommendationStatus
+from sizewright.domain.rule import Rule
+from sizewright.engine.run import RunOptions, Services, run_rule
 from sizewright.kube.client import KubeClient
-from sizewright.kube.connection import KubeSettings
-from sizewright.model.analytics import Analytics
-from sizewright.model.recommendation import Recommendation, RecommendationStatus
-from sizewright.pipeline.run import run_analytics
-from sizewright.pipeline.services import RunOptions, Services
-from sizewright.prom.cache import HistoryCache
-from sizewright.prom.client import PromClient
-from sizewright.prom.settings import PromSettings
+from sizewright.kube.kubeconfig import KubeSettings
+from sizewright.prom.connection import PromSettings
+from sizewright.prom.reader import HistoryCache
+from sizewright.prom.session import PromClient
 
 
 def compare(world: World, analytics: Analytics) -> Iterator[tuple[str, object, object]]:
@@ -24,8 +24,8 @@ def compare(world: World, analytics: Analytics) -> Iterator[tuple[str, object, o
     kube, prom = KubeClient(KubeSettings(world.cluster.kubeconfig)), PromClient(PromSettings(url=world.prometheus.url))
 
     def run(now: int, earlier: Mapping[str, Recommendation]) -> dict[str, RecommendationStatus]:
-        options = RunOptions(now=now, reach=namespace, previous=earlier)
-        results = run_analytics(analytics, Services(kube, prom, HistoryCache(0)), options).results
+        options = RunOptions(now=now, previous=earlier)
+        results = run_rule(Rule.of(analytics, namespace), Services(kube, prom, HistoryCache(0)), options).drafts
         return {one.workload.ref.name: one.recommendation.status for one in results}
 
     cold_at = cache(lambda now: run(now, {}))

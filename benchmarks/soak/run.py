@@ -11,9 +11,8 @@ from benchmarks.soak.checks import Ledger, memory_trend, read_metrics
 from benchmarks.soak.faults import all_faults
 from benchmarks.soak.world import NAMESPACES, World
 from localcluster import Operator, Proxy, wait_for
-from sizewright.model.analytics import Analytics
-from sizewright.model.conditions import is_true
-from sizewright.model.reasons import ConditionType
+from sizewright.api.analytics import Analytics
+from sizewright.api.conditions import ConditionType, is_true
 
 _TICK_SECONDS = 2
 _LONGEST_FAULT_SECONDS = 15

@@ -14,17 +14,16 @@ import psutil
 from benchmarks.speed.meter import peak_mib
 from localcluster import Cluster, MiB, objects
 from localcluster.api import Object
+from sizewright.api.objects import TargetRef
+from sizewright.assess.scheduling.planner import Planner
+from sizewright.assess.scheduling.pod_table import NewPods
+from sizewright.domain.constraints import HOSTNAME
+from sizewright.domain.workload import Workload
 from sizewright.kube.client import KubeClient
-from sizewright.kube.connection import KubeSettings
-from sizewright.kube.discovery import Discovery
-from sizewright.kube.pods import parse_pod, parse_shape
-from sizewright.kube.scheduling import parse_constraints
-from sizewright.kube.snapshot import read_snapshot
-from sizewright.kube.surroundings import PODS
-from sizewright.model.api import TargetRef
-from sizewright.model.scheduling import HOSTNAME
-from sizewright.model.workload import Workload
-from sizewright.placement.scheduling import Planner, Proposed
+from sizewright.kube.cluster_view import PODS, ClusterView
+from sizewright.kube.kubeconfig import KubeSettings
+from sizewright.kube.parse_constraints import parse_constraints
+from sizewright.kube.parse_pods import parse_pod, parse_shape
 
 NODES, WORKLOADS, REPLICAS, NAMESPACES = 500, 1500, 10, 50
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -92,7 +91,7 @@ def _pods(cluster: Cluster) -> Iterator[Object]:
             yield pod
 
 
-def _proposals(client: KubeClient) -> list[Proposed]:
+def _proposals(client: KubeClient) -> list[NewPods]:
     """A run has listed the workloads and their pods before these checks start."""
     live = defaultdict(list)
     for pod in client.list(PODS.path(), parse_pod):
@@ -107,7 +106,7 @@ def _proposals(client: KubeClient) -> list[Proposed]:
             api_version="apps/v1", kind="StatefulSet", namespace=template["metadata"]["namespace"], name=name
         )
         workload = Workload(ref, pods=tuple(live[name]), constraints=parse_constraints(template))
-        proposals.append(Proposed(workload, parse_shape(template["spec"]), REPLICAS + index % 5 - 2, 3 * REPLICAS))
+        proposals.append(NewPods(workload, parse_shape(template["spec"]), REPLICAS + index % 5 - 2, 3 * REPLICAS))
     return proposals
 
 
@@ -122,7 +121,7 @@ def _measure(kubeconfig: Path) -> None:
     print(f"\nMemory added at the peak: {peak - before} MiB", flush=True)
 
 
-def _stages(client: KubeClient, proposals: list[Proposed]) -> list[str]:
+def _stages(client: KubeClient, proposals: list[NewPods]) -> list[str]:
     rows, marks = [], [(time.perf_counter(), time.process_time())]
 
     def done(stage: str, remark: str = "", since: int = -1) -> None:
@@ -130,7 +129,7 @@ def _stages(client: KubeClient, proposals: list[Proposed]) -> list[str]:
         marks.append((time.perf_counter(), time.process_time()))
         rows.append(f"| {stage} | {marks[-1][0] - wall:.1f} s | {marks[-1][1] - cpu:.1f} s | {remark} |")
 
-    planner = Planner(read_snapshot(client, Discovery(client)))
+    planner = Planner(ClusterView(client).snapshot())
     done("list and index")
     reasons = Counter(planner.check(proposed, visible_namespace=None)[0].reason for proposed in proposals)
     done("checks", ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()))

@@ -15,8 +15,8 @@ from localcluster.api import Object
 from localcluster.process import isolated_env
 from sizewright.cli.main import tune_collector
 from sizewright.cli.options import KubeOptions, PromOptions, build_services
+from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.reconcile import Reconciler
-from sizewright.controller.settings import OperatorSettings
 
 _HOME = "crane-system"
 

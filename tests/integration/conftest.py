@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from localcluster import Cluster, Prometheus, Proxy, VictoriaMetrics, objects, servers
-from sizewright.pipeline.services import Services
+from sizewright.engine.run import Services
 from tests.integration.support import services
 
 

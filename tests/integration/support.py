@@ -5,15 +5,15 @@ import sys
 import time
 
 from localcluster.process import isolated_env
+from sizewright.api.analytics import Analytics
+from sizewright.base.units import parse_amounts
+from sizewright.domain.rule import Rule
+from sizewright.engine.run import RunOptions, Services, run_rule
 from sizewright.kube.client import KubeClient
-from sizewright.kube.connection import KubeSettings
-from sizewright.model.analytics import Analytics
-from sizewright.model.quantities import parse_amounts
-from sizewright.pipeline.run import run_analytics
-from sizewright.pipeline.services import RunOptions, Services
-from sizewright.prom.cache import HistoryCache
-from sizewright.prom.client import PromClient
-from sizewright.prom.settings import PromSettings
+from sizewright.kube.kubeconfig import KubeSettings
+from sizewright.prom.connection import PromSettings
+from sizewright.prom.reader import HistoryCache
+from sizewright.prom.session import PromClient
 
 # With these set, a request is the percentile itself.
 NO_MARGIN = {"cpu-request-margin-fraction": 0, "mem-request-margin-fraction": 0}
@@ -60,16 +60,14 @@ def analytics(namespace, type_="Resource", *, kinds=("apps/v1/Deployment",), tar
 
 def run(through, namespace, type_="Resource", *, now=None, previous=(), **spec):
     """One run of the pipeline in this process."""
-    options = RunOptions(
-        now=int(now or time.time()), reach=namespace, previous={one.metadata.name: one for one in previous}
-    )
-    return run_analytics(Analytics.model_validate(analytics(namespace, type_, **spec)), through, options)
+    options = RunOptions(now=int(now or time.time()), previous={one.metadata.name: one for one in previous})
+    return run_rule(Rule.of(Analytics.model_validate(analytics(namespace, type_, **spec)), namespace), through, options)
 
 
 def advise(through, namespace, type_="Resource", **options):
     """The status of each Recommendation as it would be stored, by the name of its target."""
-    results = run(through, namespace, type_, **options).results
-    return {result.workload.ref.name: result.recommendation.status.to_json() for result in results}
+    drafts = run(through, namespace, type_, **options).drafts
+    return {draft.workload.ref.name: draft.recommendation.status.to_json() for draft in drafts}
 
 
 def condition(status, type_):

@@ -3,10 +3,10 @@
 import time
 
 from localcluster import DAY, Cluster, objects, series, wait_for
-from sizewright.model.podnames import name_rules
-from sizewright.model.pods import ObjectKey
-from sizewright.prom.client import PromClient
-from sizewright.prom.settings import PromSettings
+from sizewright.domain.podnames import name_rules
+from sizewright.domain.pods import ObjectKey
+from sizewright.prom.connection import PromSettings
+from sizewright.prom.session import PromClient
 
 
 def test_real_controllers_name_pods_by_our_rules(needs_servers):

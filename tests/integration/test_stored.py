@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sizewright.cli.explanation import explanation
-from sizewright.model.analytics import Analytics, AnalyticsType
-from sizewright.model.config import resolve_config
-from sizewright.model.defaults import parse_defaults
-from sizewright.model.recommendation import Recommendation
+from sizewright.api.analytics import Analytics, AnalyticsType
+from sizewright.api.recommendation import Recommendation
+from sizewright.config.defaults import parse_defaults
+from sizewright.config.layers import resolve_config
+from sizewright.views.explanation import explanation
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").iterdir())
 FILES = [path for release in RELEASES for path in sorted(release.glob("*.yaml")) if path.stem != "defaults"]

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from sizewright.analysis.case import Case
-from sizewright.model.analytics import AnalyticsType
-from sizewright.model.api import TargetRef
-from sizewright.model.autoscaler import Autoscaler
-from sizewright.model.config import resolve_config
-from sizewright.model.history import History, Series
-from sizewright.model.pods import Container, PodShape
-from sizewright.model.quantities import MIB
-from sizewright.model.workload import Workload
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.objects import TargetRef
+from sizewright.api.recommendation import RecommendationStatus
+from sizewright.base.units import MIB
+from sizewright.config.layers import resolve_config
+from sizewright.domain.advice import Case
+from sizewright.domain.history import History, Series
+from sizewright.domain.pods import Container, PodShape
+from sizewright.domain.workload import Autoscaler, Workload
+from sizewright.engine.analyse import advise
+from sizewright.engine.remember import recall
+from sizewright.engine.render import render_status
 
 DAY_STEPS = 288
 NOW = 20_000 * 86_400
@@ -50,8 +53,15 @@ def history(cores, pods=2, memory=300 * MIB):
     )
 
 
-def case(of, usage, type_=AnalyticsType.RESOURCE, config=None, **fields):
-    return Case(of, usage, resolve_config(type_, [config or {}]), NOW, **fields)
+def case(of, usage, type_=AnalyticsType.RESOURCE, config=None, previous=None, **fields):
+    resolved = resolve_config(type_, [config or {}])
+    return Case(of, usage, resolved, NOW, recall(type_, resolved, previous or RecommendationStatus()), **fields)
+
+
+def status_of(of, usage, type_=AnalyticsType.RESOURCE, config=None, previous=None, **fields):
+    """What a run would store, short of the checks against the cluster."""
+    subject = case(of, usage, type_, config, previous, **fields)
+    return render_status(type_, subject, advise(type_, subject, previous), previous or RecommendationStatus())
 
 
 def daily(low, high, days=7):

@@ -9,7 +9,7 @@ from benchmarks.accuracy.__main__ import main
 from benchmarks.accuracy.peers import PEERS, crane, krr, vpa
 from benchmarks.accuracy.requests import DEFAULT, Comparison, Score
 from benchmarks.accuracy.traces import SOURCES, Source, Traces
-from sizewright.model.quantities import CPU, MEMORY, MIB
+from sizewright.base.units import CPU, MEMORY, MIB
 
 HOUR = 3600
 

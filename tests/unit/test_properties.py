@@ -8,17 +8,14 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from sizewright.model.analytics import AnalyticsType
-from sizewright.model.config import resolve_config
-from sizewright.model.durations import format_duration, parse_duration
-from sizewright.model.errors import InputError
-from sizewright.model.keys import CommonKeys, ReplicaKeys, ResourceKeys
-from sizewright.model.quantities import MIB, format_amount, parse_amount, parse_amounts
-from sizewright.model.recommendation import RecommendationStatus
-from sizewright.model.selectors import parse_selector
-from sizewright.pipeline.advise import advise
-from sizewright.pipeline.render import advised_status
-from tests.unit.factories import NOW, autoscaler, case, container, daily, history, workload
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.selectors import parse_selector
+from sizewright.base.errors import InputError
+from sizewright.base.units import MIB, format_amount, format_duration, parse_amount, parse_amounts, parse_duration
+from sizewright.config.keys import CommonKeys, ReplicaKeys, ResourceKeys
+from sizewright.config.layers import resolve_config
+from sizewright.engine.analyse import advise
+from tests.unit.factories import autoscaler, case, container, daily, history, status_of, workload
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 # Shrinking would repeat a whole analysis hundreds of times.
@@ -92,9 +89,9 @@ def test_invariants(type_, seed, cores, hours, gaps, limit, under_hpa):
     memory = random.uniform(1, 3000, hours).round() * MIB
     limits = {"cpu": limit, "memory": limit * MIB} if limit else {}
     of = workload(container(limits=limits), autoscaler=autoscaler() if under_hpa else None)
-    subject = case(of, history(load, memory=memory), type_, {"min-cpu-usage-threshold": 0, "fluctuation-threshold": 0})
-
-    status = advised_status(type_, of, advise(type_, subject), subject.config, RecommendationStatus(), now=NOW)
+    status = status_of(
+        of, history(load, memory=memory), type_, {"min-cpu-usage-threshold": 0, "fluctuation-threshold": 0}
+    )
 
     # orjson writes NaN and infinity as null.
     assert b"null" not in orjson.dumps([status.evidence.to_json(), status.proposal.to_json()])

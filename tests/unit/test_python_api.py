@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 import sizewright
 from sizewright import ContainerSize, forecast, size_container
-from sizewright.analysis.forecast import predict
+from sizewright.forecasting.prediction import predict
 
 Usage: TypeAlias = "pd.Series[float]"
 

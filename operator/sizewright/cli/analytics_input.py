@@ -8,27 +8,20 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
+from sizewright.api.analytics import Analytics, AnalyticsSpec, AnalyticsType, ResourceSelector, describe_invalid
+from sizewright.api.objects import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata, changed
+from sizewright.api.recommendation import Recommendation
+from sizewright.api.selectors import LabelSelector, parse_selector
+from sizewright.base.documents import file_error, read_documents, unpack, without_nulls
+from sizewright.base.errors import InputError, Reason
 from sizewright.cli.options import DefaultsPath, SystemNamespace
-from sizewright.model.analytics import Analytics, AnalyticsSpec, AnalyticsType, ResourceSelector, describe_invalid
-from sizewright.model.api import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata
-from sizewright.model.config import resolve_config
-from sizewright.model.documents import file_error, read_documents, unpack
-from sizewright.model.errors import InputError
-from sizewright.model.reasons import Reason
-from sizewright.model.recommendation import Recommendation
-from sizewright.model.selectors import LabelSelector, parse_selector
+from sizewright.config.layers import resolve_config
+from sizewright.domain.rule import Rule
 
 Namespace = Annotated[
     str | None, typer.Option("--namespace", "-n", help="By default, that of the kubeconfig's context.")
 ]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Reach all namespaces.")]
-
-
-@dataclass(frozen=True)
-class Request:
-    analytics: Analytics
-    # None for all namespaces.
-    reach: str | None
 
 
 @dataclass(frozen=True)
@@ -49,10 +42,10 @@ class AnalyticsOptions:
     defaults_file: DefaultsPath = None
     system_namespace: SystemNamespace = SYSTEM_NAMESPACE
 
-    def requests(self, default_namespace: str, read: Callable[[Path], list[object]] = read_documents) -> list[Request]:
+    def rules(self, default_namespace: str, read: Callable[[Path], list[object]] = read_documents) -> list[Rule]:
         if not self.files:
             namespace = self.system_namespace if self.all_namespaces else self.namespace or default_namespace
-            return [Request(self._from_flags(namespace), None if self.all_namespaces else namespace)]
+            return [Rule.of(self._from_flags(namespace), None if self.all_namespaces else namespace)]
         if self.type_ or self.selector or self.overrides:
             raise InputError(
                 Reason.INVALID_SETTING, "--type, --selector and --set cannot be used with -f; edit the file"
@@ -91,7 +84,7 @@ class AnalyticsOptions:
         spec = AnalyticsSpec(type=type_, resource_selectors=selectors, config=config)
         return Analytics(metadata=Metadata(name="sizewright", namespace=namespace), spec=spec)
 
-    def _placed(self, analytics: Analytics, path: Path, default_namespace: str) -> Request:
+    def _placed(self, analytics: Analytics, path: Path, default_namespace: str) -> Rule:
         own = analytics.metadata.namespace
         # An Analytics of the system namespace reaches any other, so -n narrows it.
         if self.namespace and own not in ("", self.namespace, self.system_namespace):
@@ -99,8 +92,8 @@ class AnalyticsOptions:
         # Results live where an Analytics with that reach would.
         namespace = self.system_namespace if self.all_namespaces else own or self.namespace or default_namespace
         reach = self.namespace or namespace
-        placed = analytics.model_copy(update={"metadata": Metadata(name=analytics.metadata.name, namespace=namespace)})
-        return Request(placed, None if self.all_namespaces or reach == self.system_namespace else reach)
+        placed = changed(analytics, metadata=Metadata(name=analytics.metadata.name, namespace=namespace))
+        return Rule.of(placed, None if self.all_namespaces or reach == self.system_namespace else reach)
 
 
 def _analytics_in(objects: list[Json], path: Path) -> list[Analytics]:
@@ -121,7 +114,7 @@ def _parse(raw: Json, path: Path) -> Analytics:
     place = {"name": str(metadata["name"]), "namespace": str(metadata.get("namespace") or "")}
     try:
         # A mistyped field, such as labelSelectors, would otherwise select far more than was meant.
-        document = {"metadata": place, "spec": _without_nulls(raw.get("spec"))}
+        document = {"metadata": place, "spec": without_nulls(raw.get("spec"), depth=2)}
         analytics = Analytics.model_validate(document, extra="forbid", by_name=False, by_alias=True)
         resolve_config(analytics.spec.type, [analytics.spec.config or {}])
     except ValidationError as error:
@@ -129,10 +122,3 @@ def _parse(raw: Json, path: Path) -> Analytics:
     except InputError as error:
         raise file_error(source, str(error)) from None
     return analytics
-
-
-def _without_nulls(value: object, depth: int = 0) -> object:
-    """The API server takes an empty field as an absent one."""
-    if isinstance(value, dict) and depth < 2:
-        return {key: _without_nulls(item, depth + 1) for key, item in value.items() if item is not None}
-    return value

@@ -18,15 +18,15 @@ def doctor(
     prom: PromOptions,
 ) -> None:
     """Check access, CRDs, metrics, retention and scrape interval, and say what to fix. Exits 1 if a check fails."""
-    from sizewright.cli.table import styled, wrapped
-    from sizewright.pipeline.checkup import check_kubernetes, check_prometheus, guarded
-    from sizewright.prom.client import PromClient
+    from sizewright.engine.diagnosis import caught, check_kubernetes, check_prometheus
+    from sizewright.prom.session import PromClient
     from sizewright.prom.survey import Survey
+    from sizewright.views.terminal import styled, wrapped
 
     failed = False
     for verdict, subject, message in chain(
-        guarded("Kubernetes", lambda: check_kubernetes(kube.client(), namespace)),
-        guarded(
+        caught("Kubernetes", lambda: check_kubernetes(kube.client(), namespace)),
+        caught(
             "Prometheus", lambda: check_prometheus(Survey(PromClient(prom.settings()), int(time.time()), namespace))
         ),
     ):

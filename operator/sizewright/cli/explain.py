@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from sizewright.cli.analytics_input import AnalyticsOptions, Request
-from sizewright.cli.explanation import explanation
+from sizewright.api.analytics import AnalyticsType, ResourceSelector
+from sizewright.api.objects import changed
+from sizewright.base.errors import InputError, Reason, SizewrightError
+from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions
 from sizewright.cli.sources import SourceOptions
-from sizewright.model.analytics import AnalyticsType, ResourceSelector
-from sizewright.model.errors import InputError, SizewrightError
-from sizewright.model.reasons import Reason
+from sizewright.domain.rule import Rule
+from sizewright.views.explanation import explanation
 
 _SHORT_NAMES = {"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset", "cj": "cronjob"}
 _BUILT_IN = {
@@ -40,8 +41,8 @@ def explain(
     kind = _SHORT_NAMES.get(kind, kind)
     kinds = {kind, kind.removesuffix("s")}
 
-    def narrow(requests: list[Request]) -> list[Request]:
-        return [narrowed for request in requests for narrowed in _narrow(request, kinds, name, wanted)]
+    def narrow(rules: list[Rule]) -> list[Rule]:
+        return [narrowed for rule in rules for narrowed in _narrow(rule, kinds, name, wanted)]
 
     found = source.load(wanted, kube, prom, narrow)
     matching = [
@@ -57,18 +58,16 @@ def explain(
     found.raise_errors()
 
 
-def _narrow(request: Request, kinds: set[str], name: str, wanted: AnalyticsOptions) -> list[Request]:
+def _narrow(rule: Rule, kinds: set[str], name: str, wanted: AnalyticsOptions) -> list[Rule]:
     """The same analysis, for the one workload. With no type given, it is both of those that apply."""
-    spec = request.analytics.spec
-    selectors = [one for one in spec.resource_selectors if one.kind.lower() in kinds and one.name in (None, "", name)]
-    types = [spec.type]
+    selectors = [one for one in rule.selectors if one.kind.lower() in kinds and one.name in (None, "", name)]
+    recommenders = dict(rule.recommenders)
     if not wanted.files:
         known = next((_BUILT_IN[kind] for kind in kinds if kind in _BUILT_IN), None)
         if known is None:
             raise InputError(Reason.UNKNOWN_KIND, f"{max(kinds)} is not a built-in kind; give its Analytics with -f")
         selectors = [ResourceSelector(api_version=known[0], kind=known[1])]
         if wanted.type_ is None and known[0] != "batch/v1" and known[1] != "DaemonSet":
-            types.append(AnalyticsType.REPLICAS)
-    named = [selector.model_copy(update={"name": name}) for selector in selectors]
-    specs = (spec.model_copy(update={"type": type_, "resource_selectors": named}) for type_ in types if named)
-    return [replace(request, analytics=request.analytics.model_copy(update={"spec": one})) for one in specs]
+            recommenders[AnalyticsType.REPLICAS] = recommenders[AnalyticsType.RESOURCE]
+    named = [changed(selector, name=name) for selector in selectors]
+    return [replace(rule, selectors=named, recommenders=recommenders)] if named else []

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sizewright.model.errors import InputError
-from sizewright.model.quantities import MIB
-from sizewright.model.reasons import Reason
-from sizewright.prom.settings import PromSettings
+from sizewright.base.errors import InputError, Reason
+from sizewright.base.units import MIB
+from sizewright.prom.connection import PromSettings
 
 if TYPE_CHECKING:
+    from sizewright.engine.run import Services
     from sizewright.kube.client import KubeClient
-    from sizewright.pipeline.services import Services
 
 _HEADER = re.compile(r"([\w-]+)\s*[:=]\s*([ -~]+)", re.ASCII)
 _LABEL = re.compile(r'([A-Za-z_]\w*)=(?![~=])"?([^"]*)"?', re.ASCII)
@@ -37,7 +36,7 @@ class KubeOptions:
 
     def client(self) -> "KubeClient":
         from sizewright.kube.client import KubeClient
-        from sizewright.kube.connection import KubeSettings
+        from sizewright.kube.kubeconfig import KubeSettings
 
         return KubeClient(KubeSettings(self.kubeconfig, self.context))
 
@@ -91,10 +90,10 @@ def build_services(
     kube: KubeOptions, prom: PromOptions, *, defaults_file: Path | None = None, cache_mib: int = 0
 ) -> "Services":
     # Imported late, here and in the commands, so that --help and completion answer at once.
-    from sizewright.pipeline.defaults_file import DefaultsFile
-    from sizewright.pipeline.services import Services
-    from sizewright.prom.cache import HistoryCache
-    from sizewright.prom.client import PromClient
+    from sizewright.config.defaults import DefaultsFile
+    from sizewright.engine.run import Services
+    from sizewright.prom.reader import HistoryCache
+    from sizewright.prom.session import PromClient
 
     prometheus, defaults = PromClient(prom.settings()), DefaultsFile(defaults_file)
     return Services(kube.client(), prometheus, HistoryCache(cache_mib * MIB), defaults)

@@ -7,7 +7,7 @@ import typer
 
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions, build_services
-from sizewright.cli.saved import read_large, results_in
+from sizewright.cli.sources import read_large, results_in
 
 Output = Literal["table", "json", "yaml", "csv"]
 
@@ -26,10 +26,10 @@ def recommend(
 ) -> None:
     """Analyse once and print the advice. It only reads, and needs nothing installed in the cluster."""
     from sizewright.cli.analysis import analyse
-    from sizewright.cli.output import PRINTERS
+    from sizewright.views.listing import PRINTERS
 
     services = build_services(kube, prom, defaults_file=wanted.defaults_file)
     earlier = results_in(read_large(previous), previous).recommendations if previous else ()
-    results = analyse(services, wanted.requests(services.kube.connection.default_namespace), earlier)
+    results = analyse(services, wanted.rules(services.kube.connection.default_namespace), earlier)
     PRINTERS[output](results)
     results.raise_errors()

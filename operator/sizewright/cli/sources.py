@@ -1,4 +1,4 @@
-"""Where `explain`, `export` and `report` get Recommendations: a file, a fresh analysis, or the cluster."""
+"""Where commands get Recommendations: a file, a fresh analysis, or the cluster."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,15 +7,21 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
-from sizewright.cli.analytics_input import AnalyticsOptions, Request
+from sizewright.api.analytics import describe_invalid
+from sizewright.api.objects import Json
+from sizewright.api.recommendation import Recommendation, RecommendationList
+from sizewright.api.totals import NodeEstimate
+from sizewright.base.documents import file_error, parse_documents, read_text, unpack
+from sizewright.base.errors import InputError, Reason, SizewrightError
+from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions, build_services
-from sizewright.cli.saved import holds_results, read_large, results_in
-from sizewright.model.errors import InputError, SizewrightError
-from sizewright.model.reasons import Reason
-from sizewright.model.results import Results
+from sizewright.domain.rule import Rule
 
-Narrow = Callable[[list[Request]], list[Request]]
+Narrow = Callable[[list[Rule]], list[Rule]]
+# Several times the output for 5,000 workloads.
+_MAX_BYTES = 512 * 2**20
 
 
 @dataclass(frozen=True)
@@ -31,16 +37,20 @@ class SourceOptions:
         str | None, typer.Option("--analytics", help="Only the advice of the Analytics of this name.")
     ] = None
 
-    def load(self, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions, narrow: Narrow = list) -> Results:
+    def load(
+        self, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions, narrow: Narrow = list
+    ) -> RecommendationList:
         """The caller raises the errors of the results, once it has used the rest."""
         # Standard input can be read only once.
         read = cache(read_large)
         saved = [*(self.saved or ()), *(path for path in wanted.files or () if holds_results(read(path)))]
         if not (saved or self.stored) and (prom.url or wanted.files):
+            pass
+
             from sizewright.cli.analysis import analyse
 
             services = build_services(kube, prom, defaults_file=wanted.defaults_file)
-            found = analyse(services, narrow(wanted.requests(services.kube.connection.default_namespace, read)))
+            found = analyse(services, narrow(wanted.rules(services.kube.connection.default_namespace, read)))
             kept = list(found.recommendations)
         elif wanted.overrides:
             raise InputError(
@@ -50,25 +60,20 @@ class SourceOptions:
             if saved:
                 parts = [results_in(read(path), path) for path in saved]
                 nodes = parts[0].nodes if len(parts) == 1 else None
-                found, namespace = (
-                    Results([one for part in parts for one in part.recommendations], nodes),
-                    wanted.namespace,
-                )
+                found = RecommendationList([one for part in parts for one in part.recommendations], nodes)
+                namespace = wanted.namespace
             else:
                 found, namespace = _from_cluster(wanted, kube, self.analytics)
             kept = [one for one in found.recommendations if wanted.admits(one, namespace)]
         kept = [one for one in kept if self.analytics is None or one.is_of(self.analytics)]
         # An estimate of nodes holds only for all of the advice that it was made from.
-        return replace(
-            found,
-            recommendations=kept,
-            nodes=found.nodes
-            if len(kept) == len(found.recommendations) or (not saved and wanted.all_namespaces)
-            else None,
-        )
+        is_whole = len(kept) == len(found.recommendations) or (not saved and wanted.all_namespaces)
+        return replace(found, recommendations=kept, nodes=found.nodes if is_whole else None)
 
 
-def _from_cluster(wanted: AnalyticsOptions, kube: KubeOptions, analytics: str | None) -> tuple[Results, str | None]:
+def _from_cluster(
+    wanted: AnalyticsOptions, kube: KubeOptions, analytics: str | None
+) -> tuple[RecommendationList, str | None]:
     from sizewright.kube.client import KubeError
     from sizewright.kube.store import list_analytics, list_recommendations
 
@@ -90,4 +95,29 @@ def _from_cluster(wanted: AnalyticsOptions, kube: KubeOptions, analytics: str | 
                 raise
     owners = list_analytics(client, wanted.system_namespace) if everywhere else []
     estimates = (one.status.nodes for one in owners if analytics in (None, one.metadata.name))
-    return Results(found, next(filter(None, estimates), None)), None if everywhere else namespace
+    return RecommendationList(found, next(filter(None, estimates), None)), None if everywhere else namespace
+
+
+def read_large(path: Path) -> list[object]:
+    return parse_documents(read_text(path, max_bytes=_MAX_BYTES), path)
+
+
+def holds_results(documents: list[object]) -> bool:
+    return any(raw.get("kind") == "Recommendation" for raw in unpack(documents, "the file"))
+
+
+def results_in(documents: list[object], path: Path) -> RecommendationList:
+    objects = unpack(documents, path)
+    if not documents or (objects and not holds_results(documents)):
+        raise file_error(path, "holds no object with kind: Recommendation")
+    estimates: list[Json] = [one["nodes"] for one in documents if isinstance(one, dict) and "nodes" in one]
+    recommendations, place = [], "nodes"
+    try:
+        nodes = NodeEstimate.model_validate(estimates[0]) if len(estimates) == 1 else None
+        for number, raw in enumerate(objects, start=1):
+            place = f"object {number}"
+            if raw.get("kind") == "Recommendation":
+                recommendations.append(Recommendation.model_validate(raw))
+    except ValidationError as error:
+        raise file_error(path, f"{place}: {describe_invalid(error)}") from None
+    return RecommendationList(recommendations, nodes)

@@ -8,9 +8,9 @@ import threading
 import time
 from datetime import UTC, datetime
 
+from sizewright.api.objects import Json, short_hash
+from sizewright.base.errors import SizewrightError
 from sizewright.kube.client import KubeClient, KubeError, Resource
-from sizewright.model.api import Json, short_hash
-from sizewright.model.errors import SizewrightError
 
 logger = logging.getLogger(__name__)
 

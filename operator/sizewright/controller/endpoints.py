@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from sizewright.model.errors import InputError
-from sizewright.model.reasons import Reason
+from sizewright.base.errors import InputError, Reason
 
 # Status, content type and body.
 Route = Callable[[], tuple[int, str, bytes]]

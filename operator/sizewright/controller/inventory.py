@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sizewright.model.api import Json, TargetRef
-from sizewright.model.quantities import parse_quantity
+from sizewright.api.objects import Json, TargetRef
+from sizewright.base.units import parse_quantity
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,13 +13,12 @@ from prometheus_client import (
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from sizewright.api.conditions import ConditionType, is_true
+from sizewright.base.units import GIB
 from sizewright.controller.inventory import Inventory
 from sizewright.controller.status import Ending
-from sizewright.model.analytics import Analytics
-from sizewright.model.conditions import is_true
-from sizewright.model.quantities import GIB
-from sizewright.model.reasons import ConditionType
-from sizewright.pipeline.services import Services
+from sizewright.domain.rule import Rule
+from sizewright.engine.run import Services
 
 _SECONDS = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
 _WORKLOAD_LABELS = ("apiversion", "owner_kind", "namespace", "owner_name")
@@ -41,7 +40,7 @@ class Metrics(Collector):
         self._inventory = inventory
         self._is_leader = is_leader
         # The Analytics of this shard.
-        self.analytics: Callable[[], Sequence[Analytics]] = list
+        self.rules: Callable[[], Sequence[Rule]] = list
         self._registry = registry = CollectorRegistry()
         self._runs = Counter("sizewright_runs", "Runs, by result.", ["result"], registry=registry)
         self._failures = Counter("sizewright_run_failures", "Failed runs, by reason.", ["reason"], registry=registry)
@@ -84,18 +83,18 @@ class Metrics(Collector):
         yield GaugeMetricFamily("sizewright_leader", "Whether this replica runs Analytics.", self._is_leader())
         # A standby would double every sum.
         if self._is_leader():
-            analytics = self.analytics()
-            yield from self._of_analytics(analytics)
-            yield from self._of_workloads(analytics)
+            rules = self.rules()
+            yield from self._of_analytics(rules)
+            yield from self._of_workloads(rules)
 
-    def _of_analytics(self, analytics: Sequence[Analytics]) -> Iterator[Metric]:
+    def _of_analytics(self, rules: Sequence[Rule]) -> Iterator[Metric]:
         gauges = [
             GaugeMetricFamily(*about, labels=["analytics_namespace", "analytics"]) for about in _OF_ANALYTICS.items()
         ]
-        for one in analytics:
+        for one in rules:
             status, saving = one.status, one.status.saving
             values = (
-                None if one.spec.suspend else is_true(status.conditions, ConditionType.READY),
+                None if one.is_suspended else is_true(status.conditions, ConditionType.READY),
                 sum(summary.is_stale for summary in self._inventory.of(one.owner_key).values()),
                 status.last_update_time.timestamp() if status.last_update_time else None,
                 *((saving.cpu_cores, saving.memory_gib * GIB, saving.monthly) if saving else [None] * 3),
@@ -105,11 +104,11 @@ class Metrics(Collector):
                     gauge.add_metric([one.metadata.namespace, one.metadata.name], value)
         yield from gauges
 
-    def _of_workloads(self, analytics: Sequence[Analytics]) -> Iterator[Metric]:
+    def _of_workloads(self, rules: Sequence[Rule]) -> Iterator[Metric]:
         """Where two Analytics cover a workload, the last by name counts."""
         replicas: dict[tuple[str, ...], float] = {}
         requests: dict[tuple[str, ...], float] = {}
-        for one in sorted(analytics, key=lambda one: (one.metadata.namespace, one.metadata.name)):
+        for one in sorted(rules, key=lambda one: one.key):
             for summary in self._inventory.of(one.owner_key).values():
                 ref = summary.target
                 labels = (ref.api_version, ref.kind, ref.namespace, ref.name)

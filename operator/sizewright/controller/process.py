@@ -7,21 +7,20 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
+from sizewright.base.errors import Reason, SizewrightError
 from sizewright.controller import endpoints
+from sizewright.controller.dispatcher import Dispatcher
 from sizewright.controller.election import Election, lease_name
 from sizewright.controller.inventory import Inventory
 from sizewright.controller.metrics import Metrics
+from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.reconcile import Reconciler
-from sizewright.controller.scheduler import Scheduler
-from sizewright.controller.settings import OperatorSettings
 from sizewright.controller.status import Ending
 from sizewright.controller.watch import Watch
+from sizewright.domain.rule import Rule
+from sizewright.engine.run import Services
 from sizewright.kube.discovery import Discovery
 from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS
-from sizewright.model.analytics import Analytics
-from sizewright.model.errors import SizewrightError
-from sizewright.model.reasons import Reason
-from sizewright.pipeline.services import Services
 
 logger = logging.getLogger(__name__)
 
@@ -42,17 +41,17 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
     def is_leader() -> bool:
         return election is None or election.is_leader
 
-    def record(analytics: Analytics, ending: Ending, seconds: float) -> None:
+    def record(rule: Rule, ending: Ending, seconds: float) -> None:
         metrics.record(ending, seconds)
         if ending.stored is not None and not ending.errors:
-            inventory.retain(analytics.owner_key, [one.recommendation.metadata.name for one in ending.stored])
+            inventory.retain(rule.owner_key, [one.recommendation.metadata.name for one in ending.stored])
 
     inventory = Inventory()
     metrics = Metrics(services, inventory, is_leader)
-    scheduler = Scheduler(Reconciler(services, settings, time.time, record), inventory, is_leader)
-    metrics.analytics = scheduler.analytics
-    watch = Watch(services.kube, settings, scheduler, inventory)
-    probes = {"/healthz": endpoints.probe(lambda: scheduler.is_alive), "/readyz": endpoints.probe(watch.ready.is_set)}
+    dispatcher = Dispatcher(Reconciler(services, settings, time.time, record), inventory, is_leader)
+    metrics.rules = dispatcher.rules
+    watch = Watch(services.kube, settings, dispatcher, inventory)
+    probes = {"/healthz": endpoints.probe(lambda: dispatcher.is_alive), "/readyz": endpoints.probe(watch.ready.is_set)}
     _serve(settings, probes, {"/metrics": metrics.respond})
 
     def supervise() -> None:
@@ -66,13 +65,13 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
         while not watch.stop.wait(_DEFAULTS_POLL_SECONDS):
             services.defaults.current()
 
-    for part in (scheduler.run, watch.sweep, supervise, reload_defaults, *([election.run] if election else [])):
+    for part in (dispatcher.run, watch.sweep, supervise, reload_defaults, *([election.run] if election else [])):
         _start(part, watch.stop)
     logger.info("Reading history from %s", services.prom.url)
     for warning in services.defaults.current().unknown_keys:
         logger.warning("%s", warning)
     watch.run()
-    if not scheduler.stop(wait_seconds=_GRACE_SECONDS):
+    if not dispatcher.stop(wait_seconds=_GRACE_SECONDS):
         # A thread that waits for a server cannot be interrupted, and a run is safe to kill.
         _exit(int(watch.has_failed), "Exiting with runs in flight")
     if election:

@@ -2,22 +2,22 @@
 
 import logging
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sizewright.controller.schedule import due_at, is_edited, is_requested
-from sizewright.controller.settings import OperatorSettings
-from sizewright.controller.status import Ending, final_status, starting_status, suspended_status
+from sizewright.api.conditions import ConditionType, find
+from sizewright.base.errors import CancelledError, Reason, SizewrightError
+from sizewright.controller.due import due_at, is_edited, is_requested, selectors_to_retry
+from sizewright.controller.operator_settings import OperatorSettings
+from sizewright.controller.status import Ending, final_status, retried_status, starting_status, suspended_status
 from sizewright.controller.writer import Writer
+from sizewright.domain.rule import Rule
+from sizewright.engine.run import RunOptions, Services, run_rule
+from sizewright.engine.selection import select
 from sizewright.kube import store
 from sizewright.kube.client import KubeError
-from sizewright.model.analytics import Analytics
-from sizewright.model.conditions import find
-from sizewright.model.errors import CancelledError, SizewrightError
-from sizewright.model.reasons import ConditionType, Reason
-from sizewright.pipeline.run import run_analytics, stage
-from sizewright.pipeline.services import RunOptions, Services
+from sizewright.kube.cluster_view import ClusterView
 
 logger = logging.getLogger(__name__)
 
@@ -28,75 +28,82 @@ class Reconciler:
     settings: OperatorSettings
     clock: Callable[[], float]
     # Told of each run that ends, with its seconds.
-    record: Callable[[Analytics, Ending, float], None] = lambda analytics, ending, seconds: None
+    record: Callable[[Rule, Ending, float], None] = lambda rule, ending, seconds: None
 
     def reconcile(
         self, namespace: str, name: str, checkpoint: Callable[[], None] = lambda: None, *, repair: bool = False
-    ) -> Analytics | None:
+    ) -> Rule | None:
         """Returns the Analytics as it is stored afterwards, or None if it is gone. Safe to kill at any point."""
         kube = self.services.kube
         # A watch can lag, so the decision rests on a fresh read.
-        analytics = store.read_analytics(kube, namespace, name)
+        rule = store.read_rule(kube, namespace, name, self.settings.reach_of(namespace))
         started_at = self.clock()
-        if analytics is None or (due_at(analytics) > started_at and not repair):
-            return analytics
+        if rule is None or (due_at(rule) > started_at and not repair):
+            return rule
         checkpoint()
-        if analytics.spec.suspend:
-            return store.write_status(kube, analytics, suspended_status(analytics, now=started_at))
+        if rule.is_suspended:
+            return store.write_status(kube, rule, suspended_status(rule, now=started_at))
+        if not repair and (again := self._try_selectors(rule, selectors_to_retry(rule, started_at))):
+            self.record(rule, again, self.clock() - started_at)
+            return store.write_status(kube, rule, retried_status(rule, again, now=self.clock(), jitter=random.random()))
         # Flux would show a routine run as a deployment in progress.
-        if is_edited(analytics):
-            store.write_status(kube, analytics, starting_status(analytics, now=started_at))
+        if is_edited(rule):
+            store.write_status(kube, rule, starting_status(rule, now=started_at))
 
-        ending = self._run(analytics, int(started_at), checkpoint)
-        self.record(analytics, ending, self.clock() - started_at)
+        ending = self._run(rule, int(started_at), checkpoint)
+        self.record(rule, ending, self.clock() - started_at)
 
         checkpoint()
-        status = final_status(analytics, ending, started_at=started_at, now=self.clock(), jitter=random.random())
-        after = store.write_status(kube, analytics, status)
-        self._report(analytics, after, ending)
+        status = final_status(rule, ending, started_at=started_at, now=self.clock(), jitter=random.random())
+        after = store.write_status(kube, rule, status)
+        self._report(rule, after, ending)
         return after
 
-    def _run(self, analytics: Analytics, now: int, checkpoint: Callable[[], None]) -> Ending:
-        namespace = analytics.metadata.namespace
+    def _try_selectors(self, rule: Rule, indexes: Sequence[int]) -> Ending | None:
+        """None as soon as one of them works, since totals and quotas then need a whole run."""
+        if not indexes:
+            return None
+        faulty = replace(rule, selectors=[rule.selectors[index] for index in indexes])
+        problems = select(ClusterView(self.services.kube), faulty).problems
+        return Ending(errors=list(problems.values())) if len(problems) == len(indexes) else None
+
+    def _run(self, rule: Rule, now: int, checkpoint: Callable[[], None]) -> Ending:
         writer = None
         try:
-            writer = Writer(
-                self.services.kube, analytics, reach=self.settings.reach_of(namespace), now=now, checkpoint=checkpoint
-            )
+            writer = Writer(self.services.kube, rule, now=now, checkpoint=checkpoint)
             options = RunOptions(
                 now=now,
-                reach=self.settings.reach_of(namespace),
                 previous=writer.previous,
                 adoption_type=self.settings.adoption_type,
-                fresh=is_requested(analytics),
+                fresh=is_requested(rule),
                 checkpoint=checkpoint,
             )
-            run = run_analytics(analytics, self.services, options)
-            with stage("write", run.stage_seconds):
-                stored = writer.store(run.results)
-                writer.prune(run, stored)
+            run = run_rule(rule, self.services, options)
+            with run.stage("write"):
+                stored = writer.store(run)
         except CancelledError:
             raise
         except Exception as error:
             if isinstance(error, SizewrightError):
                 failure = error
             else:
-                logger.exception("The run of %s/%s failed", namespace, analytics.metadata.name)
+                logger.exception("The run of %s/%s failed", *rule.key)
                 failure = SizewrightError(Reason.INTERNAL_ERROR, f"the run failed: {error!r}")
             if writer:
                 with suppress(KubeError):
                     writer.mark_stale(failure)
             return Ending(errors=[failure])
-        errors = [*run.selection.problems, *(one.failure for one in stored if one.failure)]
+        failures = [one.failure for one in stored if one.failure]
         return Ending(
             stored=stored,
-            errors=errors,
+            errors=[*run.selection.problems.values(), *failures],
+            faulty_selectors=[] if failures else list(run.selection.problems),
             unknown_keys=run.unknown_keys,
             nodes=run.nodes,
             stage_seconds=run.stage_seconds,
         )
 
-    def _report(self, before: Analytics, after: Analytics, ending: Ending) -> None:
+    def _report(self, before: Rule, after: Rule, ending: Ending) -> None:
         """One log line for each run, and an Event for one that brought news."""
         ready, was = (find(one.status.conditions, ConditionType.READY) for one in (after, before))
         assert ready is not None
@@ -107,13 +114,7 @@ class Reconciler:
             message = f"{counts.ready} of {counts.total} workloads have advice; {written} Recommendations written"
         message = "; ".join([message, *ending.unknown_keys])
         warning = bool(ending.errors or ending.unknown_keys)
-        logger.log(
-            logging.WARNING if warning else logging.INFO,
-            "%s/%s: %s",
-            after.metadata.namespace,
-            after.metadata.name,
-            message,
-        )
+        logger.log(logging.WARNING if warning else logging.INFO, "%s/%s: %s", *after.key, message)
         if written or is_edited(before) or is_requested(before) or was is None or was.reason != ready.reason:
             reason = Reason.UNKNOWN_KEY if ending.unknown_keys and not ending.errors else ready.reason
             try:

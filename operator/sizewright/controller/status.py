@@ -5,21 +5,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sizewright.controller.schedule import period_seconds, retry_delay
+from sizewright.api.analytics import MAX_LISTED_RECOMMENDATIONS, AnalyticsStatus, Counts, RecommendationEntry
+from sizewright.api.conditions import ConditionType, Finding, amend, cut, find, is_true, stamp
+from sizewright.api.objects import changed
+from sizewright.api.recommendation import total_saving
+from sizewright.api.totals import NodeEstimate
+from sizewright.base.errors import InputError, Reason, SizewrightError, describe_errors
+from sizewright.base.units import to_datetime
+from sizewright.controller.due import period_end, retry_delay
 from sizewright.controller.writer import Stored
-from sizewright.model.analytics import (
-    MAX_LISTED_RECOMMENDATIONS,
-    Analytics,
-    AnalyticsStatus,
-    Counts,
-    RecommendationEntry,
-)
-from sizewright.model.capacity import NodeEstimate
-from sizewright.model.conditions import Finding, cut, find, is_true, stamp
-from sizewright.model.durations import to_datetime
-from sizewright.model.errors import InputError, SizewrightError, describe_errors
-from sizewright.model.reasons import ConditionType, Reason
-from sizewright.model.recommendation import total_saving
+from sizewright.domain.rule import Rule
 
 _ENTRY_MESSAGE_LIMIT = 400
 
@@ -29,62 +24,72 @@ class Ending:
     # None if the run did not get as far as its workloads; the last list then stays.
     stored: Sequence[Stored] | None = None
     errors: Sequence[SizewrightError] = field(default_factory=list)
+    # Set where they are all that failed.
+    faulty_selectors: Sequence[int] = ()
     unknown_keys: Sequence[str] = ()
     nodes: NodeEstimate | None = None
     stage_seconds: Mapping[str, float] = field(default_factory=dict)
 
 
-def starting_status(analytics: Analytics, *, now: float) -> AnalyticsStatus:
+def starting_status(rule: Rule, *, now: float) -> AnalyticsStatus:
     """It leaves observedGeneration alone, so a run that is cut short is still due."""
     progressing = (Reason.PROGRESSING, "The analysis is running")
     findings = [
         Finding(ConditionType.READY, None, *progressing),
         Finding(ConditionType.RECONCILING, True, *progressing),
     ]
-    conditions = stamp(findings, analytics.status.conditions, now=now, generation=analytics.metadata.generation)
-    return analytics.status.model_copy(update={"conditions": conditions})
+    conditions = stamp(findings, rule.status.conditions, now=now, generation=rule.metadata.generation)
+    return changed(rule.status, conditions=conditions)
 
 
-def suspended_status(analytics: Analytics, *, now: float) -> AnalyticsStatus:
+def suspended_status(rule: Rule, *, now: float) -> AnalyticsStatus:
     paused = (Reason.SUSPENDED, "spec.suspend is true")
-    generation, before = analytics.metadata.generation, analytics.status.conditions
+    generation, before = rule.metadata.generation, rule.status.conditions
     ready = Finding(ConditionType.READY, False, *paused)
     findings = [
         _READY if is_true(before, ConditionType.READY) else ready,
         Finding(ConditionType.SUSPENDED, True, *paused),
     ]
     conditions = stamp(findings, before, now=now, generation=generation)
-    return analytics.status.model_copy(
-        update={"observed_generation": generation, "next_run_time": None, "conditions": conditions}
-    )
+    return changed(rule.status, observed_generation=generation or 0, next_run_time=None, conditions=conditions)
 
 
-def final_status(
-    analytics: Analytics, ending: Ending, *, started_at: float, now: float, jitter: float
-) -> AnalyticsStatus:
-    before, generation = analytics.status, analytics.metadata.generation
+def final_status(rule: Rule, ending: Ending, *, started_at: float, now: float, jitter: float) -> AnalyticsStatus:
+    before, generation = rule.status, rule.metadata.generation
     # A faulty setting, such as a missing token file, is mended without an edit of the Analytics.
     stalled = any(isinstance(error, InputError) and error.reason != Reason.INVALID_SETTING for error in ending.errors)
     failures = 0
     if ending.errors:
         failures = 1 + ((before.consecutive_failures or 0) if before.observed_generation == generation else 0)
-    delay = math.inf if stalled else retry_delay(failures, jitter) if failures else period_seconds(analytics)
+    delay = math.inf if stalled else retry_delay(failures, jitter) if failures else rule.period_seconds
     if ending.stored and not all(one.failure for one in ending.stored) and not stalled:
         # One faulty selector or workload must not slow down the advice for the others.
-        delay = min(delay, period_seconds(analytics))
-    update: dict[str, object] = {
-        "observed_generation": generation,
-        "last_handled_requested_at": analytics.requested_at,
-        "last_update_time": to_datetime(now),
-        "next_run_time": to_datetime(math.ceil(now + delay)) if delay < math.inf else None,
-        "consecutive_failures": failures or None,
-        "conditions": stamp(_findings(ending, stalled), before.conditions, now=now, generation=generation),
-    }
-    if ending.stored is not None:
-        update |= _inventory(ending.stored, started_at)
-        # After a failure, the estimate would leave out the advice that was kept.
-        update |= {} if any(one.failure for one in ending.stored) and before.nodes else {"nodes": ending.nodes}
-    return before.model_copy(update=update)
+        delay = min(delay, rule.period_seconds)
+    status = changed(
+        before,
+        observed_generation=generation or 0,
+        last_handled_requested_at=rule.requested_at,
+        last_update_time=to_datetime(now),
+        next_run_time=to_datetime(math.ceil(now + delay)) if delay < math.inf else None,
+        consecutive_failures=failures or None,
+        retry_selectors=list(ending.faulty_selectors) or None,
+        conditions=stamp(_findings(ending, stalled), before.conditions, now=now, generation=generation),
+    )
+    if ending.stored is None:
+        return status
+    # After a failure, the estimate would leave out the advice that was kept.
+    nodes = before.nodes if any(one.failure for one in ending.stored) and before.nodes else ending.nodes
+    return _with_inventory(changed(status, nodes=nodes), ending.stored, started_at)
+
+
+def retried_status(rule: Rule, ending: Ending, *, now: float, jitter: float) -> AnalyticsStatus:
+    """After the faulty selectors alone were tried, and failed again. The next whole run stays where it was."""
+    before, failures = rule.status, (rule.status.consecutive_failures or 0) + 1
+    due = min(now + retry_delay(failures, jitter), period_end(rule))
+    conditions = amend(before.conditions, _findings(ending, False), now=now, generation=rule.metadata.generation)
+    return changed(
+        before, next_run_time=to_datetime(math.ceil(due)), consecutive_failures=failures, conditions=conditions
+    )
 
 
 _READY = Finding(ConditionType.READY, True, Reason.ANALYTICS_READY, "Analytics is ready")
@@ -104,7 +109,7 @@ def _findings(ending: Ending, stalled: bool) -> list[Finding]:
     return findings
 
 
-def _inventory(stored: Sequence[Stored], started_at: float) -> dict[str, object]:
+def _with_inventory(status: AnalyticsStatus, stored: Sequence[Stored], started_at: float) -> AnalyticsStatus:
     outcomes = [(_outcome(one), one) for one in stored]
     reasons = Counter(reason for (reason, _), _ in outcomes)
     failed = sum(one.failure is not None for one in stored)
@@ -124,14 +129,15 @@ def _inventory(stored: Sequence[Stored], started_at: float) -> dict[str, object]
         for (reason, message), one in outcomes[:MAX_LISTED_RECOMMENDATIONS]
     ]
     no_advice = len(stored) - ready - failed
-    return {
-        "counts": Counts(
+    return changed(
+        status,
+        counts=Counts(
             total=len(stored), ready=ready, no_advice=no_advice, failed=failed, by_reason=dict(reasons) or None
         ),
-        "saving": total_saving(one.recommendation for one in stored),
-        "recommendations": entries or None,
-        "recommendations_truncated": len(entries) < len(stored) or None,
-    }
+        saving=total_saving(one.recommendation for one in stored),
+        recommendations=entries or None,
+        recommendations_truncated=len(entries) < len(stored) or None,
+    )
 
 
 def _outcome(stored: Stored) -> tuple[str, str]:

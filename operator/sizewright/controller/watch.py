@@ -1,4 +1,4 @@
-"""Tells the scheduler about Analytics and their Recommendations, through kopf.
+"""Tells the dispatcher about Analytics and their Recommendations, through kopf.
 
 Only event handlers are used. Any other kind would make kopf put a finalizer or annotations on objects that Git owns.
 """
@@ -12,15 +12,15 @@ from typing import Any
 import kopf
 from pydantic import ValidationError
 
+from sizewright.api.analytics import describe_invalid
+from sizewright.api.objects import GROUP, VERSION, Json
+from sizewright.api.selectors import parse_selector
+from sizewright.base.errors import SizewrightError
+from sizewright.controller.dispatcher import Dispatcher
 from sizewright.controller.inventory import Inventory, owner_of, summarize
-from sizewright.controller.scheduler import Scheduler
-from sizewright.controller.settings import OperatorSettings
+from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.kube.client import KubeClient
-from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS, list_names
-from sizewright.model.analytics import Analytics, describe_invalid
-from sizewright.model.api import GROUP, VERSION, Json
-from sizewright.model.errors import SizewrightError
-from sizewright.model.selectors import parse_selector
+from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS, list_names, parse_rule
 
 logger = logging.getLogger(__name__)
 
@@ -31,12 +31,12 @@ _LISTING_PAUSE_SECONDS = 2
 
 class Watch:
     def __init__(
-        self, client: KubeClient, settings: OperatorSettings, scheduler: Scheduler, inventory: Inventory
+        self, client: KubeClient, settings: OperatorSettings, dispatcher: Dispatcher, inventory: Inventory
     ) -> None:
         self._client = client
         self._settings = settings
         self._shard = parse_selector(settings.shard_selector)
-        self._scheduler = scheduler
+        self._dispatcher = dispatcher
         self._inventory = inventory
         self.ready = threading.Event()
         # Set as soon as the watch begins to end.
@@ -91,11 +91,11 @@ class Watch:
 
     def _drop_missing(self) -> None:
         # Taken before the listings, so that a new object does not count as missing.
-        analytics = {(one.metadata.namespace, one.metadata.name) for one in self._scheduler.analytics()}
+        analytics = {one.key for one in self._dispatcher.rules()}
         recommendations = self._inventory.names()
         only = self._settings.watch_namespace
         for key in analytics - list_names(self._client, ANALYTICS, only):
-            self._scheduler.recheck(key)
+            self._dispatcher.recheck(key)
         stored = list_names(self._client, RECOMMENDATIONS, only)
         for owner, name in recommendations:
             if (owner[0], name) not in stored:
@@ -123,10 +123,10 @@ class Watch:
     def _analytics_changed(self, raw: Json, *, deleted: bool) -> None:
         key = (raw["metadata"]["namespace"], raw["metadata"]["name"])
         if deleted or not self._shard.matches(raw["metadata"].get("labels") or {}):
-            self._scheduler.forget(key)
+            self._dispatcher.forget(key)
             return
         try:
-            self._scheduler.observe(Analytics.model_validate(raw))
+            self._dispatcher.observe(parse_rule(raw, self._settings.reach_of(raw["metadata"]["namespace"])))
         except ValidationError as error:
             logger.error("%s/%s does not fit this version's CRD: %s", *key, describe_invalid(error))
 
@@ -144,7 +144,7 @@ class Watch:
             return
         self._inventory.put(owner, name, summary)
         if (raw.get("status") or {}).get("observedAdoptionType") != raw["spec"].get("adoptionType"):
-            self._scheduler.repair((owner[0], owner_name))
+            self._dispatcher.repair((owner[0], owner_name))
 
 
 def _settings() -> kopf.OperatorSettings:

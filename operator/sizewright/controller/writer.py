@@ -3,22 +3,21 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
-from sizewright.controller.adoption import adopt
-from sizewright.controller.autoscalers import Autoscalers
-from sizewright.controller.schedule import is_edited
+from sizewright.api.conditions import ConditionType, stamp
+from sizewright.api.objects import changed
+from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationStatus
+from sizewright.base.errors import Reason, SizewrightError
+from sizewright.base.units import DAY
+from sizewright.controller.adoption import Autoscalers, adopt
+from sizewright.controller.due import is_edited
+from sizewright.domain.rule import Rule
+from sizewright.engine.render import failed_status
+from sizewright.engine.run import Draft, Run
 from sizewright.kube import store
 from sizewright.kube.client import KubeClient, KubeError
-from sizewright.kube.discovery import Discovery
-from sizewright.model.analytics import Analytics
-from sizewright.model.api import ANALYTICS_NAME_LABEL, shorten
-from sizewright.model.conditions import stamp
-from sizewright.model.durations import DAY
-from sizewright.model.errors import SizewrightError
-from sizewright.model.reasons import ConditionType, Reason
-from sizewright.model.recommendation import AdoptionType, Recommendation, RecommendationStatus
-from sizewright.pipeline.render import failed_status
-from sizewright.pipeline.run import Result, Run
+from sizewright.kube.cluster_view import ClusterView
 
 _THREADS = 4
 # Their messages hold counts and names from the cluster, which do not drift as measured figures do.
@@ -36,37 +35,31 @@ class Stored:
 class Writer:
     """For one run of one Analytics."""
 
-    def __init__(
-        self, client: KubeClient, analytics: Analytics, *, reach: str | None, now: int, checkpoint: Callable[[], None]
-    ) -> None:
-        self._client = client
-        self._discovery = Discovery(client)
-        self._owner = analytics.metadata
-        self._edited = is_edited(analytics)
-        self._reach = reach
-        self._now = now
-        self._checkpoint = checkpoint
-        label = f"{ANALYTICS_NAME_LABEL}={shorten(self._owner.name)}"
-        listed = store.list_recommendations(client, self._owner.namespace, label, applied_labels_only=True)
+    def __init__(self, client: KubeClient, rule: Rule, *, now: int, checkpoint: Callable[[], None]) -> None:
+        self._client, self._rule, self._now, self._checkpoint = client, rule, now, checkpoint
+        listed = store.list_recommendations(
+            client, rule.metadata.namespace, rule.results_selector, applied_labels_only=True
+        )
         self.previous = {one.metadata.name: one for one in listed}
-        self._autoscalers = Autoscalers(client, self._discovery, ())
 
-    def store(self, results: Sequence[Result]) -> list[Stored]:
-        targets = (one.spec.target_ref for one in (*self.previous.values(), *(r.recommendation for r in results)))
+    def store(self, run: Run) -> list[Stored]:
+        everyone = (*self.previous.values(), *(draft.recommendation for draft in run.drafts))
         # A hand-made Recommendation may name any namespace.
-        namespaces = {self._reach} if self._reach else {target.namespace for target in targets}
-        self._autoscalers = Autoscalers(self._client, self._discovery, namespaces)
+        namespaces = {self._rule.reach} if self._rule.reach else {one.spec.target_ref.namespace for one in everyone}
+        autoscalers = Autoscalers(run.cluster, namespaces)
         pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="write")
         try:
-            return list(pool.map(self._store_one, results))
+            stored = list(pool.map(partial(self._store_one, run.cluster, autoscalers), run.drafts))
         finally:
             pool.shutdown(cancel_futures=True)
+        self._prune(run, stored, autoscalers)
+        return stored
 
-    def prune(self, run: Run, stored: Sequence[Stored]) -> int:
-        """Returns how many were deleted. One of an earlier type goes only once its successor was analysed."""
+    def _prune(self, run: Run, stored: Sequence[Stored], autoscalers: Autoscalers) -> None:
+        """One of an earlier type goes only once its successor was analysed."""
         names = {one.recommendation.metadata.name for one in stored}
         replaced = {one.recommendation.spec.target_ref.identity for one in stored if not one.failure}
-        kept, deleted = [], 0
+        kept = []
         for leftover in self._owned():
             target = leftover.spec.target_ref
             if leftover.metadata.name in names:
@@ -74,14 +67,12 @@ class Writer:
             if target.identity in replaced or run.selection.shows_gone(target):
                 self._checkpoint()
                 if leftover.status.observed_adoption_type is AdoptionType.AUTO:
-                    self._autoscalers.remove(leftover)
+                    autoscalers.remove(leftover)
                 store.delete_recommendation(self._client, leftover)
-                deleted += 1
             else:
                 kept.append(leftover)
         if run.errors:
             self.mark_stale(run.errors[0], kept)
-        return deleted
 
     def mark_stale(self, error: SizewrightError, recommendations: Iterable[Recommendation] | None = None) -> None:
         for before in self._owned() if recommendations is None else recommendations:
@@ -96,14 +87,14 @@ class Writer:
         return [
             one
             for one in self.previous.values()
-            if any(owner.uid == self._owner.uid for owner in one.metadata.owner_references or ())
+            if any(owner.uid == self._rule.metadata.uid for owner in one.metadata.owner_references or ())
         ]
 
-    def _store_one(self, result: Result) -> Stored:
+    def _store_one(self, cluster: ClusterView, autoscalers: Autoscalers, draft: Draft) -> Stored:
         self._checkpoint()
-        before = self.previous.get(result.recommendation.metadata.name)
+        before = self.previous.get(draft.recommendation.metadata.name)
         try:
-            wanted, failure = self._adopt(result, before)
+            wanted, failure = self._adopt(cluster, autoscalers, draft, before)
             if before and not self._differs(wanted, before):
                 return Stored(wanted, before.metadata.uid, failure)
             return Stored(wanted, self._write(wanted, before), failure, written=True)
@@ -111,22 +102,24 @@ class Writer:
             # With the API server away, the other writes would only fail as slowly.
             if error.status == 0:
                 raise
-            return Stored(result.recommendation, before.metadata.uid if before else None, error)
+            return Stored(draft.recommendation, before.metadata.uid if before else None, error)
 
-    def _adopt(self, result: Result, before: Recommendation | None) -> tuple[Recommendation, SizewrightError | None]:
+    def _adopt(
+        self, cluster: ClusterView, autoscalers: Autoscalers, draft: Draft, before: Recommendation | None
+    ) -> tuple[Recommendation, SizewrightError | None]:
         """Comes before the write, so that a refusal shows in the Recommendation."""
-        wanted = result.recommendation
+        wanted = draft.recommendation
         earlier = before.status if before else RecommendationStatus()
-        update: dict[str, object] = {"observed_adoption_type": wanted.spec.adoption_type}
-        failure = result.failure
+        conditions, failure = wanted.status.conditions, draft.failure
         if not failure:
-            finding, failure = adopt(self._client, self._discovery, self._autoscalers, result, before)
+            finding, failure = adopt(cluster, autoscalers, draft, before)
             others = [one for one in wanted.status.conditions or () if one.type != ConditionType.ADOPTED]
-            update["conditions"] = others + stamp([finding] if finding else [], earlier.conditions, now=self._now)
-        if failure:
-            # The retry will adopt, and must still know what was adopted before.
-            update["observed_adoption_type"] = earlier.observed_adoption_type or wanted.spec.adoption_type
-        return wanted.model_copy(update={"status": wanted.status.model_copy(update=update)}), failure
+            conditions = others + stamp([finding] if finding else [], earlier.conditions, now=self._now)
+        # After a failure the retry will adopt, and must still know what was adopted before.
+        observed = (earlier.observed_adoption_type if failure else None) or wanted.spec.adoption_type
+        return changed(
+            wanted, status=changed(wanted.status, conditions=conditions, observed_adoption_type=observed)
+        ), failure
 
     def _differs(self, wanted: Recommendation, before: Recommendation) -> bool:
         written, fresh = before.status.last_update_time, wanted.status.last_update_time
@@ -143,7 +136,11 @@ class Writer:
     def _is_news(self, wanted: RecommendationStatus, before: RecommendationStatus) -> bool:
         """Messages quote the keys of the spec, so after an edit all of them count."""
         new, old = (
-            {one.type: one.message for one in status.conditions or () if self._edited or one.reason in _EXACT_MESSAGES}
+            {
+                one.type: one.message
+                for one in status.conditions or ()
+                if is_edited(self._rule) or one.reason in _EXACT_MESSAGES
+            }
             for status in (wanted, before)
         )
         return new != old or _essence(wanted) != _essence(before)
@@ -163,9 +160,8 @@ def _over(wanted: Recommendation, stored: Recommendation | None) -> Recommendati
     """Keeps the user's adoption type. The version makes the write fail if it has changed since."""
     if stored is None:
         return wanted
-    metadata = wanted.metadata.model_copy(update={"resource_version": stored.metadata.resource_version})
-    spec = wanted.spec.model_copy(update={"adoption_type": stored.spec.adoption_type})
-    return wanted.model_copy(update={"metadata": metadata, "spec": spec})
+    metadata = changed(wanted.metadata, resource_version=stored.metadata.resource_version)
+    return changed(wanted, metadata=metadata, spec=changed(wanted.spec, adoption_type=stored.spec.adoption_type))
 
 
 def _essence(status: RecommendationStatus) -> object:
@@ -175,6 +171,7 @@ def _essence(status: RecommendationStatus) -> object:
         status.recommended_value,
         status.recommended_info,
         status.current_info,
+        status.memory and status.memory.model_dump(exclude={"held": {"__all__": {"lower_bound", "upper_bound"}}}),
         proposal and proposal.model_dump(exclude={"containers", "vertical_pod_autoscaler"}),
         proposal and [(one.container_name, one.target, one.limits) for one in proposal.containers or ()],
         evidence and (evidence.config_hash, evidence.autoscaler, [note.reason for note in evidence.notes or ()]),

@@ -1,6 +1,7 @@
 """JSON requests to the API server, with timeouts, retries and paging."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import quote, urlencode
@@ -9,11 +10,9 @@ import kubernetes
 import orjson
 import urllib3
 
-from sizewright.kube.connection import Connection, KubeSettings, connect
-from sizewright.model.api import Json
-from sizewright.model.errors import SizewrightError
-from sizewright.model.reasons import Reason
-from sizewright.model.retries import RETRY_STATUSES, TransientError, retrying
+from sizewright.api.objects import Json
+from sizewright.base.errors import RETRY_STATUSES, Reason, SizewrightError, TransientError, retrying
+from sizewright.kube.kubeconfig import Connection, KubeSettings, connect
 
 T = TypeVar("T")
 
@@ -42,24 +41,25 @@ def group_path(api_version: str) -> str:
 class KubeError(SizewrightError):
     """A status of 0 means that no reply came."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, fields: Collection[str] = ()) -> None:
         super().__init__(Reason.FORBIDDEN if status == 403 else Reason.KUBERNETES_ERROR, message)
         self.status = status
+        # Those that the server found invalid.
+        self.fields = fields
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         """Whether the server was in trouble, as opposed to refusing this request."""
         return self.status in (0, 401, *RETRY_STATUSES)
 
 
-class suppress_missing:
-    """Like contextlib.suppress, for a 404."""
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        return isinstance(error, KubeError) and error.status == 404
+@contextmanager
+def suppress_missing() -> Iterator[None]:
+    try:
+        yield
+    except KubeError as error:
+        if error.status != 404:
+            raise
 
 
 class KubeClient:
@@ -153,8 +153,9 @@ class KubeClient:
             document = None
         if reply.status < 300 and isinstance(document, dict):
             return document
-        cause = document.get("message") if isinstance(document, dict) else content[:200].decode(errors="replace")
-        failure = KubeError(reply.status, f"the API server answered {reply.status}: {cause}")
+        status = document if isinstance(document, dict) else {"message": content[:200].decode(errors="replace")}
+        fields = [cause.get("field") for cause in (status.get("details") or {}).get("causes") or ()]
+        failure = KubeError(reply.status, f"the API server answered {reply.status}: {status.get('message')}", fields)
         if reply.status == 401:
             self.reconnect()
         if reply.status == 401 or reply.status in RETRY_STATUSES:

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
+from sizewright.api.objects import BUILT_IN_GROUPS, Json, api_group
+from sizewright.base.errors import Reason, SizewrightError
 from sizewright.kube.client import KubeClient, KubeError, Resource, group_path
-from sizewright.model.api import BUILT_IN_GROUPS, Json, api_group
-from sizewright.model.errors import SizewrightError
-from sizewright.model.reasons import Reason
 
 CRDS = Resource("apiextensions.k8s.io/v1", "customresourcedefinitions")
 _UNSCALED_WORKLOADS = (("apps", "DaemonSet"), ("batch", "CronJob"), ("batch", "Job"))

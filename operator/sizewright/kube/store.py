@@ -4,21 +4,26 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
+from sizewright.api.analytics import Analytics, AnalyticsStatus
+from sizewright.api.conditions import Condition, cut
+from sizewright.api.objects import API_VERSION, Json
+from sizewright.api.recommendation import Recommendation
+from sizewright.base.units import format_time
+from sizewright.domain.rule import Rule
 from sizewright.kube.client import FIELD_MANAGER, KubeClient, Resource, suppress_missing
-from sizewright.model.analytics import Analytics, AnalyticsStatus
-from sizewright.model.api import API_VERSION, Json
-from sizewright.model.conditions import Condition, cut
-from sizewright.model.durations import format_time
-from sizewright.model.recommendation import Recommendation
 
 ANALYTICS = Resource(API_VERSION, "analytics")
 RECOMMENDATIONS = Resource(API_VERSION, "recommendations")
 EVENTS = Resource("v1", "events")
 
 
-def read_analytics(client: KubeClient, namespace: str, name: str) -> Analytics | None:
+def parse_rule(raw: Json, reach: str | None) -> Rule:
+    return Rule.of(Analytics.model_validate(raw), reach)
+
+
+def read_rule(client: KubeClient, namespace: str, name: str, reach: str | None) -> Rule | None:
     raw = client.get(ANALYTICS.path(namespace, name))
-    return Analytics.model_validate(raw) if raw else None
+    return parse_rule(raw, reach) if raw else None
 
 
 def list_analytics(client: KubeClient, namespace: str) -> list[Analytics]:
@@ -34,16 +39,16 @@ def list_names(client: KubeClient, resource: Resource, namespace: str | None) ->
     return set(client.list(resource.path(namespace), key, metadata_only=True))
 
 
-def write_status(client: KubeClient, analytics: Analytics, status: AnalyticsStatus) -> Analytics:
+def write_status(client: KubeClient, rule: Rule, status: AnalyticsStatus) -> Rule:
     """The UID makes the write fail on another Analytics that has since taken the name."""
-    metadata = analytics.metadata
+    metadata = rule.metadata
     body = {
         "apiVersion": API_VERSION,
-        "kind": "Analytics",
+        "kind": rule.kind,
         "metadata": {"name": metadata.name, "namespace": metadata.namespace, "uid": metadata.uid},
         "status": status.to_json(),
     }
-    return Analytics.model_validate(client.apply(ANALYTICS.path(metadata.namespace, metadata.name, "status"), body))
+    return parse_rule(client.apply(ANALYTICS.path(metadata.namespace, metadata.name, "status"), body), rule.reach)
 
 
 def list_recommendations(
@@ -83,15 +88,13 @@ def delete_recommendation(client: KubeClient, recommendation: Recommendation) ->
     client.delete(RECOMMENDATIONS.path(metadata.namespace, metadata.name), uid=metadata.uid or "")
 
 
-def post_event(
-    client: KubeClient, analytics: Analytics, *, warning: bool, reason: str, message: str, now: float
-) -> None:
-    metadata = analytics.metadata
+def post_event(client: KubeClient, rule: Rule, *, warning: bool, reason: str, message: str, now: float) -> None:
+    metadata = rule.metadata
     event = {
         "metadata": {"generateName": f"{metadata.name[:200].rstrip('-.')}-"},
         "involvedObject": {
             "apiVersion": API_VERSION,
-            "kind": "Analytics",
+            "kind": rule.kind,
             "namespace": metadata.namespace,
             "name": metadata.name,
             "uid": metadata.uid,
@@ -120,8 +123,9 @@ def _with_applied_labels(raw: Json) -> Json:
 
 
 def _parse_recommendation(raw: Json) -> Recommendation | None:
-    """A status that someone damaged is dropped, so that the next run replaces it."""
-    for candidate in (raw, {**raw, "status": {}}):
+    """A status that someone damaged is dropped, so that the next run replaces it. Its memory is kept if it can be."""
+    memory = {"memory": (raw.get("status") or {}).get("memory")}
+    for candidate in (raw, {**raw, "status": memory}, {**raw, "status": {}}):
         try:
             return Recommendation.model_validate(candidate)
         except ValidationError:

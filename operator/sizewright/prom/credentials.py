@@ -7,10 +7,9 @@ from urllib.parse import unquote, urlsplit
 
 import requests
 
-from sizewright.model.errors import InputError
-from sizewright.model.reasons import Reason
-from sizewright.prom.errors import PromError
-from sizewright.prom.settings import PromSettings
+from sizewright.base.errors import InputError, Reason
+from sizewright.prom.connection import PromSettings
+from sizewright.prom.failures import PromError
 
 _SHORTEST_SECRET = 4
 

@@ -1,23 +1,22 @@
 """Builds PromQL. Every name from the cluster passes through the escaping here."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from sizewright.model.durations import MINUTE
-from sizewright.model.history import METRIC_NAMES
-from sizewright.model.podnames import PodScope
-from sizewright.model.quantities import CPU, MEMORY
+from sizewright.base.paths import escape_pattern
+from sizewright.base.units import CPU, MINUTE
+from sizewright.domain.advice import Signal
+from sizewright.domain.history import MEMORY_LIMIT, METRIC_NAMES, OOM_KILLED, RATES, RESTARTS, TERMINATED_AT
+from sizewright.domain.podnames import PodScope
 
 # The empty name is the pod's own cgroup, and POD is its sandbox.
 REAL_CONTAINERS = 'container!="",container!="POD"'
-_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 
 
 @dataclass(frozen=True, slots=True)
-class Signal:
+class Query:
     """A query for per-container series, with $pods and $window still to be filled in.
 
     None aggregates. Prometheus evaluates a bare range function several times faster, and the labels that it keeps
@@ -34,29 +33,12 @@ class Signal:
     # Having no series is normal, and is remembered like any other result.
     is_optional: bool = False
 
-    def query(self, matchers: str, window: int | None = None) -> str:
+    def text(self, matchers: str, window: int | None = None) -> str:
         return self.expression.replace("$window", f"{window or self.window}s").replace("$pods", matchers)
 
 
-def rate_signal(metric: str, step: int, scrape_interval: int) -> Signal:
-    # One interval more than the step counts every increase once; four survive a missed scrape.
-    return Signal(f"rate({metric}{{$pods}}[$window])", step, max(step + scrape_interval, 4 * scrape_interval))
-
-
-def peak_signal(metric: str, step: int) -> Signal:
-    return Signal(f"max_over_time({metric}{{$pods}}[$window])", step, step, is_peak=True)
-
-
-def cpu_signal(step: int, scrape_interval: int) -> Signal:
-    return rate_signal(METRIC_NAMES[CPU], step, scrape_interval)
-
-
-def memory_signal(step: int) -> Signal:
-    return peak_signal(METRIC_NAMES[MEMORY], step)
-
-
 # rate() spreads a three-minute job over its whole window, which would count idle time as usage.
-BATCH_CPU = Signal(f"{METRIC_NAMES[CPU]}{{$pods}}[$window]", MINUTE, 10 * MINUTE, is_raw_counter=True)
+BATCH_CPU = Query(f"{METRIC_NAMES[CPU]}{{$pods}}[$window]", MINUTE, 10 * MINUTE, is_raw_counter=True)
 
 
 def namespace_matchers(namespaces: Iterable[str], labels: Mapping[str, str]) -> str:
@@ -86,4 +68,43 @@ def quote(text: str) -> str:
 
 
 def _any_of(texts: Iterable[str]) -> str:
-    return "|".join(_SPECIAL.sub(r"\\\g<0>", text) for text in sorted(texts))
+    return "|".join(map(escape_pattern, sorted(texts)))
+
+
+def _container_state(function: str, *suffixes: str, matcher: str = "", above_zero: bool = False) -> str:
+    """kube-state-metrics reports native sidecars with the init containers."""
+    terms = (
+        f"{function}(kube_pod_{kind}_{suffix}{{{matcher}$pods}}[$window]){' > 0' if above_zero else ''}"
+        for suffix in suffixes
+        for kind in ("container", "init_container")
+    )
+    return " or ".join(terms)
+
+
+_STATES = {
+    # A job's container is not restarted, so its kill is its present state and never its last one.
+    OOM_KILLED: _container_state(
+        "max_over_time",
+        "status_last_terminated_reason",
+        "status_terminated_reason",
+        matcher='reason="OOMKilled",',
+        above_zero=True,
+    ),
+    TERMINATED_AT: _container_state("max_over_time", "status_last_terminated_timestamp"),
+    RESTARTS: _container_state("max_over_time", "status_restarts_total"),
+    # The least, since a pod may be resized within the hour of its kill.
+    MEMORY_LIMIT: _container_state("min_over_time", "resource_limits", matcher='resource="memory",'),
+}
+
+
+def query_for(signal: Signal, scrape_interval: int, *, is_batch: bool) -> Query:
+    name, step = signal.name, signal.step
+    if name == CPU and is_batch:
+        return BATCH_CPU
+    metric, is_optional = METRIC_NAMES.get(name, name), name not in METRIC_NAMES
+    if name in RATES:
+        # One interval more than the step counts every increase once; four survive a missed scrape.
+        window = max(step + scrape_interval, 4 * scrape_interval)
+        return Query(f"rate({metric}{{$pods}}[$window])", step, window, is_optional=is_optional)
+    expression = _STATES.get(name, f"max_over_time({metric}{{$pods}}[$window])")
+    return Query(expression, step, step, is_peak=True, is_optional=is_optional)

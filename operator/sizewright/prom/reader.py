@@ -1,24 +1,45 @@
 """Reads per-container series for many workloads at once, and fetches only what the cache lacks."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sizewright.model.durations import HOUR, MINUTE
-from sizewright.model.history import Series, highest
-from sizewright.model.podnames import PodScope
-from sizewright.prom.cache import HistoryCache
-from sizewright.prom.client import PromClient
-from sizewright.prom.grid import SeriesKey, by_scope, on_grid, series_key
-from sizewright.prom.promql import Signal, pod_matchers
-from sizewright.prom.replies import Samples
-from sizewright.prom.splitting import Piece, answers, bounded
+from sizewright.base.units import HOUR, MINUTE
+from sizewright.domain.history import Series, highest
+from sizewright.domain.podnames import PodScope
+from sizewright.prom.failures import Piece, answers, bounded
+from sizewright.prom.promql import Query, pod_matchers
+from sizewright.prom.replies import Samples, SeriesKey, by_scope, on_grid, series_key
+from sizewright.prom.session import PromClient
 
 Found = dict[SeriesKey, Series]
 
 # Samples can arrive late, so the newest points are fetched again.
 SETTLE_SECONDS = 15 * MINUTE
 _SERIES_OVERHEAD_BYTES = 500
+
+
+class HistoryCache:
+    """Bounded in bytes and shared by all Analytics; the entry that was used longest ago goes first."""
+
+    def __init__(self, limit_bytes: int) -> None:
+        self._limit_bytes = limit_bytes
+        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._lock = threading.Lock()
+        self.size_bytes = 0
+
+    def get(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._entries.get(key, (None, 0))[0]
+
+    def put(self, key: Hashable, entry: object, size_bytes: int) -> None:
+        with self._lock:
+            self.size_bytes += size_bytes - self._entries.pop(key, (None, 0))[1]
+            self._entries[key] = entry, size_bytes
+            while self.size_bytes > self._limit_bytes:
+                self.size_bytes -= self._entries.popitem(last=False)[1][1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,75 +63,75 @@ class Reader:
     # Called before each request; it raises to end the run.
     checkpoint: Callable[[], None] = lambda: None
 
-    def read(self, signal: Signal, scopes: Sequence[PodScope], window: int) -> dict[PodScope, Found]:
+    def read(self, query: Query, scopes: Sequence[PodScope], window: int) -> dict[PodScope, Found]:
         scopes = list(dict.fromkeys(scopes))
-        first, last = self._first(signal, window), self.now - self.now % signal.step
-        entries = {scope: entry for scope in scopes if (entry := self._usable(signal, scope, window, first, last))}
+        first, last = self._first(query, window), self.now - self.now % query.step
+        entries = {scope: entry for scope in scopes if (entry := self._usable(query, scope, window, first, last))}
         found: dict[PodScope, Found] = {}
         for group in _by_resume_time(entries):
             resume = min(entries[scope].resume for scope in group)
-            for scope, news in self._fetch(signal, group, resume, last).items():
+            for scope, news in self._fetch(query, group, resume, last).items():
                 if (joined := _join(entries[scope], news, resume)) is not None:
-                    found[scope] = self._keep(signal, scope, joined, entries[scope].window)
+                    found[scope] = self._keep(query, scope, joined, entries[scope].window)
         if cold := [scope for scope in scopes if scope not in found]:
-            for scope, series in self._fetch(signal, cold, first, last).items():
-                found[scope] = self._keep(signal, scope, series, window)
+            for scope, series in self._fetch(query, cold, first, last).items():
+                found[scope] = self._keep(query, scope, series, window)
         found = {scope: _between(series, first, last) for scope, series in found.items()}
-        if signal.is_peak and scopes and self.now > last:
-            self._add_unfinished_step(signal, found, last)
+        if query.is_peak and scopes and self.now > last:
+            self._add_unfinished_step(query, found, last)
         return found
 
     def instant(
-        self, signal: Signal, scopes: Sequence[PodScope], *, at: int, window: int
+        self, query: Query, scopes: Sequence[PodScope], *, at: int, window: int
     ) -> Iterator[tuple[PodScope, Samples]]:
         def request(piece: Piece[PodScope]) -> list[Samples]:
-            return self.client.query(signal.query(self._matchers(piece), window), at)
+            return self.client.query(query.text(self._matchers(piece), window), at)
 
         for piece, reply in answers(Piece(scopes, at, at, 1), request):
             yield from by_scope(reply, piece.items)
 
-    def _first(self, signal: Signal, window: int) -> int:
+    def _first(self, query: Query, window: int) -> int:
         """The first point whose step reaches into the window."""
-        return (self.now - window) // signal.step * signal.step + signal.step
+        return (self.now - window) // query.step * query.step + query.step
 
-    def _usable(self, signal: Signal, scope: PodScope, window: int, first: int, last: int) -> _Entry | None:
-        entry: _Entry | None = None if self.fresh else self.cache.get((signal, scope))
-        if entry is None or not (entry.series or signal.is_optional):
+    def _usable(self, query: Query, scope: PodScope, window: int, first: int, last: int) -> _Entry | None:
+        entry: _Entry | None = None if self.fresh else self.cache.get((query, scope))
+        if entry is None or not (entry.series or query.is_optional):
             return None
         return entry if entry.window >= window and first <= entry.resume <= last else None
 
-    def _keep(self, signal: Signal, scope: PodScope, series: Found, window: int) -> Found:
-        series = _between(series, self._first(signal, window), self.now)
-        settled = (self.now - SETTLE_SECONDS) // signal.step * signal.step
+    def _keep(self, query: Query, scope: PodScope, series: Found, window: int) -> Found:
+        series = _between(series, self._first(query, window), self.now)
+        settled = (self.now - SETTLE_SECONDS) // query.step * query.step
         # Where the newest point is old, Prometheus may still be catching up on what followed it.
         newest = max((one.end for one in series.values()), default=settled)
-        resume = settled if signal.is_optional else min(settled, newest)
+        resume = settled if query.is_optional else min(settled, newest)
         held = (one.values if one.values.base is None else one.values.base for one in series.values())
         size = sum(values.nbytes for values in held) + _SERIES_OVERHEAD_BYTES * (len(series) + 1)
-        self.cache.put((signal, scope), _Entry(series, window, resume), size)
+        self.cache.put((query, scope), _Entry(series, window, resume), size)
         return series
 
-    def _fetch(self, signal: Signal, scopes: Sequence[PodScope], first: int, last: int) -> dict[PodScope, Found]:
+    def _fetch(self, query: Query, scopes: Sequence[PodScope], first: int, last: int) -> dict[PodScope, Found]:
         def request(piece: Piece[PodScope]) -> list[Samples]:
-            if signal.is_raw_counter:
-                query = signal.query(self._matchers(piece), piece.steps * piece.step + signal.window)
-                return self.client.query(query, piece.last)
-            return self.client.query_range(signal.query(self._matchers(piece)), piece.first, piece.last, piece.step)
+            if query.is_raw_counter:
+                text = query.text(self._matchers(piece), piece.steps * piece.step + query.window)
+                return self.client.query(text, piece.last)
+            return self.client.query_range(query.text(self._matchers(piece)), piece.first, piece.last, piece.step)
 
         parts: dict[PodScope, defaultdict[SeriesKey, list[Series]]] = {scope: defaultdict(list) for scope in scopes}
-        whole = Piece(scopes, min(first, last), last, signal.step)
+        whole = Piece(scopes, min(first, last), last, query.step)
         for chunk in bounded(whole, series=sum(scope.width for scope in scopes)):
             for piece, reply in answers(chunk, request):
                 for scope, samples in by_scope(reply, piece.items):
-                    if series := on_grid(samples, signal, piece.first, piece.last):
+                    if series := on_grid(samples, query, piece.first, piece.last):
                         parts[scope][series_key(samples.labels)].append(series)
         return {scope: {key: highest(series) for key, series in keyed.items()} for scope, keyed in parts.items()}
 
-    def _add_unfinished_step(self, signal: Signal, found: dict[PodScope, Found], last: int) -> None:
+    def _add_unfinished_step(self, query: Query, found: dict[PodScope, Found], last: int) -> None:
         """An instant query, because some servers rewrite or drop the points of a range that reaches the present."""
-        for scope, samples in self.instant(signal, list(found), at=self.now, window=self.now - last):
+        for scope, samples in self.instant(query, list(found), at=self.now, window=self.now - last):
             if len(samples.values):
-                key, tail = series_key(samples.labels), Series(last + signal.step, signal.step, samples.values[-1:])
+                key, tail = series_key(samples.labels), Series(last + query.step, query.step, samples.values[-1:])
                 found[scope][key] = highest([found[scope][key], tail]) if key in found[scope] else tail
 
     def _matchers(self, piece: Piece[PodScope]) -> str:

@@ -1,20 +1,24 @@
-"""The HTTP session under prometheus-api-client, which on its own drops warnings, error bodies and POST bodies."""
+"""The calls to Prometheus, on a session of our own, since prometheus-api-client drops warnings and error bodies."""
 
+import threading
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import requests
+from prometheus_api_client import PrometheusConnect
+from requests.adapters import HTTPAdapter
 
-from sizewright.model.api import Json
-from sizewright.model.reasons import Reason
-from sizewright.model.retries import TransientError
+from sizewright.api.objects import Json
+from sizewright.base.errors import Reason, TransientError, retrying
+from sizewright.base.units import to_datetime
+from sizewright.prom.connection import PromSettings
 from sizewright.prom.credentials import Credentials
-from sizewright.prom.errors import PromError, TooLargeError, classify
-from sizewright.prom.replies import parse_reply
-from sizewright.prom.settings import PromSettings
+from sizewright.prom.failures import PromError, TooLargeError, classify
+from sizewright.prom.replies import Samples, parse_reply
 
 MAX_REPLY_BYTES = 64 * 2**20
 _CONNECT_TIMEOUT_SECONDS = 5
@@ -110,3 +114,49 @@ def _root_cause(error: BaseException) -> str:
     while inner := error.__cause__ or error.__context__:
         error = inner
     return getattr(error, "strerror", None) or str(error)
+
+
+class PromClient:
+    """Shared by all runs, so that its concurrency limit holds for the process."""
+
+    def __init__(self, settings: PromSettings) -> None:
+        self.settings = settings
+        session = PromSession(settings)
+        self.url = session.url
+        self._api = PrometheusConnect(url=session.url, session=session)
+        # Replaces the library's adapter, which would send a query that timed out four times.
+        session.mount(session.url, HTTPAdapter(max_retries=0, pool_maxsize=settings.concurrency))
+        self._slots = threading.BoundedSemaphore(settings.concurrency)
+        self._counting = threading.Lock()
+        self.requests = Counter[str]()
+        self._params = {
+            "timeout": f"{settings.timeout_seconds}s",
+            # Thanos and VictoriaMetrics would otherwise answer from the stores that happen to be up.
+            "partial_response": "false",
+            "deny_partial_response": "1",
+        }
+
+    def query(self, promql: str, at: float) -> list[Samples]:
+        return self._call(lambda: self._api.custom_query(promql, {**self._params, "time": int(at)}))
+
+    def query_range(self, promql: str, first: int, last: int, step: int) -> list[Samples]:
+        start, end = to_datetime(first), to_datetime(last)
+        return self._call(lambda: self._api.custom_query_range(promql, start, end, str(step), dict(self._params)))
+
+    def series(self, selectors: Sequence[str], first: float, last: float) -> list[dict[str, str]]:
+        """Label sets from the index alone, without reading a sample."""
+        start, end = to_datetime(first), to_datetime(last)
+        return self._call(lambda: self._api.get_series(start, end, {**self._params, "match[]": list(selectors)}))
+
+    def _call(self, request: Callable[[], list[Any]]) -> list[Any]:
+        def attempt() -> list[Any]:
+            with self._slots:
+                result = "failure"
+                try:
+                    reply, result = request(), "success"
+                    return reply
+                finally:
+                    with self._counting:
+                        self.requests[result] += 1
+
+        return retrying(attempt)

@@ -7,9 +7,8 @@ from collections import Counter
 import orjson
 
 from localcluster import ApiError, MiB, objects, series
-from sizewright.model.analytics import Analytics
-from sizewright.pipeline.run import run_analytics
-from sizewright.pipeline.services import RunOptions
+from sizewright.engine.run import RunOptions, run_rule
+from sizewright.kube.store import parse_rule
 from tests.integration.support import analytics, condition
 
 CASES = 330
@@ -121,9 +120,7 @@ def test_the_api_server_agrees(cluster, prometheus, namespace, through):
     manifest = analytics("crane-system")
     manifest["spec"]["resourceSelectors"][0]["labelSelector"] = {"matchLabels": {"test": "admission"}}
 
-    results = run_analytics(
-        Analytics.model_validate(manifest), through, RunOptions(now=int(time.time()), reach=None)
-    ).results
+    results = run_rule(parse_rule(manifest, None), through, RunOptions(now=int(time.time()))).drafts
 
     outcomes, disagreements = Counter(), []
     for result in results:

@@ -42,7 +42,7 @@ def test_a_kill_at_start_raises_memory_once(cluster, prometheus, namespace, thro
     web = deploy(cluster, None, namespace, "web", containers=limited("128Mi"), ready=False)
     oom_kill(cluster, namespace, web.pod_names[0], time.time() - 60)
 
-    first = run(through, namespace).results[0].recommendation
+    first = run(through, namespace).drafts[0].recommendation
     status = first.status.to_json()
     cluster.kubectl("patch", "deployment", "web", "-n", namespace, "-p", status["recommendedInfo"])
     cold = advise(through, namespace)["web"]
@@ -105,7 +105,7 @@ def test_an_old_reason_is_no_new_kill(restarted_in_window, cluster, prometheus, 
 def test_the_dead_band_does_not_hold_back_a_kill(cluster, prometheus, namespace, through):
     web = deploy(cluster, prometheus, namespace, "web", containers=limited("1Gi"), memory=1000 * MiB, days=1)
     config = {"dead-band": "50%"}
-    before = run(through, namespace, config=config).results[0].recommendation
+    before = run(through, namespace, config=config).drafts[0].recommendation
     oom_kill(cluster, namespace, web.pod_names[0], time.time() - 60)
 
     assert amounts(advise(through, namespace, config=config, previous=[before])["web"])["memory"] == 1229 * MiB

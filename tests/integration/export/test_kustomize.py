@@ -7,7 +7,7 @@ import yaml
 
 from localcluster import deploy, objects, servers
 from tests.integration.support import hpa, recommend, sizewright
-from tests.unit.export.advice import advice, export
+from tests.unit.gitops.advice import advice, export
 
 pytestmark = pytest.mark.usefixtures("needs_servers")
 

@@ -93,12 +93,12 @@ def test_a_query_that_times_out_is_split(cluster, prometheus, namespace, proxy, 
 def test_a_partial_response_keeps_the_old_advice(flaw, cluster, prometheus, namespace, proxy):
     deploy(cluster, prometheus, namespace, "web", days=1)
     through = services(cluster, proxy)
-    [good] = run(through, namespace).results
+    [good] = run(through, namespace).drafts
 
     proxy.hook = lambda request: (
         Reply.of_json(proxy.forward(request).json() | flaw) if "step" in request.params else None
     )
-    [kept] = run(through, namespace, previous=[good.recommendation]).results
+    [kept] = run(through, namespace, previous=[good.recommendation]).drafts
 
     assert kept.failure.reason == "PartialResponse"
     assert kept.recommendation.status.proposal == good.recommendation.status.proposal

@@ -12,8 +12,8 @@ import pytest
 from localcluster import Cluster, Operator, deploy, wait_for
 from localcluster.process import LOOPBACK
 from sizewright.cli.main import main
+from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.reconcile import Reconciler
-from sizewright.controller.settings import OperatorSettings
 from tests.integration import support
 
 GROUP = "analysis.crane.io"

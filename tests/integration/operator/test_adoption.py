@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import yaml
 
-from sizewright.model.recommendation import AdoptionType
+from sizewright.api.recommendation import AdoptionType
 
 ELASTIC = {"fluctuation-threshold": 0, "min-cpu-usage-threshold": 0}
 REPLICAS, HPA, RESOURCE = (f"analysis.crane.io/{part}-recommendation" for part in ("replicas", "hpa", "resource"))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sizewright.controller.settings import OperatorSettings
-from sizewright.model.recommendation import AdoptionType
+from sizewright.api.recommendation import AdoptionType
+from sizewright.controller.operator_settings import OperatorSettings
 from tests.integration.support import schemaless_crd
 
 ELASTIC = {"min-cpu-usage-threshold": 0, "fluctuation-threshold": 0}

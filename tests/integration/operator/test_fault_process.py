@@ -68,31 +68,31 @@ def test_sigterm_exits_0_and_a_deletion_meanwhile_is_repaired(site, proxy, opera
 
 
 @pytest.fixture
-def with_scheduler(tmp_path):
-    """Nothing from outside breaks the scheduler, so the process is started with a faulty one."""
+def with_dispatcher(tmp_path):
+    """Nothing from outside breaks the dispatcher, so the process is started with a faulty one."""
 
     def environment(fault):
         (tmp_path / "sitecustomize.py").write_text(
             "import time\n"
-            "from sizewright.controller import scheduler\n"
-            "scheduler._LONGEST_SILENCE_SECONDS = 1\n"
-            f"scheduler.Scheduler._next = lambda self: {fault}\n"
+            "from sizewright.controller import dispatcher\n"
+            "dispatcher._LONGEST_SILENCE_SECONDS = 1\n"
+            f"dispatcher.Dispatcher._next = lambda self: {fault}\n"
         )
         return {"PYTHONPATH": str(tmp_path)}
 
     return environment
 
 
-def test_a_dead_scheduler_ends_the_process(site, operator_kubeconfig, with_scheduler):
-    with serving(site, operator_kubeconfig, env=with_scheduler("1 / 0")) as operator:
+def test_a_dead_dispatcher_ends_the_process(site, operator_kubeconfig, with_dispatcher):
+    with serving(site, operator_kubeconfig, env=with_dispatcher("1 / 0")) as operator:
         eventually(lambda: operator.process.poll() is not None, "the process to end")
 
         assert operator.process.poll() == 1
-        assert "cannot go on without Scheduler.run" in operator.log
+        assert "cannot go on without Dispatcher.run" in operator.log
 
 
-def test_a_stuck_scheduler_fails_liveness(site, operator_kubeconfig, with_scheduler):
-    with serving(site, operator_kubeconfig, env=with_scheduler("time.sleep(600)")) as operator:
+def test_a_stuck_dispatcher_fails_liveness(site, operator_kubeconfig, with_dispatcher):
+    with serving(site, operator_kubeconfig, env=with_dispatcher("time.sleep(600)")) as operator:
         eventually(lambda: operator.probe() == 503, "liveness to fail")
 
         assert operator.process.poll() is None

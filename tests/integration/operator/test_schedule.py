@@ -3,7 +3,7 @@
 import pytest
 
 from localcluster import DAY
-from sizewright.model.errors import CancelledError
+from sizewright.base.errors import CancelledError
 
 EVERY_TEN_MINUTES = {"completionStrategyType": "Periodical", "periodSeconds": 600}
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.integration.report.browser import Browser
 from tests.integration.support import sizewright
-from tests.unit.report.samples import document
+from tests.unit.views.samples import document
 
 NAMES = ".workload button"
 

@@ -9,13 +9,12 @@ import pytest
 
 from localcluster import Cluster, objects
 from localcluster.process import wait_for
+from sizewright.assess.scheduling.planner import Planner
+from sizewright.domain.constraints import HOSTNAME
 from sizewright.kube.client import KubeClient
-from sizewright.kube.connection import KubeSettings
-from sizewright.kube.discovery import Discovery
-from sizewright.kube.snapshot import read_snapshot
-from sizewright.model.scheduling import HOSTNAME
-from sizewright.placement.scheduling import Planner
-from tests.unit.placement.scheduling_objects import REQUIRED, apart, near, node, pod, proposal, resizing, spread
+from sizewright.kube.cluster_view import ClusterView
+from sizewright.kube.kubeconfig import KubeSettings
+from tests.unit.assess.scheduling_objects import REQUIRED, apart, near, node, pod, proposal, resizing, spread
 
 CASES = 160
 GPU = "example.com/gpu"
@@ -40,7 +39,7 @@ def cluster(running):
 
 def plan(kubeconfig):
     client = KubeClient(KubeSettings(kubeconfig))
-    return Planner(read_snapshot(client, Discovery(client)))
+    return Planner(ClusterView(client).snapshot())
 
 
 def add_nodes(cluster, nodes):

@@ -1,11 +1,11 @@
 import pytest
 
-from sizewright.model.analytics import Analytics
+from sizewright.kube.store import parse_rule
 
 
 @pytest.fixture
 def analytics():
-    """Builds an Analytics; by default a new one of type Once."""
+    """Builds the rule of an Analytics; by default a new one of type Once."""
 
     def build(*, period=None, suspend=None, requested_at=None, status=None, **metadata):
         strategy = {"completionStrategyType": "Periodical", "periodSeconds": period} if period else {}
@@ -17,6 +17,6 @@ def analytics():
             "completionStrategy": strategy,
             "suspend": suspend,
         }
-        return Analytics.model_validate({"metadata": defaults | metadata, "spec": spec, "status": status or {}})
+        return parse_rule({"metadata": defaults | metadata, "spec": spec, "status": status or {}}, "shop")
 
     return build

@@ -1,10 +1,9 @@
 import pytest
 
+from sizewright.api.recommendation import Recommendation
+from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.controller.status import Ending, final_status, starting_status, suspended_status
 from sizewright.controller.writer import Stored
-from sizewright.model.errors import InputError, SizewrightError
-from sizewright.model.reasons import Reason
-from sizewright.model.recommendation import Recommendation
 
 NOW = 1000
 OUTAGE = SizewrightError(Reason.PROMETHEUS_UNREACHABLE, "no reply")

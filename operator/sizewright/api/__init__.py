@@ -1,0 +1,1 @@
+"""Internal: what is stored: the resources, their conditions and their CRDs."""

@@ -1,0 +1,150 @@
+"""The Analytics resource."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError
+
+from sizewright.api.conditions import Conditions
+from sizewright.api.objects import API_VERSION, ApiModel, Metadata, TargetRef, Time
+from sizewright.api.selectors import LabelSelector
+from sizewright.api.totals import NodeEstimate, TotalSaving
+from sizewright.base.units import DAY
+
+MAX_SELECTORS = 200
+MAX_CONFIG_ENTRIES = 200
+MAX_LISTED_RECOMMENDATIONS = 500
+
+
+class AnalyticsType(StrEnum):
+    REPLICAS = "Replicas"
+    HPA = "HPA"
+    RESOURCE = "Resource"
+    COMBINED = "Combined"
+
+    @property
+    def sizes_requests(self) -> bool:
+        return self in (AnalyticsType.RESOURCE, AnalyticsType.COMBINED)
+
+    @property
+    def sizes_autoscaler(self) -> bool:
+        return self is not AnalyticsType.RESOURCE
+
+
+class CompletionStrategy(ApiModel):
+    """When the analysis runs."""
+
+    completion_strategy_type: Literal["Once", "Periodical"] = "Once"
+    """Once, or again every periodSeconds."""
+    period_seconds: int = Field(default=DAY, ge=1, le=366 * DAY)
+    """Seconds from the end of a Periodical run to the start of the next."""
+
+
+class ResourceSelector(ApiModel):
+    """Selects workloads of one kind."""
+
+    kind: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$", max_length=63)
+    """Any kind with a scale subresource. Type Resource also takes DaemonSet, CronJob and Job."""
+    api_version: str = Field(pattern=r"^([a-z0-9][a-z0-9.-]*/)?[a-z][a-z0-9-]*$", max_length=317)
+    """Group and version of the kind, such as apps/v1."""
+    name: str | None = Field(default=None, pattern=r"^([a-z0-9][a-z0-9.-]*)?$", max_length=253)
+    """Selects only the workload of this name."""
+    label_selector: LabelSelector | None = None
+    """Matches the workload's labels, with its spec.selector.matchLabels filling in absent keys."""
+
+
+class AnalyticsSpec(ApiModel):
+    """What to analyse, how and when."""
+
+    type: AnalyticsType
+    """Replicas: a count and an autoscaler. HPA: the autoscaler alone. Resource: requests. Combined: all, as one set."""
+    resource_selectors: list[ResourceSelector] = Field(min_length=1, max_length=MAX_SELECTORS)
+    """The workloads, in this namespace; an Analytics in the system namespace reaches all namespaces."""
+    completion_strategy: CompletionStrategy = Field(
+        default_factory=CompletionStrategy, json_schema_extra={"default": {}}
+    )
+    """When the analysis runs. A spec edit or a new analysis.crane.io/requested-at annotation also runs it."""
+    config: dict[str, Any] | None = Field(default=None, max_length=MAX_CONFIG_ENTRIES)
+    """Configuration keys, such as replicas.default-min-replicas. Values may be quoted or not."""
+    suspend: bool | None = None
+    """Pauses runs and keeps the Recommendations."""
+
+
+class Counts(ApiModel):
+    """Selected workloads by outcome."""
+
+    total: int = 0
+    """All selected workloads."""
+    ready: int = 0
+    """Those with advice from this run."""
+    no_advice: int = 0
+    """Those that were analysed and got no advice."""
+    failed: int = 0
+    """Those that could not be analysed or stored; earlier advice stays."""
+    by_reason: dict[str, int] | None = None
+    """All of them, by the reason of their outcome."""
+
+
+class RecommendationEntry(ApiModel):
+    """The outcome for one workload."""
+
+    name: str
+    """Name of the Recommendation."""
+    namespace: str
+    """Namespace of the Recommendation."""
+    uid: str | None = None
+    """UID of the Recommendation."""
+    target_ref: TargetRef
+    """The workload."""
+    last_start_time: Time | None = None
+    """When its last analysis began."""
+    message: str = ""
+    """Success, or why there is no new advice."""
+
+
+class AnalyticsStatus(ApiModel):
+    """The outcome of the last run."""
+
+    observed_generation: int = -1
+    """The generation of the spec that was last handled."""
+    last_handled_requested_at: str | None = None
+    """The value of analysis.crane.io/requested-at that was last handled."""
+    last_update_time: Time | None = None
+    """When the last run ended."""
+    next_run_time: Time | None = None
+    """When the next run or retry is due. Absent if there will be none."""
+    consecutive_failures: int | None = None
+    """Failed runs since the last good one."""
+    retry_selectors: list[int] | None = None
+    """The indexes of the faulty selectors, where nothing else failed. Until the next period only these are tried."""
+    counts: Counts | None = None
+    """Selected workloads by outcome."""
+    saving: TotalSaving | None = None
+    """What all its advice would save."""
+    nodes: NodeEstimate | None = None
+    """For an Analytics that reaches all namespaces: the nodes that its advice would free, or need."""
+    conditions: Conditions | None = None
+    """Ready, Reconciling, Stalled, Suspended and UnknownKeys."""
+    recommendations: list[RecommendationEntry] | None = None
+    """Up to 500 outcomes, failures first."""
+    recommendations_truncated: bool | None = None
+    """True when more workloads were selected than the list holds."""
+
+
+class Analytics(ApiModel):
+    """Asks Sizewright to analyse workloads, and to write one Recommendation for each."""
+
+    api_version: str = API_VERSION
+    kind: Literal["Analytics"] = "Analytics"
+    metadata: Metadata
+    spec: AnalyticsSpec
+    """What to analyse, how and when."""
+    status: AnalyticsStatus = Field(default_factory=AnalyticsStatus, json_schema_extra={"default": {}})
+    """The outcome of the last run."""
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """The first fault of an object, with the path of its field."""
+    first = error.errors()[0]
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
+    return f"{path}: {first['msg'].removeprefix('Value error, ')}"

@@ -1,0 +1,134 @@
+"""Conditions, and the findings that become them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from sizewright.api.objects import ApiModel, Time
+from sizewright.base.errors import Reason
+from sizewright.base.units import to_datetime
+
+_MESSAGE_LIMIT = 2000
+_Status = Literal["True", "False", "Unknown"]
+
+
+class ConditionType(StrEnum):
+    READY = "Ready"
+    # Analytics
+    RECONCILING = "Reconciling"
+    STALLED = "Stalled"
+    SUSPENDED = "Suspended"
+    UNKNOWN_KEYS = "UnknownKeys"
+    # Recommendation
+    ELASTIC = "Elastic"
+    LOW_CONFIDENCE = "LowConfidence"
+    STALE = "Stale"
+    ADOPTED = "Adopted"
+    ADMISSIBLE = "Admissible"
+    SCHEDULABLE = "Schedulable"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A condition before it has a time. A status of None is Unknown."""
+
+    type: ConditionType
+    status: bool | None
+    reason: Reason
+    message: str
+
+
+class Condition(ApiModel):
+    """One aspect of the object's state."""
+
+    type: str
+    """The aspect."""
+    status: _Status
+    """Whether it holds."""
+    reason: str = ""
+    """The cause, as one word that scripts can match."""
+    message: str = ""
+    """The cause, for people."""
+    last_transition_time: Time | None = None
+    """When the status last changed."""
+    observed_generation: int | None = None
+    """The generation that the condition describes."""
+
+
+Conditions = Annotated[
+    list[Condition], Field(json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]})
+]
+
+
+class Flaw(NamedTuple):
+    """A state of a condition that speaks against merging the advice unread."""
+
+    type: ConditionType
+    status: str
+    label: str
+    stops_export: bool
+    # Orders workloads in the report. 0 is no risk; 50 and more means that pods die or cannot start.
+    risk: int = 0
+
+
+_FLAWS = (
+    Flaw(ConditionType.STALE, "True", "stale", True, 10),
+    Flaw(ConditionType.READY, "False", "not ready", True),
+    Flaw(ConditionType.ADMISSIBLE, "False", "not admissible", True, 60),
+    Flaw(ConditionType.LOW_CONFIDENCE, "True", "low confidence", True, 10),
+    Flaw(ConditionType.SCHEDULABLE, "False", "not schedulable", False, 60),
+    Flaw(ConditionType.ELASTIC, "False", "not elastic", False),
+)
+
+
+def flaws(conditions: Sequence[Condition] | None) -> list[tuple[Flaw, Condition]]:
+    return [(flaw, one) for flaw in _FLAWS if (one := find(conditions, flaw.type)) and one.status == flaw.status]
+
+
+def find(conditions: Sequence[Condition] | None, type_: ConditionType) -> Condition | None:
+    return next((condition for condition in conditions or () if condition.type == type_), None)
+
+
+def is_true(conditions: Sequence[Condition] | None, type_: ConditionType) -> bool:
+    condition = find(conditions, type_)
+    return condition is not None and condition.status == "True"
+
+
+def stamp(
+    findings: Iterable[Finding], previous: Sequence[Condition] | None, *, now: float, generation: int | None = None
+) -> list[Condition]:
+    conditions = []
+    for finding in findings:
+        status: _Status = "Unknown" if finding.status is None else "True" if finding.status else "False"
+        before = find(previous, finding.type)
+        conditions.append(
+            Condition(
+                type=finding.type,
+                status=status,
+                reason=finding.reason,
+                message=cut(finding.message, _MESSAGE_LIMIT),
+                last_transition_time=before.last_transition_time
+                if before and before.status == status
+                else to_datetime(now),
+                observed_generation=generation,
+            )
+        )
+    return conditions
+
+
+def amend(
+    conditions: Sequence[Condition] | None, findings: Iterable[Finding], *, now: float, generation: int | None = None
+) -> list[Condition]:
+    """Set some conditions and keep the others."""
+    return list(
+        {
+            c.type: c for c in (*(conditions or ()), *stamp(findings, conditions, now=now, generation=generation))
+        }.values()
+    )
+
+
+def cut(message: str, limit: int) -> str:
+    return message if len(message) <= limit else f"{message[: limit - 3]}..."

@@ -1,0 +1,179 @@
+"""The figures behind the advice, as a Recommendation stores them."""
+
+from typing import Literal
+
+from sizewright.api.backtest import Backtest
+from sizewright.api.chart import Chart
+from sizewright.api.objects import ApiModel, Figure, Quantities, Time
+from sizewright.api.totals import Saving, SchedulingEvidence
+
+
+class HistoryEvidence(ApiModel):
+    """The history that the advice rests on."""
+
+    start: Time
+    """The first sample."""
+    end: Time
+    """The last sample."""
+    window_seconds: int
+    """How far back Prometheus was asked."""
+    observed_seconds: int
+    """The time within the window that has samples."""
+    coverage: Figure
+    """observedSeconds as a share of windowSeconds."""
+    pods: int
+    """Pods with samples, past ones included."""
+    scrape_interval_seconds: int | None = None
+    """The observed scrape interval, which the rate window follows."""
+    attribution: Literal["OwnerSeries", "PodNames"]
+    """How past pods were tied to the workload."""
+
+
+class UsageEvidence(ApiModel):
+    """The figures behind one request, in cores or bytes."""
+
+    percentile: Figure
+    """The percentile that was taken."""
+    at_percentile: Figure | None = None
+    """Usage at that percentile."""
+    margin: Figure
+    """The fraction that was added."""
+    mean: Figure | None = None
+    """Mean usage."""
+    peak: Figure | None = None
+    """Highest usage."""
+    rule: str
+    """The rule or key that set the request."""
+    start_up_peak: Figure | None = None
+    """The highest step of CPU while a pod starts, where that is well above its steady use."""
+    start_up_cpu_seconds: Figure | None = None
+    """The CPU time that a start takes beyond the steady use."""
+    skew: Figure | None = None
+    """The CPU of the busiest pod over that of its peers, where it is twice theirs or more."""
+    throttled_share: Figure | None = None
+    """The share of scheduler periods in which the container was throttled."""
+    rss_peak: Figure | None = None
+    """The highest resident memory, which leaves out file cache."""
+    oom_killed_at: Time | None = None
+    """The last OOM kill in the window."""
+    oom_level: int | None = None
+    """The highest limit that the container died at, or its usage where there was none."""
+
+
+class ContainerEvidence(ApiModel):
+    """The figures behind one container's requests."""
+
+    container_name: str
+    """The container."""
+    origin: Literal["containers", "initContainers", "injected"]
+    """Where the pod template declares it. A patch of the workload cannot reach an injected one."""
+    requests: Quantities | None = None
+    """Its present requests."""
+    limits: Quantities | None = None
+    """Its present limits."""
+    cpu: UsageEvidence | None = None
+    """The figures behind the CPU request."""
+    memory: UsageEvidence | None = None
+    """The figures behind the memory request."""
+
+
+class ReplicaEvidence(ApiModel):
+    """The figures behind the replica counts and the autoscaler."""
+
+    current_replicas: int
+    """The present count."""
+    pod_request_cores: Figure
+    """R: a pod's CPU request, as the HPA controller counts it. For type Combined, the proposed one."""
+    pod_p99_cores: Figure
+    """The 99th percentile of a pod's CPU."""
+    low_cores: Figure
+    """lo: the workload's median CPU in its quietest hour of the day."""
+    high_cores: Figure
+    """hi: the workload's median CPU in its busiest hour of the day."""
+    peak_cores: Figure
+    """The workload's highest CPU."""
+    percentile_cores: Figure
+    """P: the cpu-percentile of history and forecast."""
+    rules: dict[str, str]
+    """For each proposed number, the formula or key that set it."""
+    before_dead_band: dict[str, int] | None = None
+    """The numbers that the formulas gave, where the dead band holds an earlier one."""
+
+
+class ForecastEvidence(ApiModel):
+    """The forecast of the workload's CPU for the next 7 days."""
+
+    period_seconds: int | None = None
+    """The cycle that was found."""
+    reason: str
+    """Why this cycle, or none."""
+    estimator: str
+    """The estimators that made the forecast."""
+    relative_error: Figure | None = None
+    """Its error on held-out history, over that of repeating the last day."""
+    peak_cores: Figure
+    """The highest forecast value."""
+    upper_peak_cores: Figure
+    """The highest value of the 95% upper bound."""
+
+
+class AutoscalerEvidence(ApiModel):
+    """The HPA that owns the workload's replica count."""
+
+    name: str
+    """Its name."""
+    settings: str
+    """Its range and utilisation targets, in brief."""
+
+
+class ResizeEvidence(ApiModel):
+    """Whether running pods can take the new requests."""
+
+    in_place: bool
+    """True if no pod or container has to restart."""
+    message: str
+    """Why."""
+    patch: str | None = None
+    """For `kubectl patch pod --subresource=resize`. Absent where running pods cannot take the change."""
+    qos_class: Literal["Guaranteed", "Burstable", "BestEffort"]
+    """The present QoS class."""
+    proposed_qos_class: Literal["Guaranteed", "Burstable", "BestEffort"]
+    """The QoS class after the change."""
+
+
+class Note(ApiModel):
+    """Something to know before you merge the advice."""
+
+    reason: str
+    """One word that scripts can match."""
+    message: str
+    """The finding, for people."""
+
+
+class Evidence(ApiModel):
+    """How the advice came about."""
+
+    config_hash: str | None = None
+    """Changes with the configuration keys that were in force."""
+    autoscaler: AutoscalerEvidence | None = None
+    """The HPA that owns the workload's replica count."""
+    history: HistoryEvidence | None = None
+    """The history that the advice rests on."""
+    containers: list[ContainerEvidence] | None = None
+    """The figures behind each container's requests."""
+    replicas: ReplicaEvidence | None = None
+    """The figures behind the replica counts and the autoscaler."""
+    forecast: ForecastEvidence | None = None
+    """The forecast of the workload's CPU."""
+    backtest: Backtest | None = None
+    """What the same advice, made from older history alone, would have done to the newest."""
+    saving: Saving | None = None
+    """What the advice would save. Negative figures are a cost."""
+    resize: ResizeEvidence | None = None
+    """Whether running pods can take the new requests."""
+    scheduling: SchedulingEvidence | None = None
+    """Whether the proposed pods fit the nodes."""
+    chart: Chart | None = None
+    """Usage in brief, for `sizewright report`."""
+    notes: list[Note] | None = None
+    """Things to know before you merge the advice."""

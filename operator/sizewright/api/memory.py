@@ -1,0 +1,52 @@
+"""What one run leaves for the next. It is stored apart from the evidence, and outlives every verdict."""
+
+from sizewright.api.objects import ApiModel, Time
+from sizewright.api.proposal import Setting
+
+
+class Held(ApiModel):
+    """A number that the dead band may keep. Amounts are in millicores, bytes, pods or percent."""
+
+    setting: str
+    """Which number: cpu, memory, replicas, minReplicas, maxReplicas or averageUtilization."""
+    container_name: str | None = None
+    """The container, for a request."""
+    value: int
+    """The number that was proposed."""
+    lower_bound: int | None = None
+    """The lowerBound that was proposed with it."""
+    upper_bound: int | None = None
+    """The upperBound that was proposed with it."""
+    keys_hash: str
+    """A hash of the keys that bear on this number. When one of them changes, the number is released."""
+
+
+class Kill(ApiModel):
+    """The OOM kills of one container, which are remembered after its pods are gone."""
+
+    container_name: str
+    """The container."""
+    at: Time
+    """The last kill."""
+    level: int
+    """The highest limit that the container died at, or its usage where there was none, in bytes."""
+
+
+class Memory(ApiModel):
+    """What later runs need to know. It stays when there is no advice."""
+
+    held: list[Held] | None = None
+    """The numbers that were last proposed."""
+    kills: list[Kill] | None = None
+    """OOM kills, by container."""
+
+    def of(self, setting: str, container_name: str | None = None) -> Held | None:
+        return next(
+            (one for one in self.held or () if (one.setting, one.container_name) == (setting, container_name)), None
+        )
+
+    def count(self, setting: Setting) -> int | None:
+        return held.value if (held := self.of(setting)) else None
+
+    def kill_of(self, container_name: str) -> Kill | None:
+        return next((one for one in self.kills or () if one.container_name == container_name), None)

@@ -1,0 +1,137 @@
+"""The Recommendation resource."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+from typing import Literal
+
+from pydantic import Field
+
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.conditions import Conditions, ConditionType, is_true
+from sizewright.api.evidence import Evidence
+from sizewright.api.memory import Memory
+from sizewright.api.objects import ANALYTICS_NAME_LABEL, API_VERSION, ApiModel, Json, Metadata, TargetRef, Time, shorten
+from sizewright.api.proposal import Proposal
+from sizewright.api.totals import NodeEstimate, Saving, TotalSaving
+from sizewright.base.errors import SizewrightError, describe_errors
+
+# Of several pieces of advice for one workload, the first counts. The greatest saving would hide a need for more.
+_PRECEDENCE = (AnalyticsType.COMBINED, AnalyticsType.RESOURCE, AnalyticsType.REPLICAS, AnalyticsType.HPA)
+
+
+class AdoptionType(StrEnum):
+    STATUS = "Status"
+    STATUS_AND_ANNOTATION = "StatusAndAnnotation"
+    AUTO = "Auto"
+
+
+class RecommendationCompletion(ApiModel):
+    """A Recommendation has no schedule of its own: its Analytics renews it."""
+
+    completion_strategy_type: Literal["Once"] = "Once"
+    """Always Once."""
+
+
+class RecommendationSpec(ApiModel):
+    """What the advice is for, and where else it is written."""
+
+    type: AnalyticsType
+    """The type of the Analytics."""
+    target_ref: TargetRef
+    """The workload."""
+    completion_strategy: RecommendationCompletion = Field(default_factory=RecommendationCompletion)
+    """A Recommendation has no schedule of its own: its Analytics renews it."""
+    adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
+    """Status: nothing else. StatusAndAnnotation: annotations too. Auto: also autoscalers that do not act."""
+
+
+class RecommendationStatus(ApiModel):
+    """The advice, and how it came about."""
+
+    recommended_value: str | None = None
+    """The advice as YAML text."""
+    recommended_info: str | None = None
+    """The proposed values, as a JSON strategic-merge patch of the workload."""
+    current_info: str | None = None
+    """The present values, as a patch that undoes recommendedInfo."""
+    action: Literal["Patch", "None"] | None = None
+    """Patch if recommendedInfo would change the workload."""
+    summary: str | None = None
+    """The advice in brief."""
+    proposal: Proposal | None = None
+    """The advice in structured form."""
+    evidence: Evidence | None = None
+    """How the advice came about."""
+    memory: Memory | None = None
+    """What later runs need to know. It stays when there is no advice."""
+    conditions: Conditions | None = None
+    """Ready says whether there is advice; the others say how far to trust it."""
+    observed_adoption_type: AdoptionType | None = None
+    """The adoption type that was last acted on."""
+    last_update_time: Time | None = None
+    """When the advice was last written. Unchanged advice is rewritten once a day."""
+
+
+class Recommendation(ApiModel):
+    """Sizewright's advice for one workload, written for an Analytics."""
+
+    api_version: str = API_VERSION
+    kind: Literal["Recommendation"] = "Recommendation"
+    metadata: Metadata
+    spec: RecommendationSpec
+    """What the advice is for, and where else it is written."""
+    status: RecommendationStatus = Field(default_factory=RecommendationStatus)
+    """The advice, and how it came about."""
+
+    def is_of(self, analytics_name: str) -> bool:
+        return (self.metadata.labels or {}).get(ANALYTICS_NAME_LABEL) == shorten(analytics_name)
+
+    @property
+    def saving(self) -> Saving | None:
+        return self.status.evidence.saving if self.status.evidence and self.status.recommended_value else None
+
+
+def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommendation]]:
+    """The advice for each workload, with the piece that counts first."""
+
+    def order(one: Recommendation) -> tuple[object, ...]:
+        ref, status = one.spec.target_ref, one.status
+        doubts = (not status.recommended_value, one.saving is None, is_true(status.conditions, ConditionType.STALE))
+        age = -status.last_update_time.timestamp() if status.last_update_time else 0
+        rank = (*doubts, _PRECEDENCE.index(one.spec.type), age, one.metadata.namespace, one.metadata.name)
+        return ref.namespace, ref.name, ref.identity, rank
+
+    ordered = sorted(recommendations, key=order)
+    return [list(group) for _, group in groupby(ordered, key=lambda one: one.spec.target_ref.identity)]
+
+
+def total_saving(recommendations: Iterable[Recommendation]) -> TotalSaving | None:
+    savings = [one.saving for one in recommendations if one.saving]
+    if not savings:
+        return None
+    return TotalSaving(
+        cpu_cores=sum(one.cpu_cores for one in savings),
+        memory_gib=sum(one.memory_gib for one in savings),
+        monthly=round(sum(one.monthly for one in savings), 2),
+    )
+
+
+@dataclass(frozen=True)
+class RecommendationList:
+    """What a command prints, or reads back."""
+
+    recommendations: Sequence[Recommendation]
+    # From an analysis of all namespaces.
+    nodes: NodeEstimate | None = None
+    # What failed in a fresh analysis.
+    errors: Sequence[SizewrightError] = ()
+
+    def raise_errors(self) -> None:
+        if self.errors:
+            raise SizewrightError(self.errors[0].reason, describe_errors(self.errors))
+
+    def to_json(self) -> Json:
+        listing = {"apiVersion": "v1", "kind": "List", "items": [one.to_json() for one in self.recommendations]}
+        return {**listing, "nodes": self.nodes.to_json()} if self.nodes else listing

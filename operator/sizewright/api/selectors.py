@@ -1,0 +1,82 @@
+"""Kubernetes label selectors."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from sizewright.api.objects import ApiModel
+
+_VALUES_RULE = "In and NotIn need values; Exists and DoesNotExist take none"
+
+
+class Requirement(
+    ApiModel,
+    json_schema_extra={
+        "x-kubernetes-validations": [
+            {
+                "rule": "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
+                "message": _VALUES_RULE,
+            }
+        ]
+    },
+):
+    """A test of one label."""
+
+    key: str
+    """The label."""
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
+    """How the label is compared."""
+    values: list[str] | None = None
+    """Values for In and NotIn."""
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        if (self.operator in ("In", "NotIn")) != bool(self.values):
+            raise ValueError(_VALUES_RULE)
+        return self
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        found = labels.get(self.key) in self.values if self.values else self.key in labels
+        return found == (self.operator in ("In", "Exists"))
+
+
+class LabelSelector(ApiModel):
+    """Selects by labels. An empty selector selects everything."""
+
+    match_labels: dict[str, str] | None = None
+    """Labels that must all be present with these values."""
+    match_expressions: list[Requirement] | None = Field(default=None, max_length=100)
+    """Requirements that must all hold."""
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return (self.match_labels or {}).items() <= labels.items() and all(
+            requirement.matches(labels) for requirement in self.match_expressions or ()
+        )
+
+
+_TERM = re.compile(
+    r"\s*(?:(?P<not>!)?\s*(?P<key>[\w./-]+)"
+    r"(?:\s*(?P<sign>==?|!=)\s*(?P<value>[\w.-]*)|\s+(?P<set>in|notin)\s*\((?P<values>[\w.,\s-]*)\))?)\s*(?:,|$)",
+    re.ASCII,
+)
+
+
+def parse_selector(text: str) -> LabelSelector:
+    """Read the form that `kubectl -l` takes, such as `app=web,tier in (a, b),!canary`."""
+    requirements = []
+    position = 0
+    while text[position:].strip():
+        term = _TERM.match(text, position)
+        if not term or (term["not"] and (term["sign"] or term["set"])):
+            raise ValueError(f"{text!r} is not a label selector, such as app=web,tier!=cache")
+        if term["sign"]:
+            operator, values = "NotIn" if term["sign"] == "!=" else "In", [term["value"]]
+        elif term["set"]:
+            operator, values = "In" if term["set"] == "in" else "NotIn", [v.strip() for v in term["values"].split(",")]
+        else:
+            operator, values = "DoesNotExist" if term["not"] else "Exists", None
+        requirements.append(Requirement.model_validate({"key": term["key"], "operator": operator, "values": values}))
+        position = term.end()
+    return LabelSelector(match_expressions=requirements)

@@ -1,0 +1,93 @@
+"""What advice would free or need: requests, money and nodes."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from sizewright.api.objects import ApiModel, Figure
+
+NAME_LIMIT = 20
+
+
+class TotalSaving(ApiModel):
+    """Requests that would be freed, on average over time. Negative figures are a cost."""
+
+    cpu_cores: Figure
+    """Cores."""
+    memory_gib: Figure = Field(validation_alias="memoryGiB", serialization_alias="memoryGiB")
+    """GiB of memory."""
+    monthly: Figure
+    """Money in 730 hours, at the keys cpu-price and mem-price."""
+
+    def describe(self) -> str:
+        return f"{self.cpu_cores:,.2f} cores, {self.memory_gib:,.2f} GiB, {self.monthly:,.2f} a month"
+
+
+class Saving(TotalSaving):
+    """What one workload's advice would save."""
+
+    replica_hours: Figure
+    """The hours that its pods ran in the history."""
+    average_replicas: Figure
+    """The count that the present cost rests on."""
+    proposed_average_replicas: Figure
+    """The count that the proposed cost rests on."""
+    cpu_price: Figure
+    """The price of a core for an hour."""
+    mem_price: Figure
+    """The price of a GiB for an hour."""
+
+
+class SchedulingEvidence(ApiModel):
+    """How the proposal fits the nodes as they are now."""
+
+    eligible_nodes: int
+    """Nodes that the pod's selectors, node affinity and tolerations allow."""
+    replicas: int
+    """Pods asked for; for a DaemonSet, one on each of its nodes."""
+    replicas_that_fit: int | None = None
+    """How many of them fit without preemption, in place of the workload's present pods. Absent if unknown."""
+    max_replicas_fit: bool | None = None
+    """Whether maxReplicas pods fit without preemption. Absent if unknown, or without a maxReplicas."""
+    preempted_workloads: int | None = None
+    """How many workloads of lower priority would lose pods."""
+    preempts: list[str] | None = None
+    """The first 20 of those. A tenant sees only those of its own namespace."""
+    kubernetes_version: str
+    """The version of kube-scheduler whose rules were applied."""
+
+
+class NodeEstimate(ApiModel):
+    """The nodes that could go, or would be needed. It is an estimate, and nothing acts on it."""
+
+    nodes: int | None = None
+    """Nodes in the cluster. Absent if they cannot be listed."""
+    drainable_today: int | None = None
+    """Nodes that could be drained together, with pods as they are. Absent if unknown."""
+    drainable_after: int | None = None
+    """Nodes that could be drained together once the proposals are applied. Absent if unknown."""
+    extra_nodes_needed: int | None = None
+    """Nodes, like the present ones, to add for the proposed pods that find no room. Absent if unknown."""
+    unplaceable_pods: int | None = None
+    """Proposed pods that another node like the present ones would not help."""
+    pinned: dict[str, int] | None = None
+    """The nodes that stay after the proposals, counted by what keeps each."""
+    drainable_today_names: list[str] | None = None
+    """The first 20 nodes that could be drained today."""
+    drainable_after_names: list[str] | None = None
+    """The first 20 nodes that could be drained after the proposals."""
+    message: str
+    """The estimate in a sentence, or why there is none."""
+
+    def describe(self) -> list[str]:
+        lines = [self.message]
+        if names := self.drainable_after_names:
+            lines.append(f"Drainable after the proposals: {abridge(names, self.drainable_after or 0)}")
+        if self.pinned:
+            lines.append(f"The rest stay for: {', '.join(f'{pin} {count}' for pin, count in self.pinned.items())}")
+        return lines
+
+
+def abridge(names: Sequence[str], total: int, limit: int = 5) -> str:
+    shown = names[:limit]
+    return ", ".join(shown) + (f" and {total - len(shown)} more" if total > len(shown) else "")

@@ -1,0 +1,1 @@
+"""Internal: judges finished advice."""

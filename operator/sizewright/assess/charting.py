@@ -1,0 +1,67 @@
+"""Boils history and forecast down to what a chart can show."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from sizewright.api.chart import Chart, ContainerChart, LoadChart, Trace
+from sizewright.base.units import CPU, MEMORY, to_datetime, to_usage
+from sizewright.domain.advice import Advice, Case
+from sizewright.domain.history import Series, between, highest, total
+from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
+
+# Two hours each in a week, which still shows a daily cycle.
+_POINTS = 84
+_GAP = 101
+_WORDS = [*map(str, range(_GAP)), ""]
+
+
+def chart(case: Case, advice: Advice) -> Chart | None:
+    containers = [
+        ContainerChart(
+            container_name=name,
+            cpu=_busiest(case.history.of(CPU, name).values()),
+            memory=_busiest(case.history.of(MEMORY, name).values()),
+        )
+        for name in (one.present.name for one in advice.containers if one.sizings)
+    ]
+    load = _load(case, *advice.forecast) if advice.forecast else None
+    return Chart(containers=containers or None, load=load) if containers or load else None
+
+
+def trace(series: Series) -> Trace | None:
+    """Keeps peaks, since a mean would hide what a request has to cover."""
+    length = len(series.values)
+    if not length:
+        return None
+    width = math.ceil(length / _POINTS)
+    # The last span ends with the series, so it is the first that may be short.
+    edges = np.arange(-(-length % width), length, width)
+    peaks = np.fmax.reduceat(series.values, np.maximum(edges, 0)).astype(np.float64)
+    present = np.isfinite(peaks)
+    if not present.any():
+        return None
+    peak = max(float(peaks[present].max()), 0.0)
+    percents = np.where(present, np.ceil(np.maximum(peaks, 0) / (peak or 1) * 100 - 1e-4), _GAP)
+    return Trace(
+        start=to_datetime(series.end - len(edges) * width * series.step),
+        step_seconds=width * series.step,
+        peak=peak,
+        percents=",".join([_WORDS[percent] for percent in percents.astype(int).tolist()]),
+    )
+
+
+def _busiest(pods: Iterable[Series]) -> Trace | None:
+    series = list(pods)
+    return trace(highest(series)) if series else None
+
+
+def _load(case: Case, forecast: Series, bound: Series) -> LoadChart | None:
+    pods = between(pod_cpu(case.workload, case.history), case.now - LOAD_WINDOW_SECONDS + 1, case.now)
+    usage, expected, upper = trace(total(list(pods.values()))) if pods else None, trace(forecast), trace(bound)
+    if not (usage and expected and upper):
+        return None
+    millicores = case.workload.live_shape.hpa_request(CPU)
+    request = to_usage(CPU, millicores) if millicores else None
+    return LoadChart(usage=usage, forecast=expected, upper=upper, present_pod_request_cores=request)

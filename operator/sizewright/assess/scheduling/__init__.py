@@ -1,0 +1,1 @@
+"""Internal: whether proposed pods would be scheduled, and which nodes they would free."""

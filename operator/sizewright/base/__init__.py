@@ -1,0 +1,1 @@
+"""Internal: quantities, durations, YAML and errors."""

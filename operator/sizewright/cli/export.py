@@ -1,0 +1,110 @@
+"""`sizewright export`."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sizewright.api.proposal import AutoscalerKind
+from sizewright.base.errors import InputError, Reason
+from sizewright.cli.analytics_input import AnalyticsOptions
+from sizewright.cli.options import KubeOptions, PromOptions
+from sizewright.cli.sources import SourceOptions
+from sizewright.views.terminal import printable
+
+if TYPE_CHECKING:
+    from sizewright.gitops.exports import ExportTarget
+
+# Apart from 1 for a failure and 2 for a usage error, so that CI can tell them apart.
+OUT_OF_DATE = 3
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    to: Annotated[Path | None, typer.Option("--to", help="Write a Kustomize component into this directory.")] = None
+    edit: Annotated[
+        Path | None, typer.Option("--edit", help="Change the values in the manifests under this directory.")
+    ] = None
+    autoscaler: Annotated[
+        AutoscalerKind | None,
+        typer.Option("--autoscaler", case_sensitive=False, help="With --to: also write autoscalers of this kind."),
+    ] = None
+    min_saving: Annotated[
+        float | None, typer.Option("--min-saving", help="Leave out advice that saves less money a month.")
+    ] = None
+    low_confidence: Annotated[
+        bool, typer.Option("--include-low-confidence", help="Also take advice that rests on a short history.")
+    ] = False
+    diff: Annotated[bool, typer.Option("--diff", help="Print the changes, and make none.")] = False
+    check: Annotated[
+        bool, typer.Option("--check", help=f"Change nothing; exit with {OUT_OF_DATE} if a file would change.")
+    ] = False
+    summary: Annotated[
+        Path | None, typer.Option("--summary", help="Write Markdown for a pull request; - is standard output.")
+    ] = None
+
+    def target(self) -> "ExportTarget | None":
+        from sizewright.gitops.component import Component
+        from sizewright.gitops.plain_files import PlainFiles
+
+        return Component(self.to) if self.to else PlainFiles(self.edit) if self.edit else None
+
+    def validate(self) -> None:
+        for wrong, message in (
+            (self.to and self.edit, "give --to or --edit, not both"),
+            (not (self.to or self.edit or self.summary), "give --to DIR, --edit DIR or --summary FILE"),
+            (self.edit and self.autoscaler, "--edit adds no objects; write new autoscalers with --to"),
+            ((self.diff or self.check) and not (self.to or self.edit), "--diff and --check need --to or --edit"),
+            (self.edit and not self.edit.exists(), f"--edit: {self.edit} does not exist"),
+            (self.to and self.to.exists() and not self.to.is_dir(), f"--to: {self.to} is not a directory"),
+        ):
+            if wrong:
+                raise InputError(Reason.INVALID_SETTING, message)
+
+
+def export(
+    *, options: ExportOptions, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions
+) -> None:
+    """Write the advice as files for Git: a Kustomize component, or edits to your own manifests."""
+    from sizewright.gitops.plan import make_plan
+    from sizewright.gitops.summary import summarize
+    from sizewright.gitops.updates import Update
+
+    options.validate()
+    results = source.load(wanted, kube, prom)
+    target = options.target()
+    if target and target.needs_complete_input:
+        results.raise_errors()
+    plan = make_plan(results.recommendations, options.autoscaler, options.min_saving, options.low_confidence)
+    plan, updates = target.place(plan) if target else (plan, [])
+
+    preview = options.diff or options.check
+    for line in (*(f"Left out {one.ref}: {one.why}" for one in plan.left_out), *plan.notes):
+        _say(line)
+    for update in updates:
+        if options.diff:
+            sys.stdout.buffer.write(update.diff())
+        if not preview:
+            update.write()
+        _say(
+            f"{'Would remove' if preview else 'Removed'} {update.path}"
+            if update.after is None
+            else f"{'Would write' if preview else 'Wrote'} {update.path}"
+        )
+    if str(options.summary) == "-":
+        sys.stdout.buffer.write(summarize(plan).encode())
+    elif options.summary:
+        Update(options.summary, None, summarize(plan).encode()).write()
+    _say(
+        f"Workloads: {len(plan.exports)} exported, {len(plan.left_out)} left out. "
+        f"Files {'to change' if preview else 'changed'}: {len(updates)}."
+    )
+    results.raise_errors()
+    if options.check and updates:
+        raise typer.Exit(OUT_OF_DATE)
+
+
+def _say(line: str) -> None:
+    print(printable(line), file=sys.stderr)

@@ -1,1 +1,0 @@
-"""`sizewright export`: advice as files for Git."""

@@ -1,1 +1,0 @@
-"""`sizewright report`."""

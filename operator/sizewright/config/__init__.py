@@ -1,0 +1,1 @@
+"""Internal: keys, their values and their layers."""

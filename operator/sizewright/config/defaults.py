@@ -1,0 +1,161 @@
+"""The operator's defaults: plain keys, or Crane's ConfigSet, in which the more specific target wins."""
+
+import logging
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from sizewright.api.analytics import AnalyticsType, describe_invalid
+from sizewright.api.objects import ApiModel, Json, TargetRef
+from sizewright.base.documents import file_error, parse_documents, read_text, unpack, without_nulls
+from sizewright.base.errors import InputError, Reason
+from sizewright.config.layers import Config, Layer, resolve_config
+
+logger = logging.getLogger(__name__)
+
+
+class _Target(ApiModel):
+    namespace: str | None = None
+    kind: str | None = None
+    name: str | None = None
+
+    def specificity(self, workload: TargetRef) -> tuple[int, ...] | None:
+        """More fields win; among as many, a name beats a namespace, and that a kind. None if it does not match."""
+        fields = ((self.name, workload.name), (self.namespace, workload.namespace), (self.kind, workload.kind))
+        if any(own and own.lower() != theirs.lower() for own, theirs in fields):
+            return None
+        given = [int(bool(own)) for own, _ in fields]
+        return sum(given), *given
+
+
+class _Entry(ApiModel):
+    targets: list[_Target] | None = None
+    properties: dict[str, Any] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Defaults:
+    entries: tuple[_Entry, ...] = ()
+    unknown_keys: tuple[str, ...] = ()
+
+    def matching(self, workload: TargetRef | None) -> tuple[int, ...]:
+        """The entries that apply, weakest first; of equals, the later wins. For None, those that apply to all."""
+        ref = workload or TargetRef(api_version="", kind="", namespace="", name="")
+        ranked = []
+        for index, entry in enumerate(self.entries):
+            if ranks := [rank for target in entry.targets or [_Target()] if (rank := target.specificity(ref))]:
+                ranked.append((max(ranks), index))
+        return tuple(index for _, index in sorted(ranked))
+
+    def layers(self, indexes: tuple[int, ...]) -> list[Layer]:
+        return [self.entries[index].properties for index in indexes]
+
+
+def parse_defaults(text: str, source: object) -> Defaults:
+    """Raises InputError with the file and the field."""
+    entries = tuple(_entries(unpack(parse_documents(text, source), source), source))
+    general = [entry.properties for entry in entries if not entry.targets]
+    unknown: list[str] = []
+    for entry in entries:
+        # A bare cpu-target-utilization has a range under each type.
+        for type_ in (AnalyticsType.RESOURCE, AnalyticsType.REPLICAS):
+            try:
+                unknown += resolve_config(type_, [*general, entry.properties]).unknown_keys
+            except InputError as error:
+                raise file_error(source, str(error)) from None
+    return Defaults(entries, tuple(dict.fromkeys(f"{source}: {warning}" for warning in unknown)))
+
+
+def _entries(objects: list[Json], source: object) -> Iterator[_Entry]:
+    for raw in objects:
+        if raw.get("kind") == "ConfigMap":
+            yield from _from_config_map(raw.get("data") or {}, source)
+        elif "configs" in raw:
+            configs = raw["configs"]
+            for index, item in enumerate(configs if isinstance(configs, list) else filter(None, [configs])):
+                try:
+                    yield _Entry.model_validate(without_nulls(item), extra="forbid")
+                except ValidationError as error:
+                    raise file_error(source, f"configs[{index}].{describe_invalid(error)}") from None
+        elif "kind" in raw:
+            raise file_error(
+                source, f"kind {raw['kind']} is not a defaults file: give keys, or a ConfigSet with configs"
+            )
+        else:
+            yield _Entry(properties=dict(_flat(raw, source)))
+
+
+def _from_config_map(data: object, source: object) -> Iterator[_Entry]:
+    """The ConfigMap itself, as it stands in Git, so that the command line can share it with the operator."""
+    if not isinstance(data, dict) or len(data) > 1 or not all(isinstance(text, str) for text in data.values()):
+        raise file_error(source, "data of the ConfigMap must hold one file")
+    for key, text in data.items():
+        inner = f"{source}: data.{key}"
+        yield from _entries(unpack(parse_documents(text, inner), inner), inner)
+
+
+def _flat(raw: Mapping[Any, Any], source: object) -> Iterator[tuple[str, Any]]:
+    """`replicas: {cpu-percentile: 90}` is `replicas.cpu-percentile: 90`."""
+    for key, value in raw.items():
+        if not isinstance(value, dict):
+            yield str(key), value
+        elif key not in ("replicas", "ehpa", "resource") or any(f"{key}.{inner}" in raw for inner in value):
+            raise file_error(source, f"{key} holds a mapping; write each key once, as in replicas.cpu-percentile: 90")
+        else:
+            yield from ((f"{key}.{inner}", item) for inner, item in value.items())
+
+
+class DefaultsFile:
+    """It must be valid at the start. After that, a broken edit keeps the last good one."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        # A pipe can be read only once.
+        self._path = path if path and path.is_file() else None
+        self._lock = threading.Lock()
+        self._text = read_text(path) if path else ""
+        self._defaults = parse_defaults(self._text, path)
+        # Why the file's present content is not in force.
+        self.error: str | None = None
+
+    def current(self) -> Defaults:
+        if self._path is None:
+            return self._defaults
+        with self._lock:
+            try:
+                # The content is compared, since a ConfigMap volume swaps a link and times can stay the same.
+                if (text := read_text(self._path)) != self._text:
+                    self._defaults, self._text = parse_defaults(text, self._path), text
+                    logger.info("Loaded the changed defaults file %s", self._path)
+                self.error = None
+            except InputError as error:
+                if str(error) != self.error:
+                    logger.error("Keeping the last good defaults: %s", error)
+                self.error = str(error)
+            return self._defaults
+
+
+class Configs:
+    """Raises InputError for a bad key. Workloads under the same defaults share one Config."""
+
+    def __init__(self, type_: AnalyticsType, keys: Layer, defaults: Defaults) -> None:
+        self._type, self._keys = type_, keys
+        self._defaults = defaults
+        self._resolved: dict[tuple[int, ...], Config] = {}
+        self.unknown_keys = self._resolve(defaults.matching(None)).unknown_keys
+
+    def of(self, workload: TargetRef) -> Config:
+        return self._resolve(self._defaults.matching(workload))
+
+    def _resolve(self, entries: tuple[int, ...]) -> Config:
+        if entries not in self._resolved:
+            try:
+                self._resolved[entries] = resolve_config(self._type, [*self._defaults.layers(entries), self._keys])
+            except InputError as error:
+                resolve_config(self._type, [self._keys])
+                # The spec is sound by itself, so an edit of the file may mend this, and the run is retried.
+                raise InputError(Reason.INVALID_SETTING, f"with the defaults file, {error}") from None
+        return self._resolved[entries]

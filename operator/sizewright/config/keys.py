@@ -1,0 +1,146 @@
+"""The configuration keys. Defaults are written as users write them, and the key reference is generated from here."""
+
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sizewright.api.proposal import Setting
+from sizewright.config import values as v
+
+_DEFAULT_SIZES = ",".join(
+    f"{cores:g}c{cores * ratio:g}g" for cores in (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64) for ratio in (1, 2, 4, 8)
+)
+
+
+# The proposed numbers that a key bears on. A change of the key releases those from the dead band.
+_CPU, _MEMORY, _COUNT, _TARGET = (
+    (Setting.CPU,),
+    (Setting.MEMORY,),
+    (Setting.REPLICAS,),
+    (Setting.UTILIZATION, Setting.MAX_REPLICAS),
+)
+_MIN, _MAX = (Setting.MIN_REPLICAS,), (Setting.MAX_REPLICAS,)
+
+
+def _key(default: str | None, bears_on: tuple[Setting, ...] = ()) -> Any:
+    extra: Any = {"bears_on": bears_on}
+    return Field(default=default, validate_default=True, json_schema_extra=extra)
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, alias_generator=lambda name: name.replace("_", "-"), use_attribute_docstrings=True
+    )
+
+    def bearing_on(self, settings: Collection[Setting]) -> dict[str, object]:
+        """Keys at their default are left out, so that a key which a later release adds releases nothing."""
+        usual = _usual(type(self))
+        return {
+            name: getattr(self, name)
+            for name in sorted(self.model_fields_set)
+            if getattr(self, name) != getattr(usual, name) and any(one in settings for one in self._bears_on(name))
+        }
+
+    @classmethod
+    def _bears_on(cls, name: str) -> list[Setting]:
+        extra: Any = cls.model_fields[name].json_schema_extra
+        return list(extra["bears_on"]) if extra else []
+
+
+@cache
+def _usual(table: type[Keys]) -> Keys:
+    return table()
+
+
+class CommonKeys(Keys):
+    min_history_length: v.Span = _key("15m")
+    """With less history there is no advice."""
+    confident_history_length: v.Span = _key("3d")
+    """With less history the advice carries `LowConfidence`."""
+    dead_band: v.Band = _key("15%")
+    """A stored number stays while it is at most this much too high, or a third of this too low. 0 turns it off."""
+    cpu_price: v.Ratio = _key("0.03")
+    """The price of a core for an hour, in any currency."""
+    mem_price: v.Ratio = _key("0.004")
+    """The price of a GiB for an hour."""
+
+
+class ReplicaKeys(Keys):
+    workload_min_replicas: v.Count = _key("1")
+    """A workload with fewer replicas gets no advice."""
+    deployment_min_replicas: v.Count | None = None
+    """Replaces `workload-min-replicas` for Deployments."""
+    statefulset_min_replicas: v.Count | None = None
+    """Replaces `workload-min-replicas` for StatefulSets."""
+    pod_min_ready_seconds: v.Count = _key("30")
+    """A pod counts as available once it has been Ready this long."""
+    pod_startup_seconds: v.Count = _key("60")
+    """How long a new pod takes to serve, in the backtest."""
+    pod_available_ratio: v.Share = _key("0.5")
+    """With a smaller share of available pods there is no advice."""
+    min_cpu_usage_threshold: v.Cores = _key("10")
+    """No autoscaler is proposed if the workload's peak, in cores, is lower."""
+    fluctuation_threshold: v.Ratio = _key("1.5")
+    """No autoscaler is proposed if the busiest hour over the quietest is lower."""
+    default_min_replicas: v.PositiveCount = _key("2", _COUNT + _MIN + _MAX)
+    """The least `replicas` and `minReplicas`."""
+    max_replicas_factor: v.Factor = _key("3", _MAX)
+    """Headroom of `maxReplicas` over the load."""
+    min_cpu_target_utilization: v.TargetUtilization = _key("30", _TARGET)
+    """The least `averageUtilization`."""
+    max_cpu_target_utilization: v.TargetUtilization = _key("75", _TARGET + _MIN)
+    """The greatest `averageUtilization`; it also sizes `minReplicas`."""
+    cpu_percentile: v.Percentile = _key("95", _COUNT + _MAX)
+    """The percentile of history and forecast that counts are sized for."""
+    cpu_target_utilization: v.Utilization = _key("50", _COUNT)
+    """The utilisation that `replicas` aims at."""
+    reference_hpa: v.Switch = _key("true")
+    """Inherit `behavior` and other metrics from the workload's HPA."""
+    predictable: v.Switch = _key("false")
+    """Propose an autoscaler only where the forecast finds a cycle."""
+
+
+class ResourceKeys(Keys):
+    cpu_request_percentile: v.Percentile = _key("0.99", _CPU)
+    """The percentile of CPU usage that the request covers."""
+    cpu_request_margin_fraction: v.Margin = _key("0.15", _CPU)
+    """Added to the CPU percentile."""
+    mem_request_percentile: v.Percentile = _key("1", _MEMORY)
+    """The percentile of memory usage that the request covers; 1 is the peak."""
+    mem_request_margin_fraction: v.Margin = _key("0.15", _MEMORY)
+    """Added to the memory percentile."""
+    cpu_target_utilization: v.Utilization = _key("1", _CPU)
+    """The CPU request is divided by this."""
+    mem_target_utilization: v.Utilization = _key("1", _MEMORY)
+    """The memory request is divided by this."""
+    cpu_model_history_length: v.Window = _key("7d", _CPU)
+    """How far back CPU usage is read for requests."""
+    mem_model_history_length: v.Window = _key("14d", _MEMORY)
+    """How far back memory usage is read."""
+    cpu_sample_interval: v.Step = _key("5m", _CPU)
+    """CPU usage is averaged over steps of this length."""
+    mem_sample_interval: v.Step | None = _key(None, _MEMORY)
+    """Memory is the highest sample in each step. Unset: 1h for the peak, 5m for a lower percentile."""
+    cpu_histogram_bucket_size: v.CpuAmount | None = _key(None, _CPU + _TARGET)
+    """Lifts CPU percentiles to the upper edge of their bucket. Unset: exact."""
+    mem_histogram_bucket_size: v.MemoryAmount | None = _key(None, _MEMORY)
+    """Lifts the memory percentile to the upper edge of its bucket. Unset: exact."""
+    oom_protection: v.Switch = _key("true", _MEMORY)
+    """Raise memory after an OOM kill."""
+    oom_bump_ratio: v.Factor = _key("1.2", _MEMORY)
+    """After an OOM kill, memory is at least this times the limit that the container died at."""
+    cpu_min: v.CpuAmount = _key("10m", _CPU)
+    """The least CPU request."""
+    mem_min: v.MemoryAmount = _key("32Mi", _MEMORY)
+    """The least memory request."""
+    specification: v.Switch = _key("false", _CPU + _MEMORY)
+    """Round each container up to one of the sizes in `specification-config`."""
+    specification_config: v.Sizes = _key(_DEFAULT_SIZES, _CPU + _MEMORY)
+    """Sizes as cores and GiB, such as `0.5c1g,2c4g`."""
+
+    def is_plain(self, resource: str) -> bool:
+        """Whoever sets a percentile or a margin gets that formula, without the adjustments of the defaults."""
+        prefix = "cpu" if resource == "cpu" else "mem"
+        return bool({f"{prefix}_request_percentile", f"{prefix}_request_margin_fraction"} & self.model_fields_set)

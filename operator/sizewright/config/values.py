@@ -1,0 +1,105 @@
+"""The kinds of value that configuration keys take."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from sizewright.base.units import CPU, DAY, GIB, MAX_AMOUNT, MEMORY, format_duration, parse_amount, parse_duration
+
+MAX_HISTORY_SECONDS = 90 * DAY
+MIN_STEP_SECONDS = 15
+
+_NUMBER = re.compile(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+_SIZE = re.compile(r"([0-9]+(?:\.[0-9]+)?)c([0-9]+(?:\.[0-9]+)?)g")
+_MAX_VALUE_LENGTH = 4096
+
+
+def _parser(parse: Callable[[str], Any]) -> BeforeValidator:
+    def validate(value: object) -> Any:
+        if not isinstance(value, str | int | float) or len(str(value)) > _MAX_VALUE_LENGTH:
+            raise ValueError(f"expected one value of at most {_MAX_VALUE_LENGTH} characters")
+        return parse(str(value).strip())
+
+    return BeforeValidator(validate)
+
+
+def _number(text: str, low: float, high: float) -> float:
+    if not _NUMBER.fullmatch(text) or not low <= float(text) <= high:
+        raise ValueError(f"expected a number from {low:g} to {high:g}")
+    return float(text)
+
+
+def _whole(text: str, low: int) -> int:
+    value = _number(text, low, 100_000)
+    if not value.is_integer():
+        raise ValueError("expected a whole number")
+    return int(value)
+
+
+def _share(text: str, low: float, high: float) -> float:
+    digits = text.removesuffix("%").strip()
+    if _NUMBER.fullmatch(digits):
+        value = round(float(digits) / (100 if text.endswith("%") or float(digits) > 1 else 1), 12)
+        if low <= value <= high:
+            return value
+    raise ValueError(f"expected {low:.0%} to {high:.0%}, written as 0.95, 95 or 95%")
+
+
+def _margin(text: str) -> float:
+    try:
+        return _number(text[:-1].strip(), 0, 400) / 100 if text.endswith("%") else _number(text, 0, 4)
+    except ValueError:
+        raise ValueError("expected a fraction from 0 to 4, written as 0.15 or 15%") from None
+
+
+def _switch(text: str) -> bool:
+    if text.lower() in ("true", "yes", "on", "1"):
+        return True
+    if text.lower() in ("false", "no", "off", "0"):
+        return False
+    raise ValueError("expected true or false")
+
+
+def _duration(text: str, low: int, high: int) -> int:
+    seconds = parse_duration(text)
+    if not low <= seconds <= high:
+        raise ValueError(f"expected a duration from {format_duration(low)} to {format_duration(high)}")
+    return seconds
+
+
+def _positive_amount(resource: str, text: str) -> int:
+    if resource == MEMORY and text.endswith("m"):
+        raise ValueError("the suffix m means thousandths of a byte; write Mi or M")
+    amount = parse_amount(resource, text)
+    if not 0 < amount < MAX_AMOUNT:
+        raise ValueError("expected a quantity above 0 and of a size that machines have")
+    return amount
+
+
+def _sizes(text: str) -> tuple[tuple[int, int], ...]:
+    matches = [_SIZE.fullmatch(part) for part in re.split(r"[,\s]+", text.lower()) if part]
+    if not matches or not all(matches):
+        raise ValueError("expected sizes such as 0.5c1g,2c4g")
+    return tuple(sorted((parse_amount(CPU, m[1]), round(float(m[2]) * GIB)) for m in matches if m))
+
+
+Count = Annotated[int, _parser(lambda text: _whole(text, 0))]
+PositiveCount = Annotated[int, _parser(lambda text: _whole(text, 1))]
+Ratio = Annotated[float, _parser(lambda text: _number(text, 0, 1e6))]
+Factor = Annotated[float, _parser(lambda text: _number(text, 1, 100))]
+Share = Annotated[float, _parser(lambda text: _share(text, 0, 1))]
+Percentile = Annotated[float, _parser(lambda text: _share(text, 0.01, 1))]
+Utilization = Annotated[float, _parser(lambda text: _share(text, 0.01, 1))]
+TargetUtilization = Annotated[float, _parser(lambda text: _share(text, 0.01, 10))]
+Margin = Annotated[float, _parser(_margin)]
+Band = Annotated[float, _parser(lambda text: _share(text, 0, 0.9))]
+Switch = Annotated[bool, _parser(_switch)]
+Span = Annotated[int, _parser(lambda text: _duration(text, 0, MAX_HISTORY_SECONDS))]
+Window = Annotated[int, _parser(lambda text: _duration(text, 300, MAX_HISTORY_SECONDS))]
+Step = Annotated[int, _parser(lambda text: _duration(text, MIN_STEP_SECONDS, DAY))]
+Cores = Annotated[float, _parser(lambda text: parse_amount(CPU, text) / 1000)]
+CpuAmount = Annotated[int, _parser(lambda text: _positive_amount(CPU, text))]
+MemoryAmount = Annotated[int, _parser(lambda text: _positive_amount(MEMORY, text))]
+Sizes = Annotated[tuple[tuple[int, int], ...], _parser(_sizes)]

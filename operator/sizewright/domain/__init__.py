@@ -1,0 +1,1 @@
+"""Internal: workloads, pods, history, advice and changes, as frozen values."""

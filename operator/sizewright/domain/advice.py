@@ -1,0 +1,197 @@
+"""What advice is made from, and the advice as numbers, before it is written out."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from sizewright.api.conditions import ConditionType, Finding
+from sizewright.api.evidence import Evidence, Note, UsageEvidence
+from sizewright.api.memory import Memory
+from sizewright.api.objects import Json, changed
+from sizewright.api.proposal import Setting, metric_source
+from sizewright.base.errors import SizewrightError
+from sizewright.config.layers import Config
+from sizewright.domain.history import History, Series
+from sizewright.domain.pods import Container, PodShape
+from sizewright.domain.policies import Policies
+from sizewright.domain.workload import Workload
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    workload: Workload
+    history: History
+    config: Config
+    now: int
+    # Without the numbers that a change of keys has released.
+    memory: Memory = field(default_factory=Memory)
+    policies: Policies = field(default_factory=Policies)
+
+    def as_of(self, moment: int) -> "Case":
+        """What was known then. The memory is left out, since it has seen what came later."""
+        pods = tuple(
+            replace(pod, oom_kills=tuple(kill for kill in pod.oom_kills if kill.at <= moment))
+            for pod in self.workload.pods
+        )
+        workload, history = replace(self.workload, pods=pods), self.history.between(0, moment)
+        return replace(self, workload=workload, history=history, now=moment, memory=Memory())
+
+
+class Signal(NamedTuple):
+    """A kind of series that a recommender reads, with its window and step in seconds."""
+
+    name: str
+    window: int
+    step: int
+    # Told what was read before it, so that a signal is read only where it could change the advice.
+    is_wanted: Callable[[Workload, History], bool] | None = None
+
+
+class NoAdviceError(SizewrightError):
+    """The workload was analysed, and there is nothing that can be stood behind."""
+
+
+class Origin(IntEnum):
+    USAGE = auto()
+    DEAD_BAND = auto()
+    CLUSTER = auto()
+
+
+class Cause(NamedTuple):
+    """What set a number: a rule for people to read, and its kind for code to test."""
+
+    rule: str
+    origin: Origin = Origin.USAGE
+
+
+@dataclass(frozen=True, slots=True)
+class Sizing:
+    """One resource of one container, as amounts."""
+
+    request: int
+    # What usage alone asks for.
+    uncapped: int
+    lower: int
+    upper: int
+    evidence: UsageEvidence
+    origin: Origin = Origin.USAGE
+    limit: int | None = None
+    # No limit may be lower.
+    least_limit: int = 0
+    # Demand is hidden, by an OOM kill or throttling, so the dead band may not hold back a rise.
+    is_urgent: bool = False
+    # The rule of the cluster that moved the request or the limit.
+    bound_by: str = ""
+
+    def with_request(self, request: int, cause: Cause) -> "Sizing":
+        if request == self.request:
+            return self
+        lower, upper, evidence = (
+            min(self.lower, request),
+            max(self.upper, request),
+            changed(self.evidence, rule=cause.rule),
+        )
+        return replace(self, request=request, lower=lower, upper=upper, evidence=evidence, origin=cause.origin)
+
+    def needing(self, request: int, rule: str) -> "Sizing":
+        """A change in what usage asks for, unlike one that the dead band or the cluster imposes."""
+        return replace(self.with_request(request, Cause(rule)), uncapped=request)
+
+
+@dataclass(frozen=True, slots=True)
+class ContainerAdvice:
+    present: Container
+    # By resource. A resource without history is absent.
+    sizings: Mapping[str, Sizing]
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def proposed(self) -> Container:
+        present = self.present
+        return replace(
+            present, requests={**present.requests, **self.requests}, limits={**present.limits, **self.limits}
+        )
+
+    def with_sizing(self, resource: str, sizing: Sizing) -> "ContainerAdvice":
+        return replace(self, sizings={**self.sizings, resource: sizing})
+
+    def noting(self, reason: str, message: str) -> "ContainerAdvice":
+        return replace(
+            self, notes=(*self.notes, Note(reason=reason, message=f"container {self.present.name} {message}"))
+        )
+
+    @property
+    def requests(self) -> dict[str, int]:
+        return {resource: sizing.request for resource, sizing in self.sizings.items()}
+
+    @property
+    def limits(self) -> dict[str, int]:
+        return {resource: sizing.limit for resource, sizing in self.sizings.items() if sizing.limit is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class AutoscalerAdvice:
+    min_replicas: int
+    max_replicas: int
+    metrics: tuple[Json, ...]
+    behavior: Json | None = None
+    period_seconds: int | None = None
+
+
+Containers = tuple[ContainerAdvice, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    # The pod after the patch.
+    shape: PodShape
+    replicas: int | None = None
+    autoscaler: AutoscalerAdvice | None = None
+    containers: Containers = ()
+    evidence: Evidence = field(default_factory=Evidence)
+    findings: Mapping[ConditionType, Finding] = field(default_factory=dict)
+    # What set each count, and the autoscaler's target.
+    causes: Mapping[Setting, Cause] = field(default_factory=dict)
+    # The replica count that the requests were sized for, where that is not the history's own.
+    spread_over: int | None = None
+    # The forecast of the summed CPU, and its upper bound.
+    forecast: tuple[Series, Series] | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.replicas or self.autoscaler or self.containers)
+
+    def finding(self, *findings: Finding) -> "Advice":
+        """Each replaces an earlier one of its type."""
+        return replace(self, findings={**self.findings, **{one.type: one for one in findings}})
+
+    def noting(self, *notes: Note) -> "Advice":
+        return replace(self, evidence=changed(self.evidence, notes=[*(self.evidence.notes or ()), *notes]))
+
+
+def patched_shape(workload: Workload, containers: Iterable[ContainerAdvice]) -> PodShape:
+    """The pod after the patch, which leaves injected containers as they are."""
+    proposed = {one.present.name: one.proposed for one in containers if workload.can_resize(one.present.name)}
+    shape = workload.shape
+    return replace(shape, containers=tuple(proposed.get(one.name, one) for one in shape.containers))
+
+
+def autoscaled_resources(workload: Workload, advice: Advice) -> set[str]:
+    """Those that the present or the proposed HPA scales on."""
+    metrics = (metric for hpa in (workload.autoscaler, advice.autoscaler) if hpa for metric in hpa.metrics)
+    return {source["name"] for source in map(metric_source, metrics) if source}
+
+
+def top_up(
+    workload: Workload, containers: Sequence[ContainerAdvice], resource: str, shortfall: int, rule: str
+) -> Containers:
+    """Adds to the largest request that a patch can reach."""
+    reachable = [one for one in containers if resource in one.sizings and workload.can_resize(one.present.name)]
+    if shortfall <= 0 or not reachable:
+        return tuple(containers)
+    largest = max(reachable, key=lambda one: one.requests[resource])
+    raised = largest.with_sizing(
+        resource, largest.sizings[resource].needing(largest.requests[resource] + shortfall, rule)
+    )
+    return tuple(raised if one is largest else one for one in containers)

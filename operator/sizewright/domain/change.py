@@ -1,0 +1,156 @@
+"""What advice does to the objects in Git, as typed entries. Patches are made from it, and read back into it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import orjson
+
+from sizewright.api.objects import Json, TargetRef
+from sizewright.api.proposal import Setting
+from sizewright.api.recommendation import Recommendation
+from sizewright.base.errors import InputError, Reason
+from sizewright.base.paths import Named, Steps, leaves, patch_of
+from sizewright.base.units import CPU, MEMORY, format_amount, parse_quantity
+from sizewright.domain.advice import Advice, ContainerAdvice
+from sizewright.domain.pods import ObjectKey, Role
+from sizewright.domain.workload import Workload
+
+HPA = "HorizontalPodAutoscaler"
+
+# Where each setting of a container lies under its `resources`.
+RESOURCE_FIELDS = {
+    Setting.CPU: ("requests", CPU),
+    Setting.MEMORY: ("requests", MEMORY),
+    Setting.CPU_LIMIT: ("limits", CPU),
+    Setting.MEMORY_LIMIT: ("limits", MEMORY),
+}
+SETTING_AT = {place: setting for setting, place in RESOURCE_FIELDS.items()}
+
+# None is an absent field.
+Value = str | int | list[Json] | None
+
+
+class ContainerRef(NamedTuple):
+    name: str
+    is_sidecar: bool = False
+
+
+class Entry(NamedTuple):
+    # The workload, or its autoscaler.
+    object: ObjectKey
+    container: ContainerRef | None
+    field: Setting
+    present: Value
+    proposed: Value
+
+
+@dataclass(frozen=True)
+class Change:
+    ref: TargetRef
+    entries: tuple[Entry, ...] = ()
+    replicas_path: Steps = ("spec", "replicas")
+    pod_path: Steps = ("spec", "template", "spec")
+
+    @classmethod
+    def of(cls, workload: Workload, advice: Advice) -> Self:
+        entries = []
+        # Setting the count of a workload under an HPA would fight the HPA.
+        if advice.replicas is not None and workload.autoscaler is None:
+            entries.append(Entry(workload.key, None, Setting.REPLICAS, workload.replicas, advice.replicas))
+        for one in sorted(advice.containers, key=lambda one: one.present.role is not Role.APP):
+            entries += _container_entries(workload, one)
+        return cls(workload.ref, tuple(entries), workload.replicas_path, (*workload.template_path, "spec"))
+
+    @classmethod
+    def stored(cls, recommendation: Recommendation) -> Self:
+        """Raises InputError where the stored patch sets anything else, as a hand-made one might."""
+        status, ref = recommendation.status, recommendation.spec.target_ref
+        try:
+            change = cls.from_patch(
+                ref, *(orjson.loads(text or "{}") for text in (status.recommended_info, status.current_info))
+            )
+        except (ValueError, TypeError, KeyError):
+            message = "status.recommendedInfo is not a patch of replicas, requests and limits"
+            raise InputError(Reason.INVALID_FILE, f"{recommendation.metadata.name}: {message}") from None
+        present, proposed = (
+            status.evidence and status.evidence.autoscaler,
+            status.proposal and status.proposal.effective_hpa,
+        )
+        if not (present and proposed):
+            return change
+        fields = (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS) if recommendation.spec.type.sizes_autoscaler else ()
+        spec = proposed.to_json()
+        return change.with_hpa(present.name, {field: spec[field] for field in (*fields, Setting.METRICS)})
+
+    @classmethod
+    def from_patch(cls, ref: TargetRef, patch: Json, undo: Json | None = None) -> Self:
+        """Raises ValueError, TypeError or KeyError for a patch of anything but replicas, requests and limits."""
+        change, before, entries = cls(ref), dict(leaves(undo or {})), []
+        for path, value in leaves({**patch}):
+            container = None
+            match path:
+                case (
+                    *pod,
+                    "containers" | "initContainers" as section,
+                    Named(name),
+                    "resources",
+                    str(kind),
+                    str(resource),
+                ):
+                    parse_quantity(str(value))
+                    field, container = SETTING_AT[kind, resource], ContainerRef(name, section == "initContainers")
+                    change = replace(change, pod_path=tuple(pod))
+                case ("spec", *rest) if type(value) is int and all(isinstance(step, str) for step in rest):
+                    field, change = Setting.REPLICAS, replace(change, replicas_path=path)
+                case _:
+                    raise ValueError(path)
+            entries.append(Entry(ObjectKey(ref.kind, ref.name), container, field, before.get(path), value))
+        return replace(change, entries=tuple(entries))
+
+    def with_hpa(self, name: str, spec: Json) -> Self:
+        added = (Entry(ObjectKey(HPA, name), None, Setting(field), None, value) for field, value in spec.items())
+        return replace(self, entries=(*self.of_workload, *added))
+
+    def only(self, keep: Callable[[Entry], object]) -> Self:
+        return replace(self, entries=tuple(filter(keep, self.entries)))
+
+    @property
+    def of_workload(self) -> tuple[Entry, ...]:
+        return tuple(one for one in self.entries if one.object.kind != HPA)
+
+    @property
+    def hpa_name(self) -> str | None:
+        return next((one.object.name for one in self.entries if one.object.kind == HPA), None)
+
+    @property
+    def hpa_spec(self) -> Json:
+        return {one.field.value: one.proposed for one in self.entries if one.object.kind == HPA}
+
+    @property
+    def sets_resources(self) -> bool:
+        return any(one.container for one in self.entries)
+
+    def path(self, entry: Entry) -> Steps:
+        """Of an entry of the workload."""
+        if entry.container is None:
+            return self.replicas_path
+        section = "initContainers" if entry.container.is_sidecar else "containers"
+        return *self.pod_path, section, Named(entry.container.name), "resources", *RESOURCE_FIELDS[entry.field]
+
+    def patch(self, *, undo: bool = False) -> Json:
+        """A strategic-merge patch of the workload, in which a null removes a field."""
+        return patch_of({self.path(one): one.present if undo else one.proposed for one in self.of_workload})
+
+
+def _container_entries(workload: Workload, advice: ContainerAdvice) -> Iterator[Entry]:
+    declared = workload.template.container(advice.present.name) if workload.template else None
+    if declared is None:
+        return
+    container = ContainerRef(declared.name, declared.role is not Role.APP)
+    # A limit that stays as it is has no place in the patch: it may come from a LimitRange.
+    limits = {name: limit for name, limit in advice.limits.items() if limit != advice.present.limits.get(name)}
+    for kind, new, old in (("requests", advice.requests, declared.requests), ("limits", limits, declared.limits)):
+        for resource, amount in new.items():
+            present = format_amount(resource, old[resource]) if resource in old else None
+            yield Entry(workload.key, container, SETTING_AT[kind, resource], present, format_amount(resource, amount))

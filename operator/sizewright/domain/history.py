@@ -1,0 +1,153 @@
+"""Usage over time."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sizewright.base.units import CPU, MEMORY, floor
+from sizewright.domain.pods import OomKill
+
+Values = NDArray[np.floating[Any]]
+
+METRIC_NAMES = {CPU: "container_cpu_usage_seconds_total", MEMORY: "container_memory_working_set_bytes"}
+RSS = "container_memory_rss"
+CPU_PERIODS = "container_cpu_cfs_periods_total"
+THROTTLED_PERIODS = "container_cpu_cfs_throttled_periods_total"
+RATES = (CPU, CPU_PERIODS, THROTTLED_PERIODS)
+# From kube-state-metrics.
+OOM_KILLED, TERMINATED_AT, RESTARTS, MEMORY_LIMIT = "oom-killed", "terminated-at", "restarts", "memory-limit"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Series:
+    """Values on a regular grid, with NaN for gaps. Each describes the step that ends at its time."""
+
+    start: int
+    step: int
+    values: Values = field(repr=False)
+
+    @property
+    def end(self) -> int:
+        return self.start + (len(self.values) - 1) * self.step
+
+    @property
+    def times(self) -> NDArray[np.int64]:
+        return self.start + np.arange(len(self.values), dtype=np.int64) * self.step
+
+    def over(self, other: "Series") -> Values:
+        """Its values at the times of another series, which it must span."""
+        return self.values[(other.start - self.start) // self.step :][: len(other.values)]
+
+    def between(self, first: float, last: float) -> Self | None:
+        """The part from `first` to `last` inclusive, without gaps at its ends; None if it is empty."""
+        values = self.values
+        if first <= self.start and self.end <= last and len(values) and not math.isnan(values[0] + values[-1]):
+            return self
+        low = max(0, int(-((self.start - first) // self.step)))
+        high = max(0, int((min(last, self.end) - self.start) // self.step) + 1)
+        part = values[low:high]
+        if len(part) and math.isnan(part[0] + part[-1]):
+            present = np.flatnonzero(~np.isnan(part))
+            low, part = (low + int(present[0]), part[present[0] : present[-1] + 1]) if len(present) else (0, part[:0])
+        return type(self)(self.start + low * self.step, self.step, part) if len(part) else None
+
+
+# One container's series, by pod name.
+PodSeries = Mapping[str, Series]
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """What Prometheus holds on every pod that a workload had."""
+
+    # By resource, then by container.
+    usage: Mapping[str, Mapping[str, PodSeries]] = field(default_factory=dict)
+    # The other signals, by container. They are fetched only where they could change the advice.
+    symptoms: Mapping[str, Mapping[str, PodSeries]] = field(default_factory=dict)
+    oom_kills: tuple[OomKill, ...] = ()
+    scrape_interval_seconds: int | None = None
+    # Whether owner series, and not only pod names, tied past pods to the workload.
+    by_owner_series: bool = False
+    # The labels by which a shared store tells clusters apart, as its usage series have them.
+    cluster_labels: frozenset[tuple[str, str]] = frozenset()
+
+    @property
+    def series(self) -> list[Series]:
+        """Of usage."""
+        return [one for containers in self.usage.values() for pods in containers.values() for one in pods.values()]
+
+    def of(self, resource: str, container: str) -> PodSeries:
+        return (self.usage.get(resource) or self.symptoms.get(resource, {})).get(container, {})
+
+    def between(self, first: float, last: float) -> "History":
+        def cut(signals: Mapping[str, Mapping[str, PodSeries]]) -> dict[str, dict[str, PodSeries]]:
+            return {
+                signal: {name: part for name, pods in containers.items() if (part := between(pods, first, last))}
+                for signal, containers in signals.items()
+            }
+
+        kills = tuple(kill for kill in self.oom_kills if first <= kill.at <= last)
+        return replace(self, usage=cut(self.usage), symptoms=cut(self.symptoms), oom_kills=kills)
+
+
+def between(pods: PodSeries, first: float, last: float) -> dict[str, Series]:
+    return {pod: part for pod, series in pods.items() if (part := series.between(first, last))}
+
+
+def pooled(series: Iterable[Series]) -> Values:
+    """All samples in one array, without gaps."""
+    values: Values = np.concatenate([np.empty(0), *(one.values for one in series)])
+    return np.compress(~np.isnan(values), values) if math.isnan(values.sum()) else values
+
+
+def highest(series: Sequence[Series]) -> Series:
+    """The greatest value at each step."""
+    if len(series) == 1:
+        return series[0]
+    start, values = _blank(series, series[0].values.dtype)
+    for one in series:
+        window = values[(one.start - start) // one.step :][: len(one.values)]
+        np.fmax(window, one.values, out=window)
+    return Series(start, series[0].step, values)
+
+
+def total(series: Sequence[Series]) -> Series:
+    """The sum at each step. A step that no series covers stays a gap."""
+    start, values = _blank(series, np.dtype(np.float64))
+    for one in series:
+        window = values[(one.start - start) // one.step :][: len(one.values)]
+        window[:] = np.where(np.isnan(window), one.values, window + np.where(np.isnan(one.values), 0, one.values))
+    return Series(start, series[0].step, values)
+
+
+def count(series: Sequence[Series]) -> Series:
+    """How many series have a value at each step."""
+    start, values = _blank(series, np.dtype(np.float64))
+    values[:] = 0
+    for one in series:
+        values[(one.start - start) // one.step :][: len(one.values)] += ~np.isnan(one.values)
+    return Series(start, series[0].step, np.where(values > 0, values, np.nan))
+
+
+def _blank(series: Sequence[Series], dtype: np.dtype[Any]) -> tuple[int, Values]:
+    start = min(one.start for one in series)
+    return start, np.full((max(one.end for one in series) - start) // series[0].step + 1, np.nan, dtype)
+
+
+def percentile(values: Values, share: float, bucket: float | None = None) -> float:
+    """Exact, or lifted to the upper edge of its bucket."""
+    exact = float(values.max()) if share == 1 else _interpolated(values, share)
+    return (floor(exact / bucket) + 1) * bucket if bucket else exact
+
+
+def _interpolated(values: Values, share: float) -> float:
+    # np.quantile gives the same, and its overhead is most of the analysis time of a large fleet.
+    position = share * (len(values) - 1)
+    below = int(position)
+    parted = np.partition(values, below)
+    low = float(parted[below])
+    return low if position == below else low + (position - below) * (float(parted[below + 1 :].min()) - low)

@@ -1,0 +1,156 @@
+"""Pods and their containers, and what they take of a node or a quota, as Kubernetes 1.34 counts it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from sizewright.base.units import SIZED, Amounts
+
+KUBERNETES_VERSION = "1.34"
+QosClass = Literal["Guaranteed", "Burstable", "BestEffort"]
+
+
+class ObjectKey(NamedTuple):
+    """An object within a known namespace, as owner references and owner series name it."""
+
+    kind: str
+    name: str
+
+
+class Heap(NamedTuple):
+    """The most memory that a runtime was told it may take."""
+
+    size_bytes: int
+    setting: str
+
+
+class OomKill(NamedTuple):
+    pod: str
+    container: str
+    at: float
+    # What it died at: 0 for no limit, None if unknown.
+    limit: int | None
+
+
+class Role(StrEnum):
+    APP = "app"
+    SIDECAR = "sidecar"
+    INIT = "init"
+
+
+@dataclass(frozen=True, slots=True)
+class Container:
+    name: str
+    role: Role = Role.APP
+    requests: Amounts = field(default_factory=dict)
+    limits: Amounts = field(default_factory=dict)
+    heap: Heap | None = None
+    # The resources whose resizePolicy is RestartContainer.
+    restarts_on_resize: tuple[str, ...] = ()
+
+    def request(self, resource: str) -> int | None:
+        """A limit with no request sets the request."""
+        return self.requests.get(resource, self.limits.get(resource))
+
+    @property
+    def effective_requests(self) -> Amounts:
+        return {**self.limits, **self.requests}
+
+
+@dataclass(frozen=True, slots=True)
+class PodShape:
+    """The resources of a pod or a template. Init containers come first, in their order."""
+
+    containers: tuple[Container, ...] = ()
+    pod_requests: Amounts = field(default_factory=dict)
+    pod_limits: Amounts = field(default_factory=dict)
+    overhead: Amounts = field(default_factory=dict)
+    # Whether activeDeadlineSeconds is set, which quota scopes ask.
+    has_deadline: bool = False
+
+    @property
+    def running(self) -> tuple[Container, ...]:
+        """App containers and native sidecars."""
+        return tuple(container for container in self.containers if container.role is not Role.INIT)
+
+    def container(self, name: str) -> Container | None:
+        return next((container for container in self.containers if container.name == name), None)
+
+    def reserved(self, resource: str) -> int:
+        """What the running pod sets aside."""
+        return self.pod_requests.get(resource) or sum(container.request(resource) or 0 for container in self.running)
+
+    def hpa_request(self, resource: str, container_name: str | None = None) -> int | None:
+        """The request as the HPA controller counts it, or None where it cannot compute a utilisation."""
+        if self.pod_requests.get(resource) and not container_name:
+            return self.pod_requests[resource] + self.overhead.get(resource, 0)
+        requests = [one.request(resource) for one in self.running if container_name in (None, one.name)]
+        return None if None in requests else sum(request or 0 for request in requests) or None
+
+
+@dataclass(frozen=True, slots=True)
+class Pod:
+    namespace: str
+    name: str
+    labels: Mapping[str, str]
+    owner: ObjectKey | None
+    shape: PodShape
+    created_at: float
+    ready_since: float | None
+    # Neither finished nor being deleted.
+    active: bool
+    oom_kills: tuple[OomKill, ...] = ()
+
+
+def pod_requests(shape: PodShape) -> dict[str, int]:
+    total = _aggregate(shape, lambda container: container.effective_requests)
+    # A pod-level limit sets the request only where no container asks for that resource.
+    total = _pod_level(shape.pod_limits) | total | _pod_level(shape.pod_requests)
+    return _add(total, shape.overhead)
+
+
+def pod_limits(shape: PodShape) -> dict[str, int]:
+    total = _aggregate(shape, lambda container: container.limits) | _pod_level(shape.pod_limits)
+    # Overhead does not turn "no limit" into a limit.
+    return _add(total, {resource: amount for resource, amount in shape.overhead.items() if total.get(resource)})
+
+
+def _aggregate(shape: PodShape, amounts: Callable[[Container], Amounts]) -> dict[str, int]:
+    running: dict[str, int] = {}
+    peak: dict[str, int] = {}
+    for container in shape.containers:
+        if container.role is Role.INIT:
+            # Init containers come first, so only the sidecars declared before this one are running.
+            peak = _greater(peak, _add(running, amounts(container)))
+        else:
+            running = _add(running, amounts(container))
+    return _greater(running, peak)
+
+
+def _pod_level(amounts: Amounts) -> dict[str, int]:
+    return {name: amount for name, amount in amounts.items() if name in SIZED or name.startswith("hugepages-")}
+
+
+def _add(left: Amounts, right: Amounts) -> dict[str, int]:
+    return {**left, **{name: left.get(name, 0) + amount for name, amount in right.items()}}
+
+
+def _greater(left: Amounts, right: Amounts) -> dict[str, int]:
+    return {**left, **{name: max(left.get(name, 0), amount) for name, amount in right.items()}}
+
+
+def has_pod_level_resources(shape: PodShape) -> bool:
+    return any(resource in shape.pod_requests or resource in shape.pod_limits for resource in SIZED)
+
+
+def qos_class(shape: PodShape) -> QosClass:
+    """A zero counts as not set. Pod-level resources, where there are any, decide alone."""
+    if has_pod_level_resources(shape):
+        requests = pod_requests(PodShape(shape.containers, shape.pod_requests, shape.pod_limits))
+        pairs = [(requests.get(resource), shape.pod_limits.get(resource)) for resource in SIZED]
+    else:
+        pairs = [(one.request(resource), one.limits.get(resource)) for one in shape.containers for resource in SIZED]
+    if not any(request or limit for request, limit in pairs):
+        return "BestEffort"
+    return "Guaranteed" if all(limit and request == limit for request, limit in pairs) else "Burstable"

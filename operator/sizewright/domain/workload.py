@@ -1,0 +1,128 @@
+"""A workload of any kind, with its pods and its autoscaler."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from sizewright.api.objects import Json, TargetRef
+from sizewright.api.proposal import describe_autoscaler
+from sizewright.api.selectors import LabelSelector
+from sizewright.domain.constraints import Constraints
+from sizewright.domain.pods import Container, ObjectKey, Pod, PodShape, Role
+
+
+def scaled_count(value: int | str, total: int, *, round_up: bool = True) -> int:
+    """A count, or a percentage such as `25%` of the total."""
+    if isinstance(value, int):
+        return value
+    hundredths = int(value.removesuffix("%")) * total
+    return -(-hundredths // 100) if round_up else hundredths // 100
+
+
+@dataclass(frozen=True, slots=True)
+class Autoscaler:
+    """An autoscaling/v2 HPA. Metrics and behaviour stay as the API gave them, since they are only passed on."""
+
+    name: str
+    min_replicas: int
+    max_replicas: int
+    metrics: tuple[Json, ...]
+    behavior: Json | None
+
+    def describe(self) -> str:
+        return describe_autoscaler(self.min_replicas, self.max_replicas, self.metrics)
+
+
+@dataclass(frozen=True)
+class Workload:
+    ref: TargetRef
+    uid: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    # Only those in Sizewright's own API group.
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    selector: LabelSelector | None = None
+    # None for kinds that do not scale.
+    replicas: int | None = None
+    replicas_path: tuple[str, ...] = ("spec", "replicas")
+    template: PodShape | None = None
+    template_path: tuple[str, ...] = ("spec", "template")
+    constraints: Constraints | None = None
+    max_surge: int | str = 0
+    max_unavailable: int | str = 0
+    # What the namespace's LimitRanges give a container that states nothing.
+    defaults: Container = field(default_factory=lambda: Container(""))
+    pods: tuple[Pod, ...] = ()
+    autoscaler: Autoscaler | None = None
+    # Why a custom resource could not be read as a workload.
+    defect: str | None = None
+
+    @property
+    def key(self) -> ObjectKey:
+        return ObjectKey(self.ref.kind, self.ref.name)
+
+    @property
+    def is_batch(self) -> bool:
+        return self.ref.group == "batch"
+
+    @property
+    def active_pods(self) -> tuple[Pod, ...]:
+        return tuple(pod for pod in self.pods if pod.active)
+
+    @property
+    def pod_labels(self) -> Mapping[str, str]:
+        return self.constraints.labels if self.constraints else self.pods[0].labels if self.pods else {}
+
+    @property
+    def priority_class(self) -> str:
+        return self.constraints.priority_class if self.constraints else ""
+
+    @cached_property
+    def live_shape(self) -> PodShape:
+        """A pod as admission left it, with injected containers and defaults; the template, if there is no pod."""
+        declared = {container.name for container in self.template.running} if self.template else set()
+        current = [pod for pod in self.pods if declared <= {container.name for container in pod.shape.running}]
+        if not current:
+            return self.template or PodShape()
+        return max(current, key=lambda pod: (pod.active, pod.created_at, pod.name)).shape
+
+    @cached_property
+    def shape(self) -> PodShape:
+        """What the next pod will get: the template, with what admission adds to it."""
+        live = self.live_shape
+        if self.template is None:
+            return live
+        # A pod of an older template may lack an init container that the next one gets.
+        members, position = list(live.containers), 0
+        for own in self.template.containers:
+            names = [one.name for one in members]
+            if own.name in names:
+                position = names.index(own.name)
+            else:
+                members.insert(position, own)
+            position += 1
+        containers = []
+        for container in members:
+            declared, defaults = self.template.container(container.name), self.defaults
+            if declared is None:
+                containers.append(container)
+                continue
+            # A live pod's own values count only where neither the template nor a LimitRange has one.
+            requests = {**container.requests, **defaults.requests, **declared.effective_requests}
+            containers.append(
+                replace(declared, requests=requests, limits={**container.limits, **defaults.limits, **declared.limits})
+            )
+        return replace(self.template, containers=tuple(containers), overhead=live.overhead)
+
+    def declares(self, container_name: str) -> bool:
+        """False for an injected container, which a patch of the workload cannot reach."""
+        return self.template is not None and self.template.container(container_name) is not None
+
+    def can_resize(self, container_name: str) -> bool:
+        """Without a template nothing shows which containers are injected, so all count as the workload's own."""
+        return self.template is None or self.declares(container_name)
+
+    def origin(self, container: Container) -> Literal["containers", "initContainers", "injected"]:
+        if not self.declares(container.name):
+            return "injected"
+        return "containers" if container.role is Role.APP else "initContainers"

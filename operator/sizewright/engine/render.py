@@ -1,0 +1,176 @@
+"""Makes a Recommendation out of a workload's advice, or out of the reason that there is none."""
+
+from dataclasses import replace
+
+import orjson
+
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.conditions import ConditionType, Finding, amend, stamp
+from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence
+from sizewright.api.objects import changed
+from sizewright.api.proposal import (
+    ContainerPolicy,
+    ContainerProposal,
+    EffectiveHpaSpec,
+    Prediction,
+    Proposal,
+    ResourcePolicy,
+    ScaleTarget,
+    VpaSpec,
+    recommended_parts,
+)
+from sizewright.api.recommendation import RecommendationStatus
+from sizewright.base.documents import to_yaml
+from sizewright.base.errors import Reason, SizewrightError
+from sizewright.base.units import CPU, MEMORY, SIZED, format_amounts, to_datetime
+from sizewright.config.layers import Config
+from sizewright.domain.advice import (
+    Advice,
+    AutoscalerAdvice,
+    Case,
+    ContainerAdvice,
+    NoAdviceError,
+    autoscaled_resources,
+)
+from sizewright.domain.change import Change
+from sizewright.domain.workload import Workload
+from sizewright.engine.remember import remember
+
+# These say that the history failed us, not that the earlier advice was wrong.
+_HISTORY_REASONS = (Reason.NO_METRICS, Reason.INSUFFICIENT_HISTORY, Reason.AMBIGUOUS_CLUSTER)
+_READY = Finding(ConditionType.READY, True, Reason.RECOMMENDATION_READY, "Recommendation is ready")
+_CURRENT = Finding(ConditionType.STALE, False, Reason.UP_TO_DATE, "The last run completed")
+
+
+def render_status(
+    type_: AnalyticsType, case: Case, outcome: Advice | SizewrightError, previous: RecommendationStatus
+) -> RecommendationStatus:
+    if isinstance(outcome, Advice):
+        status = _advised_status(type_, case, outcome, previous)
+        return changed(status, memory=remember(type_, case, status))
+    # The state of the pods or of the history passes, and says nothing against the advice. An edit of the keys may.
+    is_edited = previous.evidence is not None and previous.evidence.config_hash != case.config.digest
+    withdraws = is_edited and isinstance(outcome, NoAdviceError) and outcome.reason not in _HISTORY_REASONS
+    status = failed_status(outcome, previous, now=case.now, withdraws=withdraws)
+    return changed(status, memory=remember(type_, case, None))
+
+
+def _advised_status(
+    type_: AnalyticsType, case: Case, advice: Advice, previous: RecommendationStatus
+) -> RecommendationStatus:
+    workload, findings = case.workload, [*advice.findings.values(), _CURRENT]
+    status = RecommendationStatus(
+        action="None", evidence=_evidence(workload, advice, case.config), last_update_time=to_datetime(case.now)
+    )
+    if advice.is_empty:
+        # Type HPA, on a load that is not elastic.
+        not_ready = replace(advice.findings[ConditionType.ELASTIC], type=ConditionType.READY)
+        return changed(status, conditions=stamp([not_ready, *findings], previous.conditions, now=case.now))
+    proposal, change = _proposal(workload, advice), Change.of(workload, advice)
+    return changed(
+        status,
+        recommended_value=to_yaml(recommended_parts(type_, proposal)),
+        recommended_info=orjson.dumps(change.patch()).decode(),
+        current_info=orjson.dumps(change.patch(undo=True)).decode(),
+        action="Patch" if any(one.present != one.proposed for one in change.of_workload) else "None",
+        summary=_summary(proposal),
+        proposal=proposal,
+        conditions=stamp([_READY, *findings], previous.conditions, now=case.now),
+    )
+
+
+def failed_status(
+    error: SizewrightError, previous: RecommendationStatus, *, now: int, withdraws: bool = False
+) -> RecommendationStatus:
+    not_ready = Finding(ConditionType.READY, False, error.reason, str(error))
+    is_verdict = isinstance(error, NoAdviceError)
+    if previous.recommended_value and not withdraws:
+        findings = [Finding(ConditionType.STALE, True, error.reason, str(error)), *([not_ready] if is_verdict else [])]
+        return changed(previous, conditions=amend(previous.conditions, findings, now=now))
+    conditions = stamp([not_ready, *([_CURRENT] if is_verdict else [])], previous.conditions, now=now)
+    return RecommendationStatus(action="None", conditions=conditions, last_update_time=to_datetime(now))
+
+
+def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
+    hpa = workload.autoscaler
+    notes = [*(note for container in advice.containers for note in container.notes), *(advice.evidence.notes or ())]
+    return changed(
+        advice.evidence,
+        config_hash=config.digest,
+        autoscaler=AutoscalerEvidence(name=hpa.name, settings=hpa.describe()) if hpa else None,
+        containers=[_container_evidence(workload, container) for container in advice.containers] or None,
+        notes=notes or None,
+    )
+
+
+def _container_evidence(workload: Workload, advice: ContainerAdvice) -> ContainerEvidence:
+    present = advice.present
+    usage = {resource: sizing.evidence for resource, sizing in advice.sizings.items()}
+    return ContainerEvidence(
+        container_name=present.name,
+        origin=workload.origin(present),
+        requests=format_amounts(present.effective_requests) or None,
+        limits=format_amounts(present.limits) or None,
+        cpu=usage.get(CPU),
+        memory=usage.get(MEMORY),
+    )
+
+
+def _proposal(workload: Workload, advice: Advice) -> Proposal:
+    target = ScaleTarget(api_version=workload.ref.api_version, kind=workload.ref.kind, name=workload.ref.name)
+    containers = [_container(container) for container in advice.containers]
+    # A VPA and an HPA on one resource would fight.
+    policies = [_policy(container, autoscaled_resources(workload, advice)) for container in containers]
+    vpa = None
+    if any(policy.controlled_resources for policy in policies):
+        vpa = VpaSpec(target_ref=target, resource_policy=ResourcePolicy(container_policies=policies))
+    return Proposal(
+        replicas=advice.replicas,
+        effective_hpa=_effective_hpa(target, advice.autoscaler) if advice.autoscaler else None,
+        containers=containers or None,
+        vertical_pod_autoscaler=vpa,
+    )
+
+
+def _summary(proposal: Proposal) -> str:
+    parts = [f"{proposal.replicas} replicas"] if proposal.replicas is not None else []
+    if autoscaler := proposal.effective_hpa:
+        parts.append(f"HPA {autoscaler.describe()}")
+    for container in proposal.containers or ():
+        parts.append(
+            f"{container.container_name} {'/'.join(container.target.get(resource, '-') for resource in SIZED)}"
+        )
+    return ", ".join(parts if len(parts) <= 4 else [*parts[:3], f"{len(parts) - 3} more"])
+
+
+def _effective_hpa(target: ScaleTarget, advice: AutoscalerAdvice) -> EffectiveHpaSpec:
+    return EffectiveHpaSpec(
+        scale_target_ref=target,
+        min_replicas=advice.min_replicas,
+        max_replicas=advice.max_replicas,
+        metrics=list(advice.metrics),
+        behavior=advice.behavior,
+        prediction=Prediction.of(advice.period_seconds) if advice.period_seconds else None,
+    )
+
+
+def _container(advice: ContainerAdvice) -> ContainerProposal:
+    sizings = advice.sizings.items()
+    return ContainerProposal(
+        container_name=advice.present.name,
+        target=format_amounts(advice.requests),
+        lower_bound=format_amounts({resource: sizing.lower for resource, sizing in sizings}),
+        upper_bound=format_amounts({resource: sizing.upper for resource, sizing in sizings}),
+        uncapped_target=format_amounts({resource: sizing.uncapped for resource, sizing in sizings}),
+        limits=format_amounts(advice.limits) or None,
+    )
+
+
+def _policy(container: ContainerProposal, excluded: set[str]) -> ContainerPolicy:
+    resources = [resource for resource in container.target if resource not in excluded]
+    return ContainerPolicy(
+        container_name=container.container_name,
+        controlled_resources=resources,
+        min_allowed={resource: container.lower_bound[resource] for resource in resources} or None,
+        max_allowed={resource: container.upper_bound[resource] for resource in resources} or None,
+    )

@@ -1,0 +1,1 @@
+"""Internal: writes a Change into files."""

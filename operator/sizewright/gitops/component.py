@@ -1,0 +1,125 @@
+"""`--to`: brings a directory in line with the advice."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+from sizewright.api.evidence import Evidence
+from sizewright.api.objects import Json
+from sizewright.api.recommendation import Recommendation
+from sizewright.base.documents import file_error, parse_documents, unpack
+from sizewright.base.units import same_quantity
+from sizewright.domain.change import HPA, RESOURCE_FIELDS, SETTING_AT, Change, ContainerRef, Entry
+from sizewright.domain.pods import ObjectKey
+from sizewright.gitops.component_files import AUTOSCALER, HPA_PATCH, PATCH, SIDECARS, file_name, is_marked, render
+from sizewright.gitops.exports import Export, Plan
+from sizewright.gitops.updates import Update
+
+
+@dataclass(frozen=True)
+class Component:
+    directory: Path
+    needs_complete_input: ClassVar[bool] = True
+
+    def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
+        own = _own_files(self.directory)
+        exports = [_carry_over(one, _read_earlier(one.advice, own)) for one in plan.exports]
+        written, notes = {one.ref.identity: one for one in exports}, list(plan.notes)
+        for asked, kept in zip(plan.exports, exports, strict=True):
+            if asked.autoscaler and kept.autoscaler and asked.autoscaler["kind"] != kept.autoscaler["kind"]:
+                notes.append(f"{kept.ref}: its exported HPA is in force, and stays in place of the VPA")
+        for one in plan.left_out:
+            if one.ref.identity not in written and _in_force(earlier := _read_earlier(one.advice, own)):
+                written[one.ref.identity] = earlier
+                notes.append(f"{one.ref}: its earlier export is in force, and stays")
+        ordered = sorted(written.values(), key=lambda one: (one.ref.namespace, one.ref.name, one.ref.identity))
+        wanted = {name: text.encode() for name, text in render(ordered, plan.namesakes()).items()}
+        for name in (*wanted, "kustomization.yml", "Kustomization"):
+            if name not in own and ((self.directory / name).exists() or (self.directory / name).is_symlink()):
+                raise file_error(
+                    self.directory / name, "was not written by an export; give --to a directory of its own"
+                )
+        # In this order the kustomization never names a file that is absent.
+        names = [*wanted, *sorted(own.keys() - wanted.keys())]
+        found = [
+            Update(self.directory / name, own.get(name), wanted.get(name))
+            for name in names
+            if name not in own or own[name].replace(b"\r\n", b"\n") != wanted.get(name)
+        ]
+        return Plan(exports, plan.left_out, notes), found
+
+
+def _own_files(directory: Path) -> dict[str, bytes]:
+    try:
+        paths = [path for path in directory.glob("*.yaml") if path.is_file() and not path.is_symlink()]
+        return {path.name: content for path in paths if is_marked(content := path.read_bytes())}
+    except OSError as error:
+        raise file_error(error.filename or directory, error.strerror or "cannot be read") from None
+
+
+def _read_earlier(advice: Recommendation, files: Mapping[str, bytes]) -> Export:
+    """What an earlier export put in force. Dropping it from the component would undo it in the cluster."""
+    ref = advice.spec.target_ref
+
+    def manifest(role: str) -> Json:
+        name = file_name(ref, role)
+        text = files.get(name, b"").decode(errors="replace")
+        return next(iter(unpack(parse_documents(text, name), name)), {}) if text else {}
+
+    patch, hpa = manifest(PATCH), manifest(HPA_PATCH)
+    try:
+        change = Change.from_patch(ref, {"spec": patch["spec"]} if patch else {})
+        change = replace(change, pod_path=change.pod_path if change.sets_resources else Change.stored(advice).pod_path)
+        for key, value in manifest(SIDECARS).get("data", {}).items():
+            name, kind, resource = key.rsplit("_", 2)
+            entry = Entry(
+                ObjectKey(ref.kind, ref.name), ContainerRef(name, True), SETTING_AT[kind, resource], None, value
+            )
+            change = replace(change, entries=(*change.entries, entry))
+        change = change.with_hpa(hpa["metadata"]["name"], hpa["spec"]) if hpa else change
+    except (KeyError, TypeError, ValueError):
+        raise file_error(ref, "its files in the component were edited; remove them") from None
+    return Export(advice, change, manifest(AUTOSCALER) or None)
+
+
+def _in_force(earlier: Export) -> bool:
+    entries = earlier.change.of_workload
+    return all(_is_present(earlier.advice, one) for one in entries) if entries else _own_hpa(earlier) is not None
+
+
+def _carry_over(export: Export, earlier: Export) -> Export:
+    # The advice omits a limit that is already right, also where only the earlier patch makes it so.
+    change, before = export.change, earlier.change
+    advised = {(one.container, one.field) for one in change.entries}
+    kept = (one for one in before.entries if one.container and (one.container, one.field) not in advised)
+    change = replace(change, entries=(*change.entries, *(one for one in kept if _is_present(export.advice, one))))
+    if own := _own_hpa(earlier):
+        # No base holds this HPA, so there is nothing to patch.
+        manifest = {**own, "spec": own["spec"] | change.hpa_spec}
+        return Export(export.advice, replace(change, entries=change.of_workload), manifest)
+    evidence = export.advice.status.evidence
+    if not change.hpa_name and evidence and evidence.autoscaler and evidence.autoscaler.name == before.hpa_name:
+        change = change.with_hpa(evidence.autoscaler.name, before.hpa_spec)
+    return replace(export, change=change)
+
+
+def _own_hpa(earlier: Export) -> Json | None:
+    """The exported HPA, if it is now the one that scales the workload."""
+    evidence, manifest = earlier.advice.status.evidence, earlier.autoscaler
+    if not (manifest and evidence and evidence.autoscaler and manifest.get("kind") == HPA):
+        return None
+    return manifest if manifest.get("metadata", {}).get("name") == evidence.autoscaler.name else None
+
+
+def _is_present(advice: Recommendation, entry: Entry) -> bool:
+    """Whether the workload has the entry's value today."""
+    evidence = advice.status.evidence or Evidence()
+    if entry.container is None:
+        return evidence.replicas is not None and entry.proposed == evidence.replicas.current_replicas
+    kind, resource = RESOURCE_FIELDS[entry.field]
+    return any(
+        same_quantity(entry.proposed, ((one.limits if kind == "limits" else one.requests) or {}).get(resource))
+        for one in evidence.containers or ()
+        if one.container_name == entry.container.name
+    )

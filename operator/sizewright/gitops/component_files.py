@@ -1,0 +1,135 @@
+"""The files of a Kustomize component: their names, their mark and their text."""
+
+import re
+from collections.abc import Iterable
+
+from sizewright.api.objects import Json, TargetRef, short_hash
+from sizewright.api.proposal import utilization_target
+from sizewright.base.documents import to_yaml
+from sizewright.base.paths import Named, escape_pattern
+from sizewright.domain.change import HPA, RESOURCE_FIELDS, Change
+from sizewright.gitops.exports import Export
+
+MARK = "# Written by `sizewright export`, which replaces or removes this file.\n"
+KUSTOMIZATION = "kustomization.yaml"
+PATCH, SIDECARS, HPA_PATCH, HPA_V1_PATCH, AUTOSCALER = "patch", "sidecars", "hpa-patch", "hpa-v1-patch", "autoscaler"
+# Kustomize has no schema for a custom resource, and would replace the list. It reads one from this comment.
+_MERGE_BY_NAME = '# {"type":"array","x-kubernetes-patch-merge-key":"name","x-kubernetes-patch-strategy":"merge"}'
+_CREATE = {"create": True}
+
+
+def file_name(ref: TargetRef, role: str) -> str:
+    parts = (ref.namespace, ref.kind.lower(), ref.name)
+    stem = "_".join(re.sub(r"[^a-z0-9.-]", "-", part).strip(".-") for part in parts)
+    # The hash keeps names apart that differ only in what is dropped here.
+    if stem != "_".join(parts) or len(stem) > 120 or ref.group not in ("apps", "batch"):
+        stem = f"{stem[:120]}_{short_hash(ref.identity)}"
+    return f"{stem}.{role}.yaml"
+
+
+def is_marked(content: bytes) -> bool:
+    # Git may have changed the line ends.
+    return content.startswith(MARK.rstrip().encode())
+
+
+def render(exports: Iterable[Export], namesakes: set[tuple[str, str]]) -> dict[str, str]:
+    component = _Component(namesakes)
+    for export in exports:
+        component.add(export.change, export.autoscaler)
+    head = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}
+    lists = {"patches": component.patches, "replacements": component.replacements}
+    # Kustomize refuses a component with no field at all.
+    body = {"resources": component.resources, **{key: items for key, items in lists.items() if items}}
+    files = {**component.files, KUSTOMIZATION: to_yaml(head | body, sort_keys=False)}
+    return {name: MARK + text for name, text in files.items()}
+
+
+class _Component:
+    def __init__(self, namesakes: set[tuple[str, str]]) -> None:
+        self._namesakes = namesakes
+        self.files: dict[str, str] = {}
+        self.resources: list[str] = []
+        self.patches: list[Json] = []
+        self.replacements: list[Json] = []
+
+    def add(self, change: Change, autoscaler: Json | None) -> None:
+        ref, sidecars = change.ref, change.only(lambda one: one.container and one.container.is_sidecar)
+        if patch := change.only(lambda one: one not in sidecars.entries).patch():
+            target = {"group": ref.group, "kind": ref.kind}
+            self._patch(change, PATCH, ref.api_version, target, ref.name, patch)
+        if sidecars.entries:
+            self._sidecars(sidecars)
+        if change.hpa_name:
+            self._hpa(change, change.hpa_name, change.hpa_spec)
+        if autoscaler:
+            self._resource(change, AUTOSCALER, autoscaler)
+
+    def _namespaces(self, change: Change, kind: str, name: str) -> list[str]:
+        """Kustomize counts a manifest without a namespace as being in `default`."""
+        own = change.ref.namespace
+        return [own] if (kind, name) in self._namesakes or own == "default" else [own, "default"]
+
+    def _select(self, change: Change, kind: str, name: str) -> Json:
+        """For replacements, which cannot ask for a manifest without a namespace."""
+        namespace = {"namespace": change.ref.namespace} if (kind, name) in self._namesakes else {}
+        return {"kind": kind, "name": name, **namespace}
+
+    def _resource(self, change: Change, role: str, manifest: Json) -> None:
+        self.resources.append(file_name(change.ref, role))
+        self.files[self.resources[-1]] = to_yaml(manifest)
+
+    def _patch(self, change: Change, role: str, api_version: str, target: Json, name: str, body: Json) -> None:
+        metadata = {"name": name, "namespace": change.ref.namespace}
+        manifest = {"apiVersion": api_version, "kind": target["kind"], "metadata": metadata, **body}
+        text = to_yaml(manifest, sort_keys=False)
+        if target["group"] not in ("apps", "batch", "autoscaling"):
+            text = re.sub(r"(?m)^ +containers:$", lambda found: f"{found[0]} {_MERGE_BY_NAME}", text)
+        path = file_name(change.ref, role)
+        self.files[path] = text
+        namespace = "|".join(map(escape_pattern, self._namespaces(change, target["kind"], name)))
+        patterns = {key: escape_pattern(value) for key, value in {**target, "name": name}.items()}
+        self.patches.append({"path": path, "target": {**patterns, "namespace": namespace}})
+
+    def _sidecars(self, change: Change) -> None:
+        """A patch would move them ahead of the other init containers, and so change the order of start."""
+        ref = change.ref
+        name = f"sizewright-{short_hash(ref.identity)}"
+        metadata = {"name": name, "annotations": {"config.kubernetes.io/local-config": "true"}}
+        entries = {
+            "_".join((one.container.name, *RESOURCE_FIELDS[one.field])): one for one in change.entries if one.container
+        }
+        data = {key: one.proposed for key, one in entries.items()}
+        self._resource(change, SIDECARS, {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+        for key, entry in entries.items():
+            # Kustomize searches for a pattern in the name as it is written, quotes included.
+            field = ".".join(
+                rf"[name=^\W?{escape_pattern(step.name)}\W?$]" if isinstance(step, Named) else str(step)
+                for step in change.path(entry)
+            )
+            targets = [{"select": self._select(change, ref.kind, ref.name), "fieldPaths": [field], "options": _CREATE}]
+            source = {"kind": "ConfigMap", "name": name, "fieldPath": f"data.{key}"}
+            self.replacements.append({"source": source, "targets": targets})
+
+    def _hpa(self, change: Change, name: str, spec: Json) -> None:
+        target = {"group": "autoscaling", "kind": HPA, "version": "v2"}
+        self._patch(change, HPA_PATCH, "autoscaling/v2", target, name, {"spec": spec})
+        required = self._select(change, HPA, name)
+        if old_form := v1_spec(spec):
+            target = {**target, "version": "v1"}
+            self._patch(change, HPA_V1_PATCH, "autoscaling/v1", target, name, {"spec": old_form})
+        else:
+            required["version"] = "v2"
+        if change.sets_resources:
+            # A patch that matches nothing is silent. This copy of a field onto itself fails the build instead,
+            # so the requests cannot arrive without their targets.
+            self.replacements.append(
+                {"source": {**required, "fieldPath": "kind"}, "targets": [{"select": required, "fieldPaths": ["kind"]}]}
+            )
+
+
+def v1_spec(spec: Json) -> Json | None:
+    """The same for an autoscaling/v1 manifest, which can hold only a CPU target."""
+    targets = [utilization_target(metric) for metric in spec["metrics"]]
+    if len(targets) != 1 or not (only := targets[0]) or not only.is_pod_cpu:
+        return None
+    return {**{key: spec[key] for key in spec if key != "metrics"}, "targetCPUUtilizationPercentage": only.percent}

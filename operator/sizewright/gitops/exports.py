@@ -1,0 +1,57 @@
+"""What an export does to each workload, in whichever form it is written."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple, Protocol
+
+from sizewright.api.objects import Json, TargetRef
+from sizewright.api.recommendation import Recommendation
+from sizewright.domain.change import HPA, Change
+from sizewright.gitops.updates import Update
+
+
+@dataclass(frozen=True)
+class Export:
+    advice: Recommendation
+    change: Change
+    # The manifest of a new one.
+    autoscaler: Json | None = None
+
+    @property
+    def ref(self) -> TargetRef:
+        return self.change.ref
+
+
+class LeftOut(NamedTuple):
+    advice: Recommendation
+    why: str
+
+    @property
+    def ref(self) -> TargetRef:
+        return self.advice.spec.target_ref
+
+
+@dataclass
+class Plan:
+    exports: list[Export] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def namesakes(self) -> set[tuple[str, str]]:
+        """The kinds and names that occur in several namespaces, so that a manifest without one could be either."""
+        homes: dict[tuple[str, str], set[str]] = {}
+        for advice in (*(one.advice for one in self.exports), *(one.advice for one in self.left_out)):
+            ref, evidence = advice.spec.target_ref, advice.status.evidence
+            homes.setdefault((ref.kind, ref.name), set()).add(ref.namespace)
+            if evidence and evidence.autoscaler:
+                homes.setdefault((HPA, evidence.autoscaler.name), set()).add(ref.namespace)
+        return {key for key, namespaces in homes.items() if len(namespaces) > 1}
+
+
+class ExportTarget(Protocol):
+    """A place in Git that can take changes."""
+
+    # Whether it removes what the input does not mention, so that a partial analysis must not reach it.
+    needs_complete_input: ClassVar[bool]
+
+    def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
+        """The plan as far as it can be placed, and the files that would change. It writes nothing."""

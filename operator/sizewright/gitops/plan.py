@@ -1,0 +1,120 @@
+"""Chooses the advice to export, and says why the rest is left out."""
+
+from collections.abc import Sequence
+
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.conditions import ConditionType, flaws, is_true
+from sizewright.api.objects import Json
+from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
+from sizewright.api.recommendation import Recommendation, by_workload
+from sizewright.base.errors import InputError, Reason
+from sizewright.domain.change import HPA, Change
+from sizewright.gitops.exports import Export, LeftOut, Plan
+
+
+def make_plan(
+    recommendations: Sequence[Recommendation],
+    autoscaler: AutoscalerKind | None,
+    min_saving: float | None,
+    low_confidence: bool,
+) -> Plan:
+    plan, groups = Plan(), by_workload(recommendations)
+    for group in groups:
+        objections = [(one, _objection(one, low_confidence)) for one in group]
+        plan.left_out += [LeftOut(one, why) for one, why in objections if why]
+        group[:] = [one for one, why in objections if not why]
+    for group in filter(None, groups):
+        advice = _choose(group, plan)
+        export = _export(advice, autoscaler, plan)
+        monthly = advice.saving.monthly if advice.saving else 0
+        if min_saving is not None and monthly < min_saving:
+            plan.left_out.append(LeftOut(advice, f"saves {monthly:,.2f} a month, under --min-saving {min_saving:g}"))
+        elif export.change.entries or export.autoscaler:
+            plan.exports.append(export)
+        else:
+            plan.left_out.append(LeftOut(advice, _why_empty(advice)))
+    return plan
+
+
+def _objection(one: Recommendation, low_confidence: bool) -> str | None:
+    conditions, ref = one.status.conditions, one.spec.target_ref
+    for flaw, condition in flaws(conditions):
+        is_waivable = flaw.type is ConditionType.LOW_CONFIDENCE
+        if flaw.stops_export and not (is_waivable and low_confidence):
+            hint = " (--include-low-confidence takes it)" if is_waivable else ""
+            return f"{flaw.label}{hint}: {condition.reason}: {condition.message}"
+    if not is_true(conditions, ConditionType.READY) or one.status.proposal is None:
+        return "not ready: it holds no proposal"
+    if (ref.group, ref.kind) == ("batch", "Job"):
+        return "the pod template of a Job is immutable; set the requests where the Job is made"
+    return None
+
+
+def _choose(group: list[Recommendation], plan: Plan) -> Recommendation:
+    first, *others = group
+    ref = first.spec.target_ref
+    for other in others:
+        both = f"{first.metadata.name} and {other.metadata.name}"
+        if first.spec.type is AnalyticsType.COMBINED and other.spec.type is not first.spec.type:
+            plan.notes.append(f"{ref}: took the Combined advice in place of {other.metadata.name}")
+        elif first.spec.type.sizes_requests != other.spec.type.sizes_requests:
+            raise InputError(
+                Reason.INVALID_SETTING,
+                f"{ref} has both {other.spec.type} and {first.spec.type} advice ({both}). Each assumes "
+                "that the other is not applied, so together they under-provision. "
+                "Use type Combined, or choose with --type or --analytics",
+            )
+        elif _substance(first, other.spec.type) != _substance(other, other.spec.type):
+            raise InputError(Reason.INVALID_SETTING, f"{ref} has differing advice ({both}); choose with --analytics")
+    return first
+
+
+def _substance(one: Recommendation, type_: AnalyticsType) -> object:
+    proposal = one.status.proposal or Proposal()
+    return proposal.effective_hpa, None if type_ is AnalyticsType.HPA else Change.stored(one).patch()
+
+
+def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: Plan) -> Export:
+    ref, change, new = advice.spec.target_ref, Change.stored(advice), None
+    present = advice.status.evidence.autoscaler if advice.status.evidence else None
+    if present and kind is AutoscalerKind.EHPA:
+        plan.notes.append(f"{ref}: no EffectiveHPA is written beside its HPA {present.name}")
+    elif kind and (kind is AutoscalerKind.VPA or not present):
+        new = autoscaler_manifest(advice, kind)
+        if new is None:
+            plan.notes.append(f"{ref}: its {advice.spec.type} advice proposes no {kind.upper()}")
+    # An EffectiveHPA in Preview scales nothing, and new requests hold only at the count that they were sized for.
+    needs_count = kind is AutoscalerKind.EHPA and change.sets_resources
+    if present or (new and kind is not AutoscalerKind.VPA and not needs_count):
+        change = change.only(lambda entry: entry.field is not Setting.REPLICAS)
+    if new and kind is AutoscalerKind.EHPA:
+        plan.notes.append(f"{ref}: the EffectiveHPA is in Preview, and scales only once scaleStrategy is Auto")
+    return Export(advice, change, new)
+
+
+def autoscaler_manifest(advice: Recommendation, kind: AutoscalerKind) -> Json | None:
+    ref, proposal = advice.spec.target_ref, advice.status.proposal or Proposal()
+    source = proposal.vertical_pod_autoscaler if kind is AutoscalerKind.VPA else proposal.effective_hpa
+    if source is None:
+        return None
+    api_version, name = {
+        AutoscalerKind.HPA: ("autoscaling/v2", HPA),
+        AutoscalerKind.EHPA: ("autoscaling.crane.io/v1alpha1", "EffectiveHorizontalPodAutoscaler"),
+        AutoscalerKind.VPA: ("autoscaling.k8s.io/v1", "VerticalPodAutoscaler"),
+    }[kind]
+    spec = source.to_json()
+    if kind is AutoscalerKind.HPA:
+        spec = {key: value for key, value in spec.items() if key not in ("scaleStrategy", "prediction")}
+    # Workloads of two kinds may share a name.
+    own_name = ref.name if ref.kind == "Deployment" else f"{ref.name}-{ref.kind.lower()}"
+    metadata = {"name": own_name, "namespace": ref.namespace}
+    return {"apiVersion": api_version, "kind": name, "metadata": metadata, "spec": spec}
+
+
+def _why_empty(advice: Recommendation) -> str:
+    proposal = advice.status.proposal or Proposal()
+    if proposal.effective_hpa:
+        return "the advice is a new autoscaler, which needs --to with --autoscaler hpa or ehpa"
+    if proposal.containers:
+        return "only injected containers have advice, and a patch cannot reach them"
+    return "an autoscaler owns its replica count" if proposal.replicas is not None else "nothing is proposed"

@@ -1,0 +1,57 @@
+"""Changes to files: shown as a diff, or written whole."""
+
+import contextlib
+import difflib
+import io
+import os
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from sizewright.base.documents import file_error
+
+
+@dataclass(frozen=True)
+class Update:
+    path: Path
+    # None where the file is absent.
+    before: bytes | None
+    after: bytes | None
+
+    def diff(self) -> bytes:
+        sides = (self.before, self.after)
+        old, new = (io.BytesIO(side or b"").readlines() for side in sides)
+        old_name, new_name = (b"/dev/null" if side is None else os.fsencode(self.path) for side in sides)
+        lines = difflib.diff_bytes(difflib.unified_diff, old, new, old_name, new_name)
+        return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+
+    def write(self) -> None:
+        try:
+            if self.after is None:
+                self.path.unlink()
+            elif self.path.exists() and not self.path.is_file():
+                # A pipe or a device must not be replaced.
+                self.path.write_bytes(self.after)
+            else:
+                self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+                replace_file(self.path, self.after)
+        except OSError as error:
+            raise file_error(self.path, f"cannot be written: {error.strerror}") from None
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """A link stays a link, and the file keeps its mode. Raises OSError."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".sizewright-{secrets.token_hex(6)}")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,1 @@
+"""Internal: ordered steps from what usage asks for to what is proposed."""

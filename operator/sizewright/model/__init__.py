@@ -1,1 +1,0 @@
-"""Internal: frozen values that the other layers exchange."""

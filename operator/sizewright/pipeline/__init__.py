@@ -1,1 +1,0 @@
-"""Internal: one run, from an Analytics to its Recommendations. It only reads."""

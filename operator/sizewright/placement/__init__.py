@@ -1,1 +1,0 @@
-"""Internal: pure functions that say whether the cluster would accept and schedule a proposal."""

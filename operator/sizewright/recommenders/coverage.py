@@ -1,0 +1,109 @@
+"""How much history there is, and whether it is enough."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sizewright.api.conditions import ConditionType, Finding
+from sizewright.api.evidence import HistoryEvidence
+from sizewright.base.errors import Reason
+from sizewright.base.units import HOUR, MINUTE, format_duration, format_time, to_datetime
+from sizewright.config.keys import CommonKeys
+from sizewright.domain.advice import NoAdviceError
+from sizewright.domain.history import METRIC_NAMES, History, Series, highest
+from sizewright.domain.workload import Workload
+
+_FINE_STEP_SECONDS = 5 * MINUTE
+_LONGEST_SILENCE_SECONDS = 2 * HOUR
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    start: int
+    end: int
+    observed_seconds: int
+    # What counts against the history keys: for jobs, which idle by design, the time since the first sample.
+    length_seconds: int
+
+
+def measure(series: Sequence[Series], *, now: int, is_batch: bool, finer: Coverage | None = None) -> Coverage | None:
+    """A coarse step at either end may hold a single sample, so it counts only as far as `finer` confirms it."""
+    if not series:
+        return None
+    union = highest(series)
+    steps = int(np.count_nonzero(~np.isnan(union.values)))
+    if union.step <= _FINE_STEP_SECONDS and union.end <= now:
+        observed, start = steps * union.step, union.start - union.step
+    else:
+        observed, start = max(0, steps - 2) * union.step, min(now, union.start)
+        if finer:
+            observed = max(observed, min(finer.observed_seconds, steps * union.step))
+            start = max(min(start, finer.start), union.start - union.step)
+    return Coverage(start, min(now, union.end), observed, now - start if is_batch else observed)
+
+
+def check_cluster(history: History) -> None:
+    values = Counter(label for label, _ in history.cluster_labels)
+    if rivals := [f"{label}={value}" for label, value in sorted(history.cluster_labels) if values[label] > 1]:
+        raise NoAdviceError(
+            Reason.AMBIGUOUS_CLUSTER,
+            f"its series come from several clusters ({', '.join(rivals[:5])}); "
+            f"choose one with the setting --prometheus-label {rivals[0]}",
+        )
+
+
+def no_metrics(resources: Sequence[str], window_seconds: int) -> NoAdviceError:
+    metrics = " or ".join(METRIC_NAMES[resource] for resource in resources)
+    return NoAdviceError(
+        Reason.NO_METRICS,
+        f"Prometheus has no {metrics} series for its containers in the last {format_duration(window_seconds)}; "
+        "`sizewright doctor` checks the scrape",
+    )
+
+
+def insufficient(coverage: Coverage, keys: CommonKeys, *, now: int) -> NoAdviceError:
+    enough_at = now + keys.min_history_length - coverage.length_seconds
+    return NoAdviceError(
+        Reason.INSUFFICIENT_HISTORY,
+        f"found {format_duration(coverage.length_seconds)} of history, and min-history-length is "
+        f"{format_duration(keys.min_history_length)}; if samples keep coming, it will do at {format_time(enough_at)}",
+    )
+
+
+def confidence(
+    workload: Workload, coverages: Mapping[str, Coverage], missing: Sequence[str], keys: CommonKeys, *, now: int
+) -> Finding:
+    """`coverages` are keyed by what they describe, in words; `missing` describes what got no number."""
+    if missing:
+        return Finding(ConditionType.LOW_CONFIDENCE, True, Reason.MISSING_METRIC, "; ".join(missing))
+    subject, shortest = min(coverages.items(), key=lambda item: item[1].length_seconds)
+    length = (
+        f"{subject} has {format_duration(shortest.length_seconds)} of history, and confident-history-length is "
+        f"{format_duration(keys.confident_history_length)}"
+    )
+    stopped, earliest = min(coverages.items(), key=lambda item: item[1].end)
+    if shortest.length_seconds < keys.confident_history_length:
+        reason, message = Reason.SHORT_HISTORY, length
+    elif workload.active_pods and not workload.is_batch and now - earliest.end > _LONGEST_SILENCE_SECONDS:
+        reason, message = (
+            Reason.HISTORY_ENDS_EARLY,
+            f"pods are running, but {stopped} ends at {format_time(earliest.end)}",
+        )
+    else:
+        reason, message = Reason.ENOUGH_HISTORY, length
+    return Finding(ConditionType.LOW_CONFIDENCE, reason is not Reason.ENOUGH_HISTORY, reason, message)
+
+
+def history_evidence(history: History, coverage: Coverage, window_seconds: int) -> HistoryEvidence:
+    return HistoryEvidence(
+        start=to_datetime(coverage.start),
+        end=to_datetime(coverage.end),
+        window_seconds=window_seconds,
+        observed_seconds=coverage.observed_seconds,
+        coverage=min(1, coverage.observed_seconds / window_seconds),
+        pods=len({pod for containers in history.usage.values() for pods in containers.values() for pod in pods}),
+        scrape_interval_seconds=history.scrape_interval_seconds,
+        attribution="OwnerSeries" if history.by_owner_series else "PodNames",
+    )

@@ -1,0 +1,1 @@
+"""Internal: Recommendations as people read them."""

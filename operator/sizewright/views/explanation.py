@@ -1,0 +1,112 @@
+"""One Recommendation's evidence, in words."""
+
+from collections.abc import Iterator
+
+from sizewright.api.evidence import Evidence, UsageEvidence
+from sizewright.api.proposal import Proposal
+from sizewright.api.recommendation import Recommendation
+from sizewright.base.units import CPU, MEMORY, format_duration, format_time, format_usage
+from sizewright.views.rows import backtest_rows, change_rows
+from sizewright.views.terminal import printable, styled, wrapped
+
+_FORMULAS = {
+    "replicas": "P / (R x cpu-target-utilization)",
+    "averageUtilization": "pod P99 / R",
+    "minReplicas": "lo / (R x max-cpu-target-utilization)",
+    "maxReplicas": "P x max-replicas-factor / (R x averageUtilization)",
+}
+
+
+def explanation(recommendation: Recommendation) -> str:
+    status = recommendation.status
+    evidence, proposal = status.evidence or Evidence(), status.proposal or Proposal()
+    sections = {
+        "Advice": [
+            f"{row.container} {row.setting}: {row.present or 'none'} -> {row.proposed}".strip()
+            for row in change_rows(recommendation)
+        ],
+        "History": _history(evidence),
+        "Requests": _requests(evidence, proposal),
+        "Replicas": _replicas(evidence),
+        "Forecast": _forecast(evidence),
+        "Backtest": _backtest(recommendation),
+        "Saving": _saving(recommendation),
+        "Resize": [evidence.resize.message] if evidence.resize else [],
+        "Notes": [f"{note.reason}: {note.message}" for note in evidence.notes or ()],
+        "Conditions": [f"{one.type}={one.status} ({one.reason}): {one.message}" for one in status.conditions or ()],
+    }
+    lines = [styled(printable(f"{recommendation.spec.target_ref}, type {recommendation.spec.type}"), bold=True)]
+    for title, section in sections.items():
+        if body := [wrapped(line) for line in section]:
+            lines += ["", styled(title, bold=True), *body]
+    return "\n".join(lines)
+
+
+def _history(evidence: Evidence) -> Iterator[str]:
+    if found := evidence.history:
+        yield (
+            f"{format_duration(found.observed_seconds)} of samples ({found.coverage:.0%} of the last "
+            f"{format_duration(found.window_seconds)}), from {format_time(found.start.timestamp())} to "
+            f"{format_time(found.end.timestamp())}"
+        )
+        interval = (
+            f", scraped every {format_duration(found.scrape_interval_seconds)}" if found.scrape_interval_seconds else ""
+        )
+        means = "owner series" if found.attribution == "OwnerSeries" else "name"
+        yield f"{found.pods} pods, found by {means}{interval}"
+
+
+def _requests(evidence: Evidence, proposal: Proposal) -> Iterator[str]:
+    for figures, proposed in zip(evidence.containers or (), proposal.containers or (), strict=False):
+        for resource, usage in ((CPU, figures.cpu), (MEMORY, figures.memory)):
+            if usage and (target := proposed.target.get(resource)):
+                uncapped = proposed.uncapped_target.get(resource)
+                detour = f" ({uncapped} without it)" if uncapped != target else ""
+                outcome = f"{target}, set by {usage.rule}{detour}"
+                yield f"{figures.container_name} {resource}: {_usage(resource, usage)}; {outcome}"
+        if figures.origin == "injected":
+            yield f"{figures.container_name} is not in the pod template; set its resources where it is injected"
+
+
+def _usage(resource: str, usage: UsageEvidence) -> str:
+    if usage.at_percentile is None:
+        return "no samples"
+    level = "the peak" if usage.percentile == 1 else f"P{100 * usage.percentile:g}"
+    others = (("mean", usage.mean), ("peak", usage.peak if usage.percentile < 1 else None), ("RSS", usage.rss_peak))
+    shown = ", ".join(f"{name} {format_usage(resource, value)}" for name, value in others if value is not None)
+    return f"{level} is {format_usage(resource, usage.at_percentile)} ({shown}), plus {usage.margin:.0%}"
+
+
+def _replicas(evidence: Evidence) -> Iterator[str]:
+    if load := evidence.replicas:
+        yield (
+            f"In cores: R (a pod's request) {load.pod_request_cores:.4g}, pod P99 {load.pod_p99_cores:.4g}, "
+            f"lo {load.low_cores:.4g}, hi {load.high_cores:.4g}, peak {load.peak_cores:.4g}, "
+            f"P (percentile of history and forecast) {load.percentile_cores:.4g}"
+        )
+        for name, rule in load.rules.items():
+            unheld = (load.before_dead_band or {}).get(name)
+            yield f"{name}: {_FORMULAS.get(name, name)}; set by {rule}{f' ({unheld} without it)' if unheld else ''}"
+
+
+def _forecast(evidence: Evidence) -> Iterator[str]:
+    if forecast := evidence.forecast:
+        yield forecast.reason
+        error = (
+            f"; {forecast.relative_error:.2f} of the error of repeating the last day" if forecast.relative_error else ""
+        )
+        yield f"Estimators: {forecast.estimator}{error}"
+        yield f"Next 7 days: peak {forecast.peak_cores:.4g} cores, 95% bound {forecast.upper_peak_cores:.4g}"
+
+
+def _backtest(recommendation: Recommendation) -> Iterator[str]:
+    if (evidence := recommendation.status.evidence) and evidence.backtest:
+        yield evidence.backtest.message
+        for row in backtest_rows(recommendation):
+            yield f"{row.container} {row.setting}: {row.present or '-'} -> {row.proposed or '-'}".strip()
+
+
+def _saving(recommendation: Recommendation) -> Iterator[str]:
+    if saving := recommendation.saving:
+        yield f"{saving.describe()}, at {saving.cpu_price:g} a core-hour and {saving.mem_price:g} a GiB-hour"
+        yield f"Pods on average: {saving.average_replicas:.4g} -> {saving.proposed_average_replicas:.4g}"

@@ -1,0 +1,71 @@
+"""Prints Recommendations in each output format. The table is laid out here, since rich takes seconds for many rows."""
+
+import csv
+import sys
+from collections.abc import Callable
+
+import orjson
+
+from sizewright.api.recommendation import RecommendationList, total_saving
+from sizewright.base.documents import to_yaml
+from sizewright.views.rows import Row, change_rows, is_ready, remarks
+from sizewright.views.terminal import printable, styled, wrapped
+
+_WIDEST_NAME = 38
+
+
+def print_table(results: RecommendationList) -> None:
+    recommendations = results.recommendations
+    if not recommendations:
+        print("No workload was selected. Check the namespace and the selectors; custom kinds need an Analytics in -f.")
+        return
+    blocks = [(one, change_rows(one)) for one in recommendations]
+    rows = [row for _, block in blocks for row in block]
+    header = Row("WORKLOAD / CONTAINER", "SETTING", "PRESENT", "PROPOSED")
+    widths = [max(len(cell) for cell in column) for column in zip(header, *rows, strict=True)]
+    widths[0] = min(max(len(header.container), 2 + max((len(row.container) for row in rows), default=0)), _WIDEST_NAME)
+
+    def line(row: Row) -> str:
+        name, setting, present, proposed = map(printable, row)
+        return f"{name:<{widths[0]}}  {setting:<{widths[1]}}  {present or '-':>{widths[2]}}  {proposed:>{widths[3]}}"
+
+    lines = [styled(line(header), bold=True)]
+    for one, block in blocks:
+        lines.append(styled(printable(str(one.spec.target_ref)), bold=True))
+        for row in block:
+            lines.append(styled(line(row._replace(container=f"  {row.container}")), dim=row.present == row.proposed))
+        for reason, message in remarks(one):
+            lines.append(styled(wrapped(f"{reason}: {message}"), fg="yellow"))
+    lines += ["", f"{sum(map(is_ready, recommendations))} of {len(recommendations)} workloads have advice."]
+    if saving := total_saving(recommendations):
+        lines.append(f"Saving: {saving.describe()}.")
+    lines += [wrapped(line, "") for line in results.nodes.describe()] if results.nodes else []
+    print("\n".join(lines))
+
+
+def _print_json(results: RecommendationList) -> None:
+    sys.stdout.buffer.write(orjson.dumps(results.to_json(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
+def _print_yaml(results: RecommendationList) -> None:
+    sys.stdout.write(to_yaml(results.to_json()))
+
+
+def _print_csv(results: RecommendationList) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["namespace", "kind", "name", "type", *Row._fields, "ready", "remarks"])
+    for one in results.recommendations:
+        target = one.spec.target_ref
+        reasons = " ".join(dict.fromkeys(reason for reason, _ in remarks(one)))
+        for row in change_rows(one) or [Row("", "", "", "")]:
+            cells = [target.namespace, target.kind, target.name, one.spec.type, *row, str(is_ready(one)), reasons]
+            # A spreadsheet would run such a cell as a formula.
+            writer.writerow(f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell for cell in cells)
+
+
+PRINTERS: dict[str, Callable[[RecommendationList], None]] = {
+    "table": print_table,
+    "json": _print_json,
+    "yaml": _print_yaml,
+    "csv": _print_csv,
+}

@@ -1,0 +1,62 @@
+"""What could go wrong with a workload, as it is or once its advice is merged."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sizewright.api.conditions import flaws
+from sizewright.api.evidence import ContainerEvidence
+from sizewright.api.recommendation import Recommendation
+from sizewright.base.units import CPU, MEMORY
+from sizewright.views.report.plots import level
+
+
+class Risk(NamedTuple):
+    # It only orders workloads: 50 and more means that pods die or cannot start.
+    weight: float
+    label: str
+
+
+# Shares of time that are worth a mention. A request at a percentile is meant to be exceeded now and then.
+_THROTTLED = 0.1
+_SHORT = 0.05
+
+
+def risks(group: Sequence[Recommendation]) -> list[Risk]:
+    """The gravest first. The workload's own troubles count from all advice, those of merging from the first."""
+    containers = (each for one in group if one.status.evidence for each in one.status.evidence.containers or ())
+    found = [*(risk for each in containers for risk in _of_today(each)), *_of_merging(group[0])]
+    return sorted({risk.label: risk for risk in sorted(found)}.values(), reverse=True)
+
+
+def _of_today(container: ContainerEvidence) -> Iterator[Risk]:
+    if container.memory and container.memory.oom_killed_at:
+        yield Risk(100, "OOM-killed")
+    if container.cpu and (container.cpu.throttled_share or 0) >= _THROTTLED:
+        yield Risk(30, "Throttled")
+    for resource, name, usage, weight in ((MEMORY, "memory", container.memory, 30), (CPU, "CPU", container.cpu, 20)):
+        if usage is None or not usage.at_percentile:
+            continue
+        request = level(container.requests, resource)
+        if not request:
+            yield Risk(weight, f"No {name} request")
+        elif usage.at_percentile > request:
+            yield Risk(round(weight + 10 * (1 - request / usage.at_percentile), 2), f"Short of {name}")
+
+
+def _of_merging(one: Recommendation) -> Iterator[Risk]:
+    yield from (Risk(flaw.risk, flaw.label.capitalize()) for flaw, _ in flaws(one.status.conditions) if flaw.risk)
+    backtest = one.status.evidence.backtest if one.status.evidence else None
+    if backtest is None:
+        return
+    for container in backtest.containers or ():
+        proposed = container.proposed
+        if proposed.memory_days_above_limit:
+            yield Risk(50, "Backtest: over the memory limit")
+        elif proposed.memory_days_above_request:
+            yield Risk(20, "Backtest: over the memory request")
+        if (proposed.cpu_time_above_request or 0) > _SHORT:
+            yield Risk(15, "Backtest: over the CPU request")
+    if scaling := backtest.replicas:
+        for score in (scaling.replicas, scaling.autoscaler):
+            if score and score.time_overloaded > _SHORT:
+                yield Risk(20, "Backtest: overloaded")

@@ -1,0 +1,92 @@
+"""Present against proposed values, as plain rows."""
+
+from typing import NamedTuple
+
+from sizewright.api.conditions import ConditionType, flaws, is_true
+from sizewright.api.recommendation import Recommendation
+from sizewright.base.units import SIZED
+
+
+class Row(NamedTuple):
+    # Empty for a setting of the whole workload.
+    container: str
+    setting: str
+    present: str
+    proposed: str
+
+
+def change_rows(recommendation: Recommendation) -> list[Row]:
+    proposal, evidence = recommendation.status.proposal, recommendation.status.evidence
+    if proposal is None or evidence is None:
+        return []
+    rows = []
+    if proposal.replicas is not None and evidence.replicas:
+        rows.append(Row("", "replicas", str(evidence.replicas.current_replicas), str(proposal.replicas)))
+    if proposal.effective_hpa:
+        present = evidence.autoscaler.settings if evidence.autoscaler else ""
+        rows.append(Row("", "HPA", present, proposal.effective_hpa.describe()))
+    for container, now in zip(proposal.containers or (), evidence.containers or (), strict=False):
+        name, requests, limits = container.container_name, now.requests or {}, now.limits or {}
+        for resource in SIZED:
+            if resource in container.target:
+                rows.append(Row(name, resource, requests.get(resource, ""), container.target[resource]))
+            if (limit := (container.limits or {}).get(resource)) not in (None, limits.get(resource)):
+                rows.append(Row(name, f"{resource} limit", limits.get(resource, ""), limit or ""))
+    return rows
+
+
+def backtest_rows(recommendation: Recommendation) -> list[Row]:
+    evidence = recommendation.status.evidence
+    backtest = evidence.backtest if evidence else None
+    if backtest is None:
+        return []
+    rows = []
+    for one in backtest.containers or ():
+        rows += _compare(one.container_name, one.present, one.proposed, _REQUEST_SCORES)
+    if scaling := backtest.replicas:
+        for subject, proposed in (("fixed", scaling.replicas), ("autoscaled", scaling.autoscaler)):
+            rows += _compare(subject, scaling.present, proposed, _REPLICA_SCORES) if proposed else []
+    return rows
+
+
+def _compare(subject: str, present: object, proposed: object, scores: dict[str, tuple[str, str]]) -> list[Row]:
+    rows = []
+    for field, (label, form) in scores.items():
+        cells = ["" if (value := getattr(side, field)) is None else _cell(value, form) for side in (present, proposed)]
+        if any(cells):
+            rows.append(Row(subject, label, *cells))
+    return rows
+
+
+def _cell(value: object, form: str) -> str:
+    return "/".join(value.values()) if isinstance(value, dict) else format(value, form)
+
+
+def remarks(recommendation: Recommendation) -> list[tuple[str, str]]:
+    """The reason and message of everything that speaks against merging it unread."""
+    status = recommendation.status
+    flagged = [condition for _, condition in flaws(status.conditions)]
+    notes = (status.evidence.notes if status.evidence else None) or []
+    return list(
+        dict.fromkeys([*((one.reason, one.message) for one in flagged), *((n.reason, n.message) for n in notes)])
+    )
+
+
+def is_ready(recommendation: Recommendation) -> bool:
+    return is_true(recommendation.status.conditions, ConditionType.READY)
+
+
+_REQUEST_SCORES = {
+    "requests": ("requests replayed", ""),
+    "cpu_time_above_request": ("time above the CPU request", ".1%"),
+    "cpu_unused": ("CPU unused", ".0%"),
+    "memory_days_above_request": ("days above the memory request", "d"),
+    "memory_days_above_limit": ("days above the memory limit", "d"),
+    "memory_unused": ("memory unused", ".0%"),
+}
+_REPLICA_SCORES = {
+    "settings": ("scaling replayed", ""),
+    "replica_hours": ("replica-hours", ",.0f"),
+    "time_overloaded": ("time overloaded", ".1%"),
+    "time_at_max_replicas": ("time at maxReplicas", ".1%"),
+}

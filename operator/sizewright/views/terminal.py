@@ -1,0 +1,26 @@
+"""Text for a terminal."""
+
+import os
+import shutil
+import sys
+import textwrap
+
+import typer
+
+
+def printable(text: str) -> str:
+    """Text from a server must not steer the terminal."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def wrapped(text: str, indent: str = "  ") -> str:
+    width = shutil.get_terminal_size().columns
+    return textwrap.fill(
+        printable(text), width, initial_indent=indent, subsequent_indent=f"{indent}  ", break_on_hyphens=False
+    )
+
+
+def styled(text: str, *, bold: bool = False, dim: bool = False, fg: str | None = None) -> str:
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    return typer.style(text, bold=bold or None, dim=dim or None, fg=fg)

@@ -1,0 +1,102 @@
+"""Recommendations as a run renders them from given numbers, and the command run on them."""
+
+import json
+from dataclasses import replace
+
+from typer.testing import CliRunner
+
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.backtest import Backtest
+from sizewright.api.conditions import ConditionType, Finding
+from sizewright.api.evidence import Evidence, UsageEvidence
+from sizewright.api.objects import Metadata, TargetRef
+from sizewright.api.recommendation import Recommendation, RecommendationSpec, RecommendationStatus
+from sizewright.api.totals import Saving
+from sizewright.base.errors import Reason, SizewrightError
+from sizewright.base.units import parse_amounts
+from sizewright.cli.main import app
+from sizewright.domain.advice import Advice, AutoscalerAdvice, ContainerAdvice, NoAdviceError, Sizing, patched_shape
+from sizewright.domain.history import History
+from sizewright.domain.pods import Container, PodShape, Role
+from sizewright.domain.workload import Workload
+from sizewright.engine.render import render_status
+from tests.unit.factories import autoscaler, case
+
+FLAWS = {
+    "Admissible": Reason.QUOTA_EXCEEDED,
+    "Schedulable": Reason.FITS_NO_NODE,
+    "LowConfidence": Reason.SHORT_HISTORY,
+}
+FAILURES = {
+    "Stale": SizewrightError(Reason.PROMETHEUS_UNREACHABLE, "no reply"),
+    "Ready": NoAdviceError(Reason.PODS_UNAVAILABLE, "0 of 2 pods are ready"),
+}
+
+
+def metrics(percent):
+    return list(autoscaler(percent).metrics)
+
+
+def advice(
+    name="web",
+    *,
+    namespace="shop",
+    type_="Resource",
+    kind="apps/v1/Deployment",
+    containers=("app",),
+    sidecars=(),
+    cpu="250m",
+    limits=None,
+    present=None,
+    replicas=None,
+    target=None,
+    hpa=None,
+    monthly=10,
+    **conditions,
+):
+    """Stale is a failed run after this advice, and Ready a verdict of no advice before any."""
+    api_version, _, kind = kind.rpartition("/")
+    today = {key: parse_amounts(value) for key, value in (present or {}).items()}
+    members = [
+        *(Container(one, Role.SIDECAR, **today) for one in sidecars),
+        *(Container(one, **today) for one in containers),
+    ]
+    workload = Workload(
+        TargetRef(api_version=api_version, kind=kind, namespace=namespace, name=name),
+        replicas=2,
+        template=PodShape(tuple(members)),
+        template_path=("spec", "jobTemplate", "spec", "template") if kind == "CronJob" else ("spec", "template"),
+        autoscaler=hpa and replace(autoscaler(80, 2, 50), name=hpa),
+    )
+    figures = UsageEvidence(percentile=1, margin=0, rule="a test")
+    sizings = {
+        resource: Sizing(*[amount] * 4, figures, limit=parse_amounts(limits).get(resource))
+        for resource, amount in parse_amounts({"cpu": cpu, "memory": "256Mi"}).items()
+    }
+    advised = tuple(ContainerAdvice(one, sizings) for one in members)
+    saving = Saving(**dict.fromkeys(Saving.model_fields, 1) | {"monthly": monthly})
+    outcome = Advice(
+        patched_shape(workload, advised),
+        replicas=replicas,
+        autoscaler=target and AutoscalerAdvice(3, 9, tuple(metrics(target))),
+        containers=advised,
+        evidence=Evidence(saving=saving, backtest=Backtest(message="2 days were replayed")),
+    )
+    for key in conditions.keys() & FLAWS:
+        outcome = outcome.finding(
+            Finding(ConditionType(key), {"True": True, "False": False}.get(conditions[key]), FLAWS[key], "")
+        )
+    type_, status = AnalyticsType(type_), RecommendationStatus()
+    for result in [
+        *([] if "Ready" in conditions else [outcome]),
+        *(FAILURES[key] for key in conditions.keys() & FAILURES),
+    ]:
+        status = render_status(type_, case(workload, History(), type_), result, status)
+    metadata = Metadata(name=f"{name}-{type_.lower()}", namespace=namespace)
+    spec = RecommendationSpec(type=type_, target_ref=workload.ref)
+    return Recommendation(metadata=metadata, spec=spec, status=status).to_json()
+
+
+def export(recommendations, *args):
+    listing = json.dumps({"kind": "List", "items": recommendations})
+    return CliRunner().invoke(app, ["export", "--from", "-", *map(str, args)], input=listing, catch_exceptions=False)

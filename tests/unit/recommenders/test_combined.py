@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+import numpy as np
+from hypothesis import Phase, example, given, settings
+from hypothesis import strategies as st
+
+from sizewright.api.analytics import AnalyticsType
+from sizewright.domain.advice import patched_shape
+from sizewright.domain.history import History
+from sizewright.domain.workload import Autoscaler
+from sizewright.engine.analyse import advise
+from tests.unit.factories import autoscaler, case, container, daily, history, series, workload
+
+COMBINED = AnalyticsType.COMBINED
+
+
+def numbers(advice):
+    return advice.replicas, [(one.requests, one.limits) for one in advice.containers]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, phases=[Phase.explicit, Phase.generate])
+# The applied request fits its count so closely that another sample of the same load asks for one more pod.
+@example(
+    seed=530,
+    peak=20.26396136451564,
+    trough=0.05,
+    spikes=0,
+    replicas=1,
+    request=5312,
+    limit_factor=1,
+    sidecar_share=0.3,
+    hpa_percent=120,
+    threshold=10,
+)
+@given(
+    seed=st.integers(0, 1000),
+    peak=st.floats(0.001, 60),
+    trough=st.floats(0.05, 1),
+    spikes=st.sampled_from([0, 0.03]),
+    replicas=st.integers(1, 20),
+    request=st.integers(10, 8000),
+    limit_factor=st.sampled_from([None, 1, 3]),
+    sidecar_share=st.sampled_from([None, 0.0001, 0.3]),
+    hpa_percent=st.sampled_from([None, 50, 120]),
+    threshold=st.sampled_from([0, 10]),
+)
+def test_applied_advice_is_a_fixed_point(
+    seed, peak, trough, spikes, replicas, request, limit_factor, sidecar_share, hpa_percent, threshold
+):
+    random = np.random.default_rng(seed)
+    load = daily(peak * trough, peak, days=3)
+    load *= random.lognormal(0, 0.1, len(load)) * np.where(random.random(len(load)) < spikes, 5, 1)
+    cores = {"app": load} | ({"proxy": load * sidecar_share} if sidecar_share else {})
+    limits = {"cpu": request * limit_factor} if limit_factor else {}
+    before = workload(
+        *(container(name, cpu=request, limits=limits) for name in cores),
+        replicas=replicas,
+        autoscaler=autoscaler(hpa_percent) if hpa_percent else None,
+    )
+    config = {"min-cpu-usage-threshold": threshold}
+
+    first = advise(COMBINED, case(before, history(cores, replicas), COMBINED, config))
+    shape, proposed = patched_shape(before, first.containers), first.autoscaler
+    after = replace(before, template=shape, replicas=first.replicas)
+    if hpa_percent:
+        after = replace(
+            after, autoscaler=Autoscaler("web", proposed.min_replicas, proposed.max_replicas, proposed.metrics, None)
+        )
+
+    # On the old pods' series, and on the same load spread over the new count.
+    for pods in {replicas, first.spread_over or replicas}:
+        second = advise(COMBINED, case(after, history(cores, pods), COMBINED, config))
+        assert numbers(second)[1] == numbers(first)[1]
+        # Another number of pods is another sample, whose 99th percentile can differ.
+        # Under an HPA the count is not applied, so without stored advice nothing holds it.
+        slack = np.ceil(0.05 * first.replicas) if hpa_percent and pods != replicas else 0
+        assert abs(second.replicas - first.replicas) <= slack
+        assert second.autoscaler == first.autoscaler or pods != replicas
+    # The dead band may leave it 5% short.
+    assert first.replicas * shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) / 1.0501
+
+
+def test_more_replicas_take_nothing_from_a_leader():
+    pods = {"web-0": series(np.full(288, 1.0)), "web-1": series(np.full(288, 0.01))}
+
+    advice = advise(COMBINED, case(workload(), History({"cpu": {"app": pods}}), COMBINED, {"default-min-replicas": 4}))
+
+    assert (advice.replicas, advice.containers[0].requests["cpu"]) == (4, 1150)

@@ -1,0 +1,59 @@
+import pytest
+
+from sizewright.api.recommendation import Recommendation, RecommendationList
+from sizewright.api.totals import NodeEstimate
+from sizewright.base.errors import Reason, SizewrightError
+from sizewright.views.report.page import content, render
+from sizewright.views.report.plots import plots
+from sizewright.views.report.risk import risks
+from tests.unit.views.samples import document, recommendation
+
+
+def test_a_workload_counts_once_whatever_covers_it():
+    found = [
+        recommendation("web", "Replicas", monthly=900),
+        recommendation("web", monthly=-5),
+        recommendation("api", monthly=30),
+    ]
+    for order in (found, found[::-1]):
+        shown = content(RecommendationList(order), now=0)
+        assert (shown["total"].monthly, shown["added_cost"], shown["overlapping"]) == (25, 5, 1)
+        assert [len(one["advice"]) for one in shown["workloads"]] == [1, 2]
+
+
+@pytest.mark.parametrize("flaw", [{"conditions": [{"type": "Stale", "status": "True"}]}, {"recommendedValue": None}])
+def test_sound_advice_counts_before_a_preferred_type(flaw):
+    found = [recommendation(type_="Combined", monthly=900, **flaw), recommendation(type_="Replicas", monthly=7)]
+    assert content(RecommendationList(found), now=0)["total"].monthly == 7
+
+
+def test_risks_come_gravest_first():
+    raw = document(cpu=100, conditions=[{"type": "Schedulable", "status": "False"}])
+    raw["status"]["evidence"]["containers"][0]["memory"]["oomKilledAt"] = "2024-10-01T00:00:00Z"
+    labels = [risk.label for risk in risks([Recommendation.model_validate(raw)])]
+    assert labels == ["OOM-killed", "Not schedulable", "Short of CPU"]
+    assert risks([recommendation()]) == []
+
+
+def test_combined_advice_draws_each_count_at_its_own_request():
+    one = recommendation(type_="Combined")
+    present, proposed = (value for _, _, value in plots(one)[0]["levels"])
+    assert present == 20
+    assert proposed == one.status.proposal.replicas * one.status.evidence.replicas.pod_request_cores
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"nodes": 9, "drainable_today": 1, "drainable_after": 4}, "<strong>4 of 9</strong>"),
+        ({"nodes": 9, "extra_nodes_needed": 2}, "Nodes to add</span><strong>2</strong>"),
+        ({}, "<span>unknown</span>"),
+    ],
+)
+def test_nodes(fields, expected):
+    assert expected in render(content(RecommendationList([], NodeEstimate(message="m", **fields)), now=0))
+
+
+def test_a_partial_run_says_so():
+    error = SizewrightError(Reason.PROMETHEUS_ERROR, "<b>down</b>")
+    assert "incomplete: &lt;b&gt;down" in render(content(RecommendationList([recommendation()], errors=[error]), now=0))
