@@ -202,6 +202,9 @@ spec:
                     default: 0
                     description: Those with advice from this run.
                     type: integer
+                  unsafe:
+                    description: Those with advice, from any run, that is not safe to apply.
+                    type: integer
                   noAdvice:
                     default: 0
                     description: Those that were analysed and got no advice.
@@ -217,7 +220,24 @@ spec:
                     type: object
                 type: object
               saving:
-                description: What all its advice would save.
+                description: What its advice that is safe to apply would save.
+                properties:
+                  cpuCores:
+                    description: Cores.
+                    type: number
+                  memoryGiB:
+                    description: GiB of memory.
+                    type: number
+                  monthly:
+                    description: Money in 730 hours, at the keys cpu-price and mem-price.
+                    type: number
+                required:
+                - cpuCores
+                - memoryGiB
+                - monthly
+                type: object
+              unsafeSaving:
+                description: What the rest of its advice would save.
                 properties:
                   cpuCores:
                     description: Cores.

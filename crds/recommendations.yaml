@@ -36,9 +36,16 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Safe
+      type: string
+      jsonPath: .status.conditions[?(@.type=="SafeToApply")].status
     - name: Stale
       type: string
       jsonPath: .status.conditions[?(@.type=="Stale")].status
+    - name: Why
+      type: string
+      jsonPath: .status.conditions[?(@.type=="SafeToApply")].reason
+      priority: 1
     - name: Low confidence
       type: string
       jsonPath: .status.conditions[?(@.type=="LowConfidence")].status
@@ -272,6 +279,11 @@ spec:
                             type: string
                           description: The proposed limits.
                           type: object
+                        removedLimits:
+                          description: The resources whose limit is to be removed, as cpu-limit or mem-limit asks.
+                          items:
+                            type: string
+                          type: array
                       required:
                       - containerName
                       - target
@@ -355,6 +367,26 @@ spec:
                   configHash:
                     description: Changes with the configuration keys that were in force.
                     type: string
+                  keys:
+                    description: The keys that were set, and where.
+                    items:
+                      description: A configuration key that is not at its built-in default.
+                      properties:
+                        key:
+                          description: The key, as it was written.
+                          type: string
+                        value:
+                          description: Its value.
+                          type: string
+                        source:
+                          description: Where it was set.
+                          type: string
+                      required:
+                      - key
+                      - value
+                      - source
+                      type: object
+                    type: array
                   autoscaler:
                     description: The HPA that owns the workload's replica count.
                     properties:
@@ -455,6 +487,15 @@ spec:
                             rule:
                               description: The rule or key that set the request.
                               type: string
+                            lastHour:
+                              description: What a pod has used steadily in the last hour. No request is cut below it.
+                              type: number
+                            weekAhead:
+                              description: 'Where usage is rising: the percentile that it will reach in a week.'
+                              type: number
+                            droppedSamples:
+                              description: Samples that cannot be true, and were left out.
+                              type: integer
                             startUpPeak:
                               description: The highest step of CPU while a pod starts, where that is well above its steady use.
                               type: number
@@ -503,6 +544,15 @@ spec:
                             rule:
                               description: The rule or key that set the request.
                               type: string
+                            lastHour:
+                              description: What a pod has used steadily in the last hour. No request is cut below it.
+                              type: number
+                            weekAhead:
+                              description: 'Where usage is rising: the percentile that it will reach in a week.'
+                              type: number
+                            droppedSamples:
+                              description: Samples that cannot be true, and were left out.
+                              type: integer
                             startUpPeak:
                               description: The highest step of CPU while a pod starts, where that is well above its steady use.
                               type: number
@@ -606,14 +656,14 @@ spec:
                     - peakCores
                     - upperPeakCores
                     type: object
-                  backtest:
-                    description: What the same advice, made from older history alone, would have done to the newest.
+                  replay:
+                    description: What the very numbers that are proposed would have done over the whole history.
                     properties:
                       message:
                         description: What was replayed, or why nothing was.
                         type: string
                       start:
-                        description: Where the fit ends and the replay begins.
+                        description: Where the replay begins.
                         format: date-time
                         type: string
                       days:
@@ -643,8 +693,14 @@ spec:
                                 cpuTimeAboveRequest:
                                   description: The share of pod time with CPU above the request.
                                   type: number
+                                cpuTimeAboveLimit:
+                                  description: The share of pod time with CPU above the limit.
+                                  type: number
                                 cpuUnused:
                                   description: The share of the CPU request that went unused.
+                                  type: number
+                                memoryTimeAboveRequest:
+                                  description: The share of pod time with memory above the request.
                                   type: number
                                 memoryDaysAboveRequest:
                                   description: Days on which memory peaked above the request.
@@ -657,7 +713,7 @@ spec:
                                   type: number
                               type: object
                             proposed:
-                              description: With the settings that the older history gives.
+                              description: With the proposed settings; in a backtest, with those that the older history gives.
                               properties:
                                 requests:
                                   additionalProperties:
@@ -672,8 +728,14 @@ spec:
                                 cpuTimeAboveRequest:
                                   description: The share of pod time with CPU above the request.
                                   type: number
+                                cpuTimeAboveLimit:
+                                  description: The share of pod time with CPU above the limit.
+                                  type: number
                                 cpuUnused:
                                   description: The share of the CPU request that went unused.
+                                  type: number
+                                memoryTimeAboveRequest:
+                                  description: The share of pod time with memory above the request.
                                   type: number
                                 memoryDaysAboveRequest:
                                   description: Days on which memory peaked above the request.
@@ -715,7 +777,7 @@ spec:
                             - timeOverloaded
                             type: object
                           replicas:
-                            description: With the count that the older history gives.
+                            description: With the proposed count; in a backtest, with the one that the older history gives.
                             properties:
                               settings:
                                 description: The count or the autoscaler that was replayed.
@@ -735,7 +797,173 @@ spec:
                             - timeOverloaded
                             type: object
                           autoscaler:
-                            description: With the autoscaler that the older history gives.
+                            description: With the proposed autoscaler; in a backtest, with the one that the older history gives.
+                            properties:
+                              settings:
+                                description: The count or the autoscaler that was replayed.
+                                type: string
+                              replicaHours:
+                                description: The hours that its pods would have run.
+                                type: number
+                              timeOverloaded:
+                                description: The share of time with more load than its ready pods request.
+                                type: number
+                              timeAtMaxReplicas:
+                                description: The share of time at maxReplicas.
+                                type: number
+                            required:
+                            - settings
+                            - replicaHours
+                            - timeOverloaded
+                            type: object
+                        required:
+                        - present
+                        type: object
+                    required:
+                    - message
+                    type: object
+                  backtest:
+                    description: What the same advice, made from older history alone, would have done to the newest.
+                    properties:
+                      message:
+                        description: What was replayed, or why nothing was.
+                        type: string
+                      start:
+                        description: Where the replay begins.
+                        format: date-time
+                        type: string
+                      days:
+                        description: The days that were replayed.
+                        type: integer
+                      containers:
+                        description: Each container under its present and proposed requests.
+                        items:
+                          description: One container under both settings.
+                          properties:
+                            containerName:
+                              description: The container.
+                              type: string
+                            present:
+                              description: With its present settings.
+                              properties:
+                                requests:
+                                  additionalProperties:
+                                    type: string
+                                  description: The requests that were replayed.
+                                  type: object
+                                limits:
+                                  additionalProperties:
+                                    type: string
+                                  description: The limits that were replayed.
+                                  type: object
+                                cpuTimeAboveRequest:
+                                  description: The share of pod time with CPU above the request.
+                                  type: number
+                                cpuTimeAboveLimit:
+                                  description: The share of pod time with CPU above the limit.
+                                  type: number
+                                cpuUnused:
+                                  description: The share of the CPU request that went unused.
+                                  type: number
+                                memoryTimeAboveRequest:
+                                  description: The share of pod time with memory above the request.
+                                  type: number
+                                memoryDaysAboveRequest:
+                                  description: Days on which memory peaked above the request.
+                                  type: integer
+                                memoryDaysAboveLimit:
+                                  description: Days on which memory peaked above the limit, or the container was OOM-killed at that limit or a higher one.
+                                  type: integer
+                                memoryUnused:
+                                  description: The share of the memory request that went unused, against the peak of each step.
+                                  type: number
+                              type: object
+                            proposed:
+                              description: With the proposed settings; in a backtest, with those that the older history gives.
+                              properties:
+                                requests:
+                                  additionalProperties:
+                                    type: string
+                                  description: The requests that were replayed.
+                                  type: object
+                                limits:
+                                  additionalProperties:
+                                    type: string
+                                  description: The limits that were replayed.
+                                  type: object
+                                cpuTimeAboveRequest:
+                                  description: The share of pod time with CPU above the request.
+                                  type: number
+                                cpuTimeAboveLimit:
+                                  description: The share of pod time with CPU above the limit.
+                                  type: number
+                                cpuUnused:
+                                  description: The share of the CPU request that went unused.
+                                  type: number
+                                memoryTimeAboveRequest:
+                                  description: The share of pod time with memory above the request.
+                                  type: number
+                                memoryDaysAboveRequest:
+                                  description: Days on which memory peaked above the request.
+                                  type: integer
+                                memoryDaysAboveLimit:
+                                  description: Days on which memory peaked above the limit, or the container was OOM-killed at that limit or a higher one.
+                                  type: integer
+                                memoryUnused:
+                                  description: The share of the memory request that went unused, against the peak of each step.
+                                  type: number
+                              type: object
+                          required:
+                          - containerName
+                          - present
+                          - proposed
+                          type: object
+                        type: array
+                      replicas:
+                        description: The workload under its present and proposed scaling.
+                        properties:
+                          present:
+                            description: With its present count or HPA.
+                            properties:
+                              settings:
+                                description: The count or the autoscaler that was replayed.
+                                type: string
+                              replicaHours:
+                                description: The hours that its pods would have run.
+                                type: number
+                              timeOverloaded:
+                                description: The share of time with more load than its ready pods request.
+                                type: number
+                              timeAtMaxReplicas:
+                                description: The share of time at maxReplicas.
+                                type: number
+                            required:
+                            - settings
+                            - replicaHours
+                            - timeOverloaded
+                            type: object
+                          replicas:
+                            description: With the proposed count; in a backtest, with the one that the older history gives.
+                            properties:
+                              settings:
+                                description: The count or the autoscaler that was replayed.
+                                type: string
+                              replicaHours:
+                                description: The hours that its pods would have run.
+                                type: number
+                              timeOverloaded:
+                                description: The share of time with more load than its ready pods request.
+                                type: number
+                              timeAtMaxReplicas:
+                                description: The share of time at maxReplicas.
+                                type: number
+                            required:
+                            - settings
+                            - replicaHours
+                            - timeOverloaded
+                            type: object
+                          autoscaler:
+                            description: With the proposed autoscaler; in a backtest, with the one that the older history gives.
                             properties:
                               settings:
                                 description: The count or the autoscaler that was replayed.
@@ -1008,6 +1236,9 @@ spec:
                         message:
                           description: The finding, for people.
                           type: string
+                        isObjection:
+                          description: True where it makes SafeToApply false.
+                          type: boolean
                       required:
                       - reason
                       - message
@@ -1067,9 +1298,34 @@ spec:
                       - level
                       type: object
                     type: array
+                  seenKills:
+                    description: Kills that no advice has taken into account yet.
+                    items:
+                      description: An OOM kill in the status of a pod, from a run that could not size its container.
+                      properties:
+                        pod:
+                          description: The pod.
+                          type: string
+                        containerName:
+                          description: The container.
+                          type: string
+                        at:
+                          description: When it was killed.
+                          format: date-time
+                          type: string
+                        limit:
+                          description: Its limit in bytes when the kill was seen, or 0.
+                          type: integer
+                      required:
+                      - pod
+                      - containerName
+                      - at
+                      - limit
+                      type: object
+                    type: array
                 type: object
               conditions:
-                description: Ready says whether there is advice; the others say how far to trust it.
+                description: Ready says whether there is advice, and SafeToApply whether it can be merged unread.
                 items:
                   description: One aspect of the object's state.
                   properties:

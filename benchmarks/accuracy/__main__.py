@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import chart, forecast, requests
+from benchmarks.accuracy import chart, forecast, guards, requests
 from benchmarks.accuracy.traces import SOURCES, load
 
 
@@ -22,6 +22,8 @@ def main(arguments: list[str] | None = None) -> None:
     print("\n## Requests\n")
     results = requests.compare_all(sets)
     print(*requests.report(results), sep="\n")
+    print("\n## Guards\n")
+    print(*guards.report(sets, results), sep="\n")
     print("\n## Sources\n")
     for source in SOURCES:
         print(f"- {source.name}: {source.credit}")

@@ -15,8 +15,10 @@ Settings = Mapping[str, str]
 
 LABELS = {CPU: "CPU", MEMORY: "memory"}
 DEFAULT = "Sizewright"
+UNGUARDED = "guards: false"
 TRADES: dict[str, Settings] = {
     DEFAULT: {},
+    UNGUARDED: {"guards": "false"},
     "leaner": {
         "cpu-request-percentile": "0.98",
         "cpu-request-margin-fraction": "0.05",

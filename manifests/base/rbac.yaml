@@ -37,6 +37,13 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [list]
+  # A Namespace's annotations set keys, and a claim's access mode says whether pods can be added.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list]
   # For Admissible and Schedulable. Without these, the two are Unknown and the advice still comes.
   - apiGroups: [""]
     resources: [limitranges, resourcequotas]

@@ -59,7 +59,7 @@ def analytics(namespace, type_="Resource", *, kinds=("apps/v1/Deployment",), tar
 
 
 def run(through, namespace, type_="Resource", *, now=None, previous=(), **spec):
-    """One run of the pipeline in this process."""
+    """One run of the engine in this process."""
     options = RunOptions(now=int(now or time.time()), previous={one.metadata.name: one for one in previous})
     return run_rule(Rule.of(Analytics.model_validate(analytics(namespace, type_, **spec)), namespace), through, options)
 

@@ -77,6 +77,8 @@ class Counts(ApiModel):
     """All selected workloads."""
     ready: int = 0
     """Those with advice from this run."""
+    unsafe: int | None = None
+    """Those with advice, from any run, that is not safe to apply."""
     no_advice: int = 0
     """Those that were analysed and got no advice."""
     failed: int = 0
@@ -120,7 +122,9 @@ class AnalyticsStatus(ApiModel):
     counts: Counts | None = None
     """Selected workloads by outcome."""
     saving: TotalSaving | None = None
-    """What all its advice would save."""
+    """What its advice that is safe to apply would save."""
+    unsafe_saving: TotalSaving | None = None
+    """What the rest of its advice would save."""
     nodes: NodeEstimate | None = None
     """For an Analytics that reaches all namespaces: the nodes that its advice would free, or need."""
     conditions: Conditions | None = None

@@ -1,4 +1,4 @@
-"""The result of a backtest, as a Recommendation stores it."""
+"""The results of the replay and the backtest, as a Recommendation stores it."""
 
 from sizewright.api.objects import ApiModel, Figure, Quantities, Time
 
@@ -12,8 +12,12 @@ class RequestScore(ApiModel):
     """The limits that were replayed."""
     cpu_time_above_request: Figure | None = None
     """The share of pod time with CPU above the request."""
+    cpu_time_above_limit: Figure | None = None
+    """The share of pod time with CPU above the limit."""
     cpu_unused: Figure | None = None
     """The share of the CPU request that went unused."""
+    memory_time_above_request: Figure | None = None
+    """The share of pod time with memory above the request."""
     memory_days_above_request: int | None = None
     """Days on which memory peaked above the request."""
     memory_days_above_limit: int | None = None
@@ -30,7 +34,7 @@ class ContainerBacktest(ApiModel):
     present: RequestScore
     """With its present settings."""
     proposed: RequestScore
-    """With the settings that the older history gives."""
+    """With the proposed settings; in a backtest, with those that the older history gives."""
 
 
 class ReplicaScore(ApiModel):
@@ -52,21 +56,25 @@ class ReplicaBacktest(ApiModel):
     present: ReplicaScore
     """With its present count or HPA."""
     replicas: ReplicaScore | None = None
-    """With the count that the older history gives."""
+    """With the proposed count; in a backtest, with the one that the older history gives."""
     autoscaler: ReplicaScore | None = None
-    """With the autoscaler that the older history gives."""
+    """With the proposed autoscaler; in a backtest, with the one that the older history gives."""
 
 
-class Backtest(ApiModel):
-    """Advice that was made from the older history alone, replayed on the newest."""
+class Replay(ApiModel):
+    """History, replayed against the present settings and against proposed ones."""
 
     message: str
     """What was replayed, or why nothing was."""
     start: Time | None = None
-    """Where the fit ends and the replay begins."""
+    """Where the replay begins."""
     days: int | None = None
     """The days that were replayed."""
     containers: list[ContainerBacktest] | None = None
     """Each container under its present and proposed requests."""
     replicas: ReplicaBacktest | None = None
     """The workload under its present and proposed scaling."""
+
+
+class Backtest(Replay):
+    """Advice that was made from the older history alone, replayed on the newest."""

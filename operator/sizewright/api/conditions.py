@@ -29,6 +29,7 @@ class ConditionType(StrEnum):
     ADOPTED = "Adopted"
     ADMISSIBLE = "Admissible"
     SCHEDULABLE = "Schedulable"
+    SAFE_TO_APPLY = "SafeToApply"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Finding:
 
     type: ConditionType
     status: bool | None
-    reason: Reason
+    reason: str
     message: str
 
 
@@ -69,18 +70,19 @@ class Flaw(NamedTuple):
     type: ConditionType
     status: str
     label: str
-    stops_export: bool
+    # The reason for which it makes SafeToApply false, if it does.
+    unsafe: Reason | None
     # Orders workloads in the report. 0 is no risk; 50 and more means that pods die or cannot start.
     risk: int = 0
 
 
 _FLAWS = (
-    Flaw(ConditionType.STALE, "True", "stale", True, 10),
-    Flaw(ConditionType.READY, "False", "not ready", True),
-    Flaw(ConditionType.ADMISSIBLE, "False", "not admissible", True, 60),
-    Flaw(ConditionType.LOW_CONFIDENCE, "True", "low confidence", True, 10),
-    Flaw(ConditionType.SCHEDULABLE, "False", "not schedulable", False, 60),
-    Flaw(ConditionType.ELASTIC, "False", "not elastic", False),
+    Flaw(ConditionType.STALE, "True", "stale", Reason.STALE, 10),
+    Flaw(ConditionType.READY, "False", "not ready", Reason.NO_ADVICE),
+    Flaw(ConditionType.ADMISSIBLE, "False", "not admissible", Reason.NOT_ADMISSIBLE, 60),
+    Flaw(ConditionType.SCHEDULABLE, "False", "not schedulable", Reason.NOT_SCHEDULABLE, 60),
+    Flaw(ConditionType.LOW_CONFIDENCE, "True", "low confidence", Reason.LOW_CONFIDENCE, 10),
+    Flaw(ConditionType.ELASTIC, "False", "not elastic", None),
 )
 
 

@@ -1,5 +1,6 @@
 """Builds the CRDs from the models. `make generate` writes them to crds/."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sizewright.api.analytics import Analytics
@@ -31,7 +32,9 @@ def recommendation_crd() -> Json:
         _column("Target", ".spec.targetRef.name"),
         _column("Advice", ".status.summary"),
         *_ready_columns(),
+        _column("Safe", _condition("SafeToApply", "status")),
         _column("Stale", _condition("Stale", "status")),
+        _column("Why", _condition("SafeToApply", "reason"), wide=True),
         _column("Low confidence", _condition("LowConfidence", "status"), wide=True),
         _column("Admissible", _condition("Admissible", "status"), wide=True),
         _column("Schedulable", _condition("Schedulable", "status"), wide=True),
@@ -99,3 +102,19 @@ def _condition(type_: str, field: str) -> str:
 
 def _column(name: str, path: str, type_: str = "string", *, wide: bool = False) -> Json:
     return {"name": name, "type": type_, "jsonPath": path, **({"priority": 1} if wide else {})}
+
+
+def missing_fields(installed: Json, wanted: Json) -> list[str]:
+    """Those of our CRD that the installed one lacks."""
+
+    def paths(schema: Json, path: str) -> Iterator[str]:
+        for name, child in schema.get("items", schema).get("properties", {}).items():
+            yield f"{path}{name}"
+            yield from paths(child, f"{path}{name}.")
+
+    def of(crd: Json) -> list[str]:
+        versions = (one for one in crd["spec"]["versions"] if one["name"] == VERSION)
+        return [path for one in versions for path in paths(one["schema"]["openAPIV3Schema"], "")]
+
+    present = set(of(installed))
+    return [path for path in of(wanted) if path not in present]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sizewright.api.backtest import Backtest
+from sizewright.api.backtest import Backtest, Replay
 from sizewright.api.chart import Chart
 from sizewright.api.objects import ApiModel, Figure, Quantities, Time
 from sizewright.api.totals import Saving, SchedulingEvidence
@@ -44,6 +44,12 @@ class UsageEvidence(ApiModel):
     """Highest usage."""
     rule: str
     """The rule or key that set the request."""
+    last_hour: Figure | None = None
+    """What a pod has used steadily in the last hour. No request is cut below it."""
+    week_ahead: Figure | None = None
+    """Where usage is rising: the percentile that it will reach in a week."""
+    dropped_samples: int | None = None
+    """Samples that cannot be true, and were left out."""
     start_up_peak: Figure | None = None
     """The highest step of CPU while a pod starts, where that is well above its steady use."""
     start_up_cpu_seconds: Figure | None = None
@@ -148,6 +154,19 @@ class Note(ApiModel):
     """One word that scripts can match."""
     message: str
     """The finding, for people."""
+    is_objection: bool | None = None
+    """True where it makes SafeToApply false."""
+
+
+class KeyInForce(ApiModel):
+    """A configuration key that is not at its built-in default."""
+
+    key: str
+    """The key, as it was written."""
+    value: str
+    """Its value."""
+    source: str
+    """Where it was set."""
 
 
 class Evidence(ApiModel):
@@ -155,6 +174,8 @@ class Evidence(ApiModel):
 
     config_hash: str | None = None
     """Changes with the configuration keys that were in force."""
+    keys: list[KeyInForce] | None = None
+    """The keys that were set, and where."""
     autoscaler: AutoscalerEvidence | None = None
     """The HPA that owns the workload's replica count."""
     history: HistoryEvidence | None = None
@@ -165,6 +186,8 @@ class Evidence(ApiModel):
     """The figures behind the replica counts and the autoscaler."""
     forecast: ForecastEvidence | None = None
     """The forecast of the workload's CPU."""
+    replay: Replay | None = None
+    """What the very numbers that are proposed would have done over the whole history."""
     backtest: Backtest | None = None
     """What the same advice, made from older history alone, would have done to the newest."""
     saving: Saving | None = None

@@ -32,6 +32,19 @@ class Kill(ApiModel):
     """The highest limit that the container died at, or its usage where there was none, in bytes."""
 
 
+class SeenKill(ApiModel):
+    """An OOM kill in the status of a pod, from a run that could not size its container."""
+
+    pod: str
+    """The pod."""
+    container_name: str
+    """The container."""
+    at: Time
+    """When it was killed."""
+    limit: int
+    """Its limit in bytes when the kill was seen, or 0."""
+
+
 class Memory(ApiModel):
     """What later runs need to know. It stays when there is no advice."""
 
@@ -39,6 +52,8 @@ class Memory(ApiModel):
     """The numbers that were last proposed."""
     kills: list[Kill] | None = None
     """OOM kills, by container."""
+    seen_kills: list[SeenKill] | None = None
+    """Kills that no advice has taken into account yet."""
 
     def of(self, setting: str, container_name: str | None = None) -> Held | None:
         return next(

@@ -17,6 +17,8 @@ SYSTEM_NAMESPACE = "crane-system"
 
 REQUESTED_AT_ANNOTATION = f"{GROUP}/requested-at"
 IGNORE_ANNOTATION = f"{GROUP}/ignore"
+# Followed by a key, on a Namespace or a workload.
+CONFIG_ANNOTATION = f"config.{GROUP}/"
 # On the autoscalers that adoption creates.
 MANAGED_LABEL = f"{GROUP}/managed-by-sizewright"
 ANALYTICS_NAME_LABEL = f"{GROUP}/analytics-name"

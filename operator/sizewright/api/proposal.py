@@ -142,6 +142,8 @@ class ContainerProposal(ApiModel):
     """The requests that usage asks for, before the dead band and the rules of the cluster."""
     limits: Quantities | None = None
     """The proposed limits."""
+    removed_limits: list[str] | None = None
+    """The resources whose limit is to be removed, as cpu-limit or mem-limit asks."""
 
 
 class UpdatePolicy(ApiModel):

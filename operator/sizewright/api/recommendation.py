@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.api.conditions import Conditions, ConditionType, is_true
+from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, find, flaws, is_true, stamp
 from sizewright.api.evidence import Evidence
 from sizewright.api.memory import Memory
 from sizewright.api.objects import ANALYTICS_NAME_LABEL, API_VERSION, ApiModel, Json, Metadata, TargetRef, Time, shorten
 from sizewright.api.proposal import Proposal
 from sizewright.api.totals import NodeEstimate, Saving, TotalSaving
-from sizewright.base.errors import SizewrightError, describe_errors
+from sizewright.base.errors import Reason, SizewrightError, describe_errors
 
 # Of several pieces of advice for one workload, the first counts. The greatest saving would hide a need for more.
 _PRECEDENCE = (AnalyticsType.COMBINED, AnalyticsType.RESOURCE, AnalyticsType.REPLICAS, AnalyticsType.HPA)
@@ -67,7 +67,7 @@ class RecommendationStatus(ApiModel):
     memory: Memory | None = None
     """What later runs need to know. It stays when there is no advice."""
     conditions: Conditions | None = None
-    """Ready says whether there is advice; the others say how far to trust it."""
+    """Ready says whether there is advice, and SafeToApply whether it can be merged unread."""
     observed_adoption_type: AdoptionType | None = None
     """The adoption type that was last acted on."""
     last_update_time: Time | None = None
@@ -89,8 +89,41 @@ class Recommendation(ApiModel):
         return (self.metadata.labels or {}).get(ANALYTICS_NAME_LABEL) == shorten(analytics_name)
 
     @property
+    def verdict(self) -> Condition:
+        """SafeToApply. Release 0.1.0 stored none, so there it follows from the other conditions."""
+        stored = find(self.status.conditions, ConditionType.SAFE_TO_APPLY)
+        return (
+            stored
+            if stored and not any(flaw.unsafe for flaw, _ in flaws(self.status.conditions))
+            else stamp([safe_to_apply(self.status)], None, now=0)[0]
+        )
+
+    @property
+    def is_safe(self) -> bool:
+        return self.verdict.status == "True"
+
+    @property
     def saving(self) -> Saving | None:
         return self.status.evidence.saving if self.status.evidence and self.status.recommended_value else None
+
+
+def safe_to_apply(status: RecommendationStatus, assurance: str = "No condition speaks against it") -> Finding:
+    notes = (status.evidence.notes if status.evidence else None) or ()
+    objections = [
+        *(
+            (flaw.unsafe, f"{flaw.label}: {one.reason}: {one.message}")
+            for flaw, one in flaws(status.conditions)
+            if flaw.unsafe
+        ),
+        *((note.reason, note.message) for note in notes if note.is_objection),
+    ]
+    if not objections and not (is_true(status.conditions, ConditionType.READY) and status.proposal):
+        objections = [(Reason.NO_ADVICE, "not ready: it holds no proposal")]
+    if not objections:
+        return Finding(ConditionType.SAFE_TO_APPLY, True, Reason.NO_OBJECTION, assurance)
+    # Low confidence is the reason only where it is the one objection, since export can waive it alone.
+    reason = next((reason for reason, _ in objections if reason != Reason.LOW_CONFIDENCE), Reason.LOW_CONFIDENCE)
+    return Finding(ConditionType.SAFE_TO_APPLY, False, reason, "; ".join(message for _, message in objections))
 
 
 def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommendation]]:
@@ -111,11 +144,23 @@ def total_saving(recommendations: Iterable[Recommendation]) -> TotalSaving | Non
     savings = [one.saving for one in recommendations if one.saving]
     if not savings:
         return None
-    return TotalSaving(
-        cpu_cores=sum(one.cpu_cores for one in savings),
-        memory_gib=sum(one.memory_gib for one in savings),
-        monthly=round(sum(one.monthly for one in savings), 2),
-    )
+    cpu, memory = sum(one.cpu_cores for one in savings), sum(one.memory_gib for one in savings)
+    return TotalSaving(cpu_cores=cpu, memory_gib=memory, monthly=round(sum(one.monthly for one in savings), 2))
+
+
+class Totals(NamedTuple):
+    """Advice that is not safe is counted apart, since nobody should plan on its saving."""
+
+    saving: TotalSaving | None
+    unsafe_saving: TotalSaving | None
+    unsafe: int
+
+    @classmethod
+    def of(cls, recommendations: Iterable[Recommendation]) -> Self:
+        advised = [(one, one.is_safe) for one in recommendations if one.status.recommended_value]
+        unsafe = [one for one, is_safe in advised if not is_safe]
+        saving, apart = total_saving(one for one, is_safe in advised if is_safe), total_saving(unsafe)
+        return cls(saving or (apart and TotalSaving(cpu_cores=0, memory_gib=0, monthly=0)), apart, len(unsafe))
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class ControlLaw:
 
 
 @dataclass(frozen=True, slots=True)
-class Replay:
+class Scaling:
     average_replicas: float
     time_overloaded: float
     time_at_max: float
@@ -49,7 +49,7 @@ class Replay:
 
 def replay(
     law: ControlLaw, load: Series, request_cores: float, *, startup_seconds: int, tick_seconds: int = 60
-) -> Replay:
+) -> Scaling:
     """The load holds within each step, and time stands still in a gap. It begins in balance with the first step."""
     ticks_a_step = max(1, load.step // tick_seconds)
     tick = load.step / ticks_a_step
@@ -86,7 +86,7 @@ def replay(
             overloaded += demand > (replicas - unready) * (1 + NOISE)
             at_max += replicas == law.max_replicas
     ticks = len(demands) * ticks_a_step
-    return Replay(replica_ticks / ticks, overloaded / ticks, at_max / ticks)
+    return Scaling(replica_ticks / ticks, overloaded / ticks, at_max / ticks)
 
 
 def _recommend(law: ControlLaw, demand: float, replicas: int) -> int:

@@ -16,9 +16,14 @@ def resize_verdict(present: PodShape, proposed: PodShape) -> ResizeEvidence:
     verdict = ResizeEvidence(qos_class=before, proposed_qos_class=after, in_place=True, message="Nothing changes")
     if not changes:
         return verdict
-    if before != after or has_pod_level_resources(present):
-        cause = "The QoS class changes" if before != after else "Pods with pod-level resources cannot be resized"
-        return changed(verdict, in_place=False, message=f"{cause}, so it needs new pods")
+    pairs = zip(present.containers, proposed.containers, strict=True)
+    for is_barred, cause in (
+        (before != after, "The QoS class changes"),
+        (has_pod_level_resources(present), "Pods with pod-level resources cannot be resized"),
+        (any(old.limits.keys() - new.limits.keys() for old, new in pairs), "A running pod cannot lose a limit"),
+    ):
+        if is_barred:
+            return changed(verdict, in_place=False, message=f"{cause}, so it needs new pods")
     message = "Running pods can take it without a restart"
     if restarting:
         message = f"Running pods can take it, but resizePolicy restarts {', '.join(restarting)}"

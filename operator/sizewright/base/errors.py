@@ -37,6 +37,7 @@ class Reason(StrEnum):
     PROMETHEUS_UNAUTHORIZED = "PrometheusUnauthorized"
     PROMETHEUS_ERROR = "PrometheusError"
     PARTIAL_RESPONSE = "PartialResponse"
+    CRD_OUTDATED = "CrdOutdated"
     INTERNAL_ERROR = "InternalError"
 
     # Ready, on a Recommendation
@@ -49,6 +50,7 @@ class Reason(StrEnum):
     AMBIGUOUS_CLUSTER = "AmbiguousCluster"
     TOO_MUCH_HISTORY = "TooMuchHistory"
     INVALID_WORKLOAD = "InvalidWorkload"
+    EXCLUDED = "Excluded"
 
     # Elastic
     LOAD_FLUCTUATES = "LoadFluctuates"
@@ -61,6 +63,7 @@ class Reason(StrEnum):
     SHORT_HISTORY = "ShortHistory"
     HISTORY_ENDS_EARLY = "HistoryEndsEarly"
     MISSING_METRIC = "MissingMetric"
+    HISTORY_LOST = "HistoryLost"
 
     # Admissible
     ADMISSIBLE = "Admissible"
@@ -81,6 +84,18 @@ class Reason(StrEnum):
     NOT_MODELLED = "NotModelled"
     NO_NODES = "NoNodes"
     UNKNOWN_PRIORITY_CLASS = "UnknownPriorityClass"
+
+    # SafeToApply
+    NO_OBJECTION = "NoObjection"
+    STALE = "Stale"
+    NO_ADVICE = "NoAdvice"
+    NOT_ADMISSIBLE = "NotAdmissible"
+    NOT_SCHEDULABLE = "NotSchedulable"
+    LOW_CONFIDENCE = "LowConfidence"
+    REPLAY_FAILED = "ReplayFailed"
+    CAP_UNDER_NEED = "CapUnderNeed"
+    UNEVEN_NODES = "UnevenNodes"
+    COUNT_IS_BOUND = "CountIsBound"
 
     # Stale and Adopted
     CRD_NOT_INSTALLED = "CrdNotInstalled"

@@ -37,6 +37,9 @@ class ExportOptions:
     low_confidence: Annotated[
         bool, typer.Option("--include-low-confidence", help="Also take advice that rests on a short history.")
     ] = False
+    unsafe: Annotated[bool, typer.Option("--include-unsafe", help="Also take advice that is not safe to apply.")] = (
+        False
+    )
     diff: Annotated[bool, typer.Option("--diff", help="Print the changes, and make none.")] = False
     check: Annotated[
         bool, typer.Option("--check", help=f"Change nothing; exit with {OUT_OF_DATE} if a file would change.")
@@ -68,7 +71,7 @@ def export(
     *, options: ExportOptions, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions
 ) -> None:
     """Write the advice as files for Git: a Kustomize component, or edits to your own manifests."""
-    from sizewright.gitops.plan import make_plan
+    from sizewright.gitops.plan import Choice, make_plan
     from sizewright.gitops.summary import summarize
     from sizewright.gitops.updates import Update
 
@@ -77,7 +80,15 @@ def export(
     target = options.target()
     if target and target.needs_complete_input:
         results.raise_errors()
-    plan = make_plan(results.recommendations, options.autoscaler, options.min_saving, options.low_confidence)
+    plan = make_plan(
+        results.recommendations,
+        Choice(
+            autoscaler=options.autoscaler,
+            min_saving=options.min_saving,
+            low_confidence=options.low_confidence,
+            unsafe=options.unsafe,
+        ),
+    )
     plan, updates = target.place(plan) if target else (plan, [])
 
     preview = options.diff or options.check

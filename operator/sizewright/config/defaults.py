@@ -1,19 +1,21 @@
 """The operator's defaults: plain keys, or Crane's ConfigSet, in which the more specific target wins."""
 
+import difflib
 import logging
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, ValidationError
 
 from sizewright.api.analytics import AnalyticsType, describe_invalid
-from sizewright.api.objects import ApiModel, Json, TargetRef
+from sizewright.api.objects import CONFIG_ANNOTATION, ApiModel, Json, TargetRef
 from sizewright.base.documents import file_error, parse_documents, read_text, unpack, without_nulls
 from sizewright.base.errors import InputError, Reason
-from sizewright.config.layers import Config, Layer, resolve_config
+from sizewright.config.layers import SPEC, Config, Layer, Source, resolve_config
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +52,28 @@ class Defaults:
             if ranks := [rank for target in entry.targets or [_Target()] if (rank := target.specificity(ref))]:
                 ranked.append((max(ranks), index))
         return tuple(index for _, index in sorted(ranked))
+
+    def unmatched(
+        self, workloads: Callable[[], Sequence[TargetRef]], kinds: Collection[str], reach: str | None
+    ) -> list[str]:
+        """Targets that match none of the workloads within reach, which are all those of these kinds."""
+        known = [kind.lower() for kind in kinds]
+        targets = [
+            target
+            for entry in self.entries
+            for target in entry.targets or ()
+            # Another namespace, or a kind that was not listed and is no slip of the pen, may well have a match.
+            if reach in (None, (target.namespace or "").lower())
+            and (not target.kind or difflib.get_close_matches(target.kind.lower(), known, cutoff=0.8))
+            and target.to_json()
+        ]
+        refs = workloads() if targets else ()
+        missed = (one for one in targets if not any(map(one.specificity, refs)))
+        return [
+            f"the target {', '.join(f'{k} {v}' for k, v in one.to_json().items())} in the defaults file matches "
+            "no workload"
+            for one in missed
+        ]
 
     def layers(self, indexes: tuple[int, ...]) -> list[Layer]:
         return [self.entries[index].properties for index in indexes]
@@ -139,23 +163,39 @@ class DefaultsFile:
 
 
 class Configs:
-    """Raises InputError for a bad key. Workloads under the same defaults share one Config."""
+    """The keys of each workload. Raises InputError for a bad one. Workloads with the same layers share one Config."""
 
     def __init__(self, type_: AnalyticsType, keys: Layer, defaults: Defaults) -> None:
-        self._type, self._keys = type_, keys
-        self._defaults = defaults
-        self._resolved: dict[tuple[int, ...], Config] = {}
+        self._type, self._keys, self._defaults = type_, keys, defaults
+        self._resolve = cache(self._resolved)
         self.unknown_keys = self._resolve(defaults.matching(None)).unknown_keys
 
     def of(self, workload: TargetRef) -> Config:
+        """Without annotations, which cannot change how much history is read."""
         return self._resolve(self._defaults.matching(workload))
 
-    def _resolve(self, entries: tuple[int, ...]) -> Config:
-        if entries not in self._resolved:
-            try:
-                self._resolved[entries] = resolve_config(self._type, [*self._defaults.layers(entries), self._keys])
-            except InputError as error:
-                resolve_config(self._type, [self._keys])
-                # The spec is sound by itself, so an edit of the file may mend this, and the run is retried.
-                raise InputError(Reason.INVALID_SETTING, f"with the defaults file, {error}") from None
-        return self._resolved[entries]
+    def annotated(self, workload: TargetRef, of_namespace: Mapping[str, str], own: Mapping[str, str]) -> Config:
+        layers = tuple(
+            (Source(place, True), keys)
+            for place, annotations in ((f"Namespace {workload.namespace}", of_namespace), ("the workload", own))
+            if (
+                keys := tuple(
+                    (key.removeprefix(CONFIG_ANNOTATION), value)
+                    for key, value in annotations.items()
+                    if key.startswith(CONFIG_ANNOTATION)
+                )
+            )
+        )
+        return self._resolve(self._defaults.matching(workload), *layers)
+
+    def _resolved(self, entries: tuple[int, ...], *annotations: tuple[Source, tuple[tuple[str, str], ...]]) -> Config:
+        layers = [*self._defaults.layers(entries), self._keys, *(dict(keys) for _, keys in annotations)]
+        sources = [*[Source("the defaults file")] * len(entries), SPEC, *(source for source, _ in annotations)]
+        try:
+            return resolve_config(self._type, layers, sources)
+        except InputError as error:
+            if annotations:
+                raise
+            resolve_config(self._type, [self._keys])
+            # The spec is sound by itself, so an edit of the file may mend this, and the run is retried.
+            raise InputError(Reason.INVALID_SETTING, f"with the defaults file, {error}") from None

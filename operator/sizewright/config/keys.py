@@ -1,12 +1,15 @@
 """The configuration keys. Defaults are written as users write them, and the key reference is generated from here."""
 
 from collections.abc import Collection
+from enum import IntEnum, auto
+from fnmatch import fnmatchcase
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from sizewright.api.proposal import Setting
+from sizewright.base.units import CPU, round_up
 from sizewright.config import values as v
 
 _DEFAULT_SIZES = ",".join(
@@ -24,8 +27,17 @@ _CPU, _MEMORY, _COUNT, _TARGET = (
 _MIN, _MAX = (Setting.MIN_REPLICAS,), (Setting.MAX_REPLICAS,)
 
 
-def _key(default: str | None, bears_on: tuple[Setting, ...] = ()) -> Any:
-    extra: Any = {"bears_on": bears_on}
+class Reach(IntEnum):
+    """How far down a key may be set. Tenants write annotations, so those reach neither prices nor the store's load."""
+
+    RULE = auto()
+    # By the rule, also for a single container.
+    RULE_OR_ITS_CONTAINERS = auto()
+    ANYWHERE = auto()
+
+
+def _key(default: str | None, bears_on: tuple[Setting, ...] = (), reach: Reach = Reach.ANYWHERE) -> Any:
+    extra: Any = {"bears_on": bears_on, "reach": reach}
     return Field(default=default, validate_default=True, json_schema_extra=extra)
 
 
@@ -40,13 +52,17 @@ class Keys(BaseModel):
         return {
             name: getattr(self, name)
             for name in sorted(self.model_fields_set)
-            if getattr(self, name) != getattr(usual, name) and any(one in settings for one in self._bears_on(name))
+            if getattr(self, name) != getattr(usual, name)
+            and any(one in settings for one in self._about(name)["bears_on"])
         }
 
     @classmethod
-    def _bears_on(cls, name: str) -> list[Setting]:
-        extra: Any = cls.model_fields[name].json_schema_extra
-        return list(extra["bears_on"]) if extra else []
+    def _about(cls, name: str) -> Any:
+        return cls.model_fields[name].json_schema_extra or {"bears_on": (), "reach": Reach.ANYWHERE}
+
+    @classmethod
+    def reach_of(cls, key: str) -> Reach:
+        return Reach(cls._about(key.replace("-", "_"))["reach"])
 
 
 @cache
@@ -61,9 +77,13 @@ class CommonKeys(Keys):
     """With less history the advice carries `LowConfidence`."""
     dead_band: v.Band = _key("15%")
     """A stored number stays while it is at most this much too high, or a third of this too low. 0 turns it off."""
-    cpu_price: v.Ratio = _key("0.03")
+    guards: v.Switch = _key("true", tuple(Setting))
+    """`false` gives the plain formula, without the [guards](safety.md)."""
+    max_step: v.MaxStep = _key("off", tuple(Setting))
+    """The largest cut of a request or a count at a time, such as `30%`."""
+    cpu_price: v.Ratio = _key("0.03", reach=Reach.RULE)
     """The price of a core for an hour, in any currency."""
-    mem_price: v.Ratio = _key("0.004")
+    mem_price: v.Ratio = _key("0.004", reach=Reach.RULE)
     """The price of a GiB for an hour."""
 
 
@@ -98,8 +118,27 @@ class ReplicaKeys(Keys):
     """The utilisation that `replicas` aims at."""
     reference_hpa: v.Switch = _key("true")
     """Inherit `behavior` and other metrics from the workload's HPA."""
+    change_stateful_replicas: v.Switch = _key("false", _COUNT)
+    """Also change a count that CPU does not tell: that of a StatefulSet, a single writer or pods with devices."""
     predictable: v.Switch = _key("false")
     """Propose an autoscaler only where the forecast finds a cycle."""
+
+
+class SizingKeys(NamedTuple):
+    """The keys that CPU and memory each have."""
+
+    prefix: str
+    percentile: float
+    margin: float
+    utilization: float
+    window: int
+    bucket: int | None
+    least: int
+    most: int | None
+    limit: v.LimitPolicy
+
+    def covering(self, resource: str, usage: float) -> int:
+        return round_up(resource, usage * (1 + self.margin) / self.utilization)
 
 
 class ResourceKeys(Keys):
@@ -115,13 +154,13 @@ class ResourceKeys(Keys):
     """The CPU request is divided by this."""
     mem_target_utilization: v.Utilization = _key("1", _MEMORY)
     """The memory request is divided by this."""
-    cpu_model_history_length: v.Window = _key("7d", _CPU)
+    cpu_model_history_length: v.Window = _key("7d", _CPU, Reach.RULE_OR_ITS_CONTAINERS)
     """How far back CPU usage is read for requests."""
-    mem_model_history_length: v.Window = _key("14d", _MEMORY)
+    mem_model_history_length: v.Window = _key("14d", _MEMORY, Reach.RULE_OR_ITS_CONTAINERS)
     """How far back memory usage is read."""
-    cpu_sample_interval: v.Step = _key("5m", _CPU)
+    cpu_sample_interval: v.Step = _key("5m", _CPU, Reach.RULE)
     """CPU usage is averaged over steps of this length."""
-    mem_sample_interval: v.Step | None = _key(None, _MEMORY)
+    mem_sample_interval: v.Step | None = _key(None, _MEMORY, Reach.RULE)
     """Memory is the highest sample in each step. Unset: 1h for the peak, 5m for a lower percentile."""
     cpu_histogram_bucket_size: v.CpuAmount | None = _key(None, _CPU + _TARGET)
     """Lifts CPU percentiles to the upper edge of their bucket. Unset: exact."""
@@ -135,12 +174,33 @@ class ResourceKeys(Keys):
     """The least CPU request."""
     mem_min: v.MemoryAmount = _key("32Mi", _MEMORY)
     """The least memory request."""
+    cpu_max: v.CpuAmount | None = _key(None, _CPU)
+    """The largest CPU request. A cap under the need is not called safe."""
+    mem_max: v.MemoryAmount | None = _key(None, _MEMORY)
+    """The largest memory request. A cap under the need is not called safe."""
+    cpu_limit: v.Limit = _key("keep", _CPU)
+    """`keep`, `none`, `request`, or a ratio to the request such as `2x`."""
+    mem_limit: v.Limit = _key("keep", _MEMORY)
+    """As `cpu-limit`. A memory limit is never set under the peak."""
+    controlled_resources: v.Resources = _key("both")
+    """`cpu`, `memory` or `both`. Any other resource stays as it is."""
+    exclude_containers: v.Globs | None = None
+    """Names or globs of containers that get no advice, such as `istio-proxy,log-*`."""
     specification: v.Switch = _key("false", _CPU + _MEMORY)
     """Round each container up to one of the sizes in `specification-config`."""
-    specification_config: v.Sizes = _key(_DEFAULT_SIZES, _CPU + _MEMORY)
+    specification_config: v.Sizes = _key(_DEFAULT_SIZES)
     """Sizes as cores and GiB, such as `0.5c1g,2c4g`."""
 
-    def is_plain(self, resource: str) -> bool:
-        """Whoever sets a percentile or a margin gets that formula, without the adjustments of the defaults."""
-        prefix = "cpu" if resource == "cpu" else "mem"
-        return bool({f"{prefix}_request_percentile", f"{prefix}_request_margin_fraction"} & self.model_fields_set)
+    def of(self, resource: str) -> SizingKeys:
+        if resource == CPU:
+            formula = (self.cpu_request_percentile, self.cpu_request_margin_fraction, self.cpu_target_utilization)
+            history = (self.cpu_model_history_length, self.cpu_histogram_bucket_size)
+            return SizingKeys("cpu", *formula, *history, self.cpu_min, self.cpu_max, self.cpu_limit)
+        formula = (self.mem_request_percentile, self.mem_request_margin_fraction, self.mem_target_utilization)
+        history = (self.mem_model_history_length, self.mem_histogram_bucket_size)
+        return SizingKeys("mem", *formula, *history, self.mem_min, self.mem_max, self.mem_limit)
+
+    def sized(self, container_name: str) -> tuple[str, ...]:
+        """The resources of this container that get advice."""
+        is_excluded = any(fnmatchcase(container_name, glob) for glob in self.exclude_containers or ())
+        return () if is_excluded else self.controlled_resources

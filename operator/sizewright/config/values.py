@@ -2,11 +2,22 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any
+from contextlib import suppress
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator
 
-from sizewright.base.units import CPU, DAY, GIB, MAX_AMOUNT, MEMORY, format_duration, parse_amount, parse_duration
+from sizewright.base.units import (
+    CPU,
+    DAY,
+    GIB,
+    MAX_AMOUNT,
+    MEMORY,
+    SIZED,
+    format_duration,
+    parse_amount,
+    parse_duration,
+)
 
 MAX_HISTORY_SECONDS = 90 * DAY
 MIN_STEP_SECONDS = 15
@@ -16,8 +27,23 @@ _SIZE = re.compile(r"([0-9]+(?:\.[0-9]+)?)c([0-9]+(?:\.[0-9]+)?)g")
 _MAX_VALUE_LENGTH = 4096
 
 
-def _parser(parse: Callable[[str], Any]) -> BeforeValidator:
+_CONTAINER_GLOB = re.compile(r"[a-z0-9*?\[\]!-]{1,100}")
+
+
+class LimitPolicy(NamedTuple):
+    """Without a ratio to the request, a limit is kept or removed."""
+
+    ratio: float | None = None
+    removes: bool = False
+
+
+KEEP = LimitPolicy()
+
+
+def _parser(parse: Callable[[str], Any], *, takes_list: bool = False) -> BeforeValidator:
     def validate(value: object) -> Any:
+        if takes_list and isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value = ",".join(value)
         if not isinstance(value, str | int | float) or len(str(value)) > _MAX_VALUE_LENGTH:
             raise ValueError(f"expected one value of at most {_MAX_VALUE_LENGTH} characters")
         return parse(str(value).strip())
@@ -79,10 +105,43 @@ def _positive_amount(resource: str, text: str) -> int:
 
 
 def _sizes(text: str) -> tuple[tuple[int, int], ...]:
-    matches = [_SIZE.fullmatch(part) for part in re.split(r"[,\s]+", text.lower()) if part]
+    matches = [_SIZE.fullmatch(part) for part in _words(text.lower())]
     if not matches or not all(matches):
         raise ValueError("expected sizes such as 0.5c1g,2c4g")
     return tuple(sorted((parse_amount(CPU, m[1]), round(float(m[2]) * GIB)) for m in matches if m))
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in re.split(r"[,\s]+", text) if word]
+
+
+def _limit_policy(text: str) -> LimitPolicy:
+    if named := {"keep": KEEP, "none": LimitPolicy(removes=True), "request": LimitPolicy(1)}.get(text.lower()):
+        return named
+    with suppress(ValueError):
+        if text.lower().endswith("x"):
+            return LimitPolicy(_number(text[:-1].strip(), 1, 100))
+    raise ValueError("expected keep, none, request, or a ratio from 1x to 100x")
+
+
+def _step(text: str) -> float | None:
+    # A bare 1 could be 1% or all, and 0 could be no cut or no bound.
+    if text in ("0", "1"):
+        raise ValueError("expected a percentage such as 30%, or off")
+    return None if text.lower() in ("off", "false", "none") else _share(text, 0, 1)
+
+
+def _resources(text: str) -> tuple[str, ...]:
+    words = set(SIZED if text.lower() == "both" else _words(text.lower()))
+    if not words or not words <= set(SIZED):
+        raise ValueError("expected cpu, memory or both")
+    return tuple(sorted(words))
+
+
+def _globs(text: str) -> tuple[str, ...]:
+    if not all(map(_CONTAINER_GLOB.fullmatch, _words(text))):
+        raise ValueError("expected container names or globs, such as istio-proxy,log-*")
+    return tuple(sorted(_words(text)))
 
 
 Count = Annotated[int, _parser(lambda text: _whole(text, 0))]
@@ -103,3 +162,8 @@ Cores = Annotated[float, _parser(lambda text: parse_amount(CPU, text) / 1000)]
 CpuAmount = Annotated[int, _parser(lambda text: _positive_amount(CPU, text))]
 MemoryAmount = Annotated[int, _parser(lambda text: _positive_amount(MEMORY, text))]
 Sizes = Annotated[tuple[tuple[int, int], ...], _parser(_sizes)]
+
+Limit = Annotated[LimitPolicy, _parser(_limit_policy)]
+MaxStep = Annotated[float | None, _parser(_step)]
+Resources = Annotated[tuple[str, ...], _parser(_resources, takes_list=True)]
+Globs = Annotated[tuple[str, ...], _parser(_globs, takes_list=True)]

@@ -28,9 +28,11 @@ _OF_ANALYTICS = {
     "sizewright_analytics_ready": "Whether the Analytics is Ready.",
     "sizewright_stale_recommendations": "Recommendations whose advice is from an earlier run.",
     "sizewright_last_run_timestamp_seconds": "When the last run ended.",
-    "sizewright_saving_cores": "CPU that the advice would free.",
-    "sizewright_saving_bytes": "Memory that the advice would free.",
-    "sizewright_saving_monthly": "Money that the advice would save in a month.",
+    "sizewright_saving_cores": "CPU that the safe advice would free.",
+    "sizewright_saving_bytes": "Memory that the safe advice would free.",
+    "sizewright_saving_monthly": "Money that the safe advice would save in a month.",
+    "sizewright_unsafe_recommendations": "Recommendations with advice that is not safe to apply.",
+    "sizewright_unsafe_saving_monthly": "Money that those would save in a month.",
 }
 
 
@@ -98,6 +100,8 @@ class Metrics(Collector):
                 sum(summary.is_stale for summary in self._inventory.of(one.owner_key).values()),
                 status.last_update_time.timestamp() if status.last_update_time else None,
                 *((saving.cpu_cores, saving.memory_gib * GIB, saving.monthly) if saving else [None] * 3),
+                (status.counts.unsafe or 0) if status.counts else None,
+                status.unsafe_saving.monthly if status.unsafe_saving else None,
             )
             for gauge, value in zip(gauges, values, strict=True):
                 if value is not None:

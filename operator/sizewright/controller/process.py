@@ -19,7 +19,7 @@ from sizewright.controller.status import Ending
 from sizewright.controller.watch import Watch
 from sizewright.domain.rule import Rule
 from sizewright.engine.run import Services
-from sizewright.kube.discovery import Discovery
+from sizewright.kube.discovery import Discovery, outdated_crds
 from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,8 @@ _DEFAULTS_POLL_SECONDS = 2
 def run_operator(services: Services, settings: OperatorSettings) -> None:
     if not all(map(Discovery(services.kube).serves, (ANALYTICS, RECOMMENDATIONS))):
         raise SizewrightError(Reason.UNKNOWN_KIND, "the CRDs are not installed; run kubectl apply -k crds")
+    if outdated := outdated_crds(services.kube):
+        raise SizewrightError(Reason.CRD_OUTDATED, outdated)
     election = None
     if settings.leader_elect:
         namespace = settings.leader_elect_namespace or services.kube.connection.default_namespace

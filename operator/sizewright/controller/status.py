@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sizewright.api.analytics import MAX_LISTED_RECOMMENDATIONS, AnalyticsStatus, Counts, RecommendationEntry
 from sizewright.api.conditions import ConditionType, Finding, amend, cut, find, is_true, stamp
 from sizewright.api.objects import changed
-from sizewright.api.recommendation import total_saving
+from sizewright.api.recommendation import Totals
 from sizewright.api.totals import NodeEstimate
 from sizewright.base.errors import InputError, Reason, SizewrightError, describe_errors
 from sizewright.base.units import to_datetime
@@ -128,13 +128,19 @@ def _with_inventory(status: AnalyticsStatus, stored: Sequence[Stored], started_a
         )
         for (reason, message), one in outcomes[:MAX_LISTED_RECOMMENDATIONS]
     ]
-    no_advice = len(stored) - ready - failed
+    no_advice, totals = len(stored) - ready - failed, Totals.of(one.recommendation for one in stored)
     return changed(
         status,
         counts=Counts(
-            total=len(stored), ready=ready, no_advice=no_advice, failed=failed, by_reason=dict(reasons) or None
+            total=len(stored),
+            ready=ready,
+            unsafe=totals.unsafe or None,
+            no_advice=no_advice,
+            failed=failed,
+            by_reason=dict(reasons) or None,
         ),
-        saving=total_saving(one.recommendation for one in stored),
+        saving=totals.saving,
+        unsafe_saving=totals.unsafe_saving,
         recommendations=entries or None,
         recommendations_truncated=len(entries) < len(stored) or None,
     )

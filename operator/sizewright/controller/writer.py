@@ -173,7 +173,9 @@ def _essence(status: RecommendationStatus) -> object:
         status.current_info,
         status.memory and status.memory.model_dump(exclude={"held": {"__all__": {"lower_bound", "upper_bound"}}}),
         proposal and proposal.model_dump(exclude={"containers", "vertical_pod_autoscaler"}),
-        proposal and [(one.container_name, one.target, one.limits) for one in proposal.containers or ()],
-        evidence and (evidence.config_hash, evidence.autoscaler, [note.reason for note in evidence.notes or ()]),
+        proposal
+        and [(one.container_name, one.target, one.limits, one.removed_limits) for one in proposal.containers or ()],
+        evidence
+        and (evidence.config_hash, evidence.keys, evidence.autoscaler, [note.reason for note in evidence.notes or ()]),
         sorted((one.type, one.status, one.reason) for one in status.conditions or ()),
     )

@@ -11,7 +11,9 @@ from sizewright.api.memory import Memory
 from sizewright.api.objects import Json, changed
 from sizewright.api.proposal import Setting, metric_source
 from sizewright.base.errors import SizewrightError
+from sizewright.base.units import Amounts
 from sizewright.config.layers import Config
+from sizewright.domain.cluster import Node
 from sizewright.domain.history import History, Series
 from sizewright.domain.pods import Container, PodShape
 from sizewright.domain.policies import Policies
@@ -27,6 +29,15 @@ class Case:
     # Without the numbers that a change of keys has released.
     memory: Memory = field(default_factory=Memory)
     policies: Policies = field(default_factory=Policies)
+    # By name. Empty where they cannot be listed.
+    nodes: Mapping[str, Node] = field(default_factory=dict)
+
+    # The most of each resource that any of them has.
+    largest_node: Amounts = field(default_factory=dict)
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.config.common.guards
 
     def as_of(self, moment: int) -> "Case":
         """What was known then. The memory is left out, since it has seen what came later."""
@@ -54,6 +65,7 @@ class NoAdviceError(SizewrightError):
 
 class Origin(IntEnum):
     USAGE = auto()
+    GUARD = auto()
     DEAD_BAND = auto()
     CLUSTER = auto()
 
@@ -79,6 +91,14 @@ class Sizing:
     limit: int | None = None
     # No limit may be lower.
     least_limit: int = 0
+    # Nor may the dead band hold a lower request.
+    least_request: int = 0
+    # Request and limit are to be equal.
+    is_tied: bool = False
+    # The present limit is to go.
+    removes_limit: bool = False
+    # Usage is rising, and has been for days and not only for hours.
+    is_trend_established: bool = False
     # Demand is hidden, by an OOM kill or throttling, so the dead band may not hold back a rise.
     is_urgent: bool = False
     # The rule of the cluster that moved the request or the limit.
@@ -94,6 +114,11 @@ class Sizing:
         )
         return replace(self, request=request, lower=lower, upper=upper, evidence=evidence, origin=cause.origin)
 
+    def at_least(self, request: int, cause: Cause) -> "Sizing":
+        return replace(
+            self.with_request(max(request, self.request), cause), least_request=max(request, self.least_request)
+        )
+
     def needing(self, request: int, rule: str) -> "Sizing":
         """A change in what usage asks for, unlike one that the dead band or the cluster imposes."""
         return replace(self.with_request(request, Cause(rule)), uncapped=request)
@@ -108,18 +133,20 @@ class ContainerAdvice:
 
     @property
     def proposed(self) -> Container:
-        present = self.present
-        return replace(
-            present, requests={**present.requests, **self.requests}, limits={**present.limits, **self.limits}
-        )
+        present, removed = self.present, self.removed_limits
+        limits = {name: limit for name, limit in {**present.limits, **self.limits}.items() if name not in removed}
+        return replace(present, requests={**present.requests, **self.requests}, limits=limits)
+
+    @property
+    def removed_limits(self) -> list[str]:
+        return [resource for resource, sizing in self.sizings.items() if sizing.removes_limit and sizing.limit is None]
 
     def with_sizing(self, resource: str, sizing: Sizing) -> "ContainerAdvice":
         return replace(self, sizings={**self.sizings, resource: sizing})
 
-    def noting(self, reason: str, message: str) -> "ContainerAdvice":
-        return replace(
-            self, notes=(*self.notes, Note(reason=reason, message=f"container {self.present.name} {message}"))
-        )
+    def noting(self, reason: str, message: str, *, objects: bool = False) -> "ContainerAdvice":
+        note = Note(reason=reason, message=f"container {self.present.name} {message}", is_objection=objects or None)
+        return replace(self, notes=(*self.notes, note))
 
     @property
     def requests(self) -> dict[str, int]:
@@ -160,7 +187,7 @@ class Advice:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.replicas or self.autoscaler or self.containers)
+        return not (self.replicas or self.autoscaler or any(one.sizings for one in self.containers))
 
     def finding(self, *findings: Finding) -> "Advice":
         """Each replaces an earlier one of its type."""

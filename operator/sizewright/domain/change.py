@@ -98,7 +98,8 @@ class Change:
                     str(kind),
                     str(resource),
                 ):
-                    parse_quantity(str(value))
+                    if value is not None or kind != "limits":
+                        parse_quantity(str(value))
                     field, container = SETTING_AT[kind, resource], ContainerRef(name, section == "initContainers")
                     change = replace(change, pod_path=tuple(pod))
                 case ("spec", *rest) if type(value) is int and all(isinstance(step, str) for step in rest):
@@ -154,3 +155,8 @@ def _container_entries(workload: Workload, advice: ContainerAdvice) -> Iterator[
         for resource, amount in new.items():
             present = format_amount(resource, old[resource]) if resource in old else None
             yield Entry(workload.key, container, SETTING_AT[kind, resource], present, format_amount(resource, amount))
+
+    for resource in advice.removed_limits:
+        # Also once it is gone, since an exported patch may be what removes it.
+        present = format_amount(resource, declared.limits[resource]) if resource in declared.limits else None
+        yield Entry(workload.key, container, SETTING_AT["limits", resource], present, None)

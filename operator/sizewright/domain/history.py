@@ -12,14 +12,18 @@ from sizewright.base.units import CPU, MEMORY, floor
 from sizewright.domain.pods import OomKill
 
 Values = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
 
 METRIC_NAMES = {CPU: "container_cpu_usage_seconds_total", MEMORY: "container_memory_working_set_bytes"}
 RSS = "container_memory_rss"
 CPU_PERIODS = "container_cpu_cfs_periods_total"
 THROTTLED_PERIODS = "container_cpu_cfs_throttled_periods_total"
-RATES = (CPU, CPU_PERIODS, THROTTLED_PERIODS)
+# The least value of the CPU counter, in the steps in which it fell.
+CPU_RESETS = "cpu-resets"
+RATES = (CPU, CPU_PERIODS, THROTTLED_PERIODS, CPU_RESETS)
 # From kube-state-metrics.
-OOM_KILLED, TERMINATED_AT, RESTARTS, MEMORY_LIMIT = "oom-killed", "terminated-at", "restarts", "memory-limit"
+OOM_KILLED, TERMINATED_AT, RESTARTS = "oom-killed", "terminated-at", "restarts"
+LIMITS = {CPU: "cpu-limit", MEMORY: "memory-limit"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +45,16 @@ class Series:
     def over(self, other: "Series") -> Values:
         """Its values at the times of another series, which it must span."""
         return self.values[(other.start - self.start) // self.step :][: len(other.values)]
+
+    def at(self, times: NDArray[np.int64]) -> Values:
+        """The value of the step that each time lies in; NaN outside the series."""
+        index = -((self.start - times) // self.step)
+        inside = (index >= 0) & (index < len(self.values))
+        return np.where(inside, self.values[np.where(inside, index, 0)], np.nan)
+
+    @property
+    def peak(self) -> float:
+        return float(np.fmax.reduce(self.values))
 
     def between(self, first: float, last: float) -> Self | None:
         """The part from `first` to `last` inclusive, without gaps at its ends; None if it is empty."""
@@ -69,6 +83,8 @@ class History:
     # The other signals, by container. They are fetched only where they could change the advice.
     symptoms: Mapping[str, Mapping[str, PodSeries]] = field(default_factory=dict)
     oom_kills: tuple[OomKill, ...] = ()
+    # How many samples were dropped as untrue, by resource and container.
+    dropped: Mapping[tuple[str, str], int] = field(default_factory=dict)
     scrape_interval_seconds: int | None = None
     # Whether owner series, and not only pod names, tied past pods to the workload.
     by_owner_series: bool = False
@@ -96,6 +112,10 @@ class History:
 
 def between(pods: PodSeries, first: float, last: float) -> dict[str, Series]:
     return {pod: part for pod, series in pods.items() if (part := series.between(first, last))}
+
+
+def peak_of(pods: PodSeries) -> float:
+    return max((one.peak for one in pods.values()), default=0)
 
 
 def pooled(series: Iterable[Series]) -> Values:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from sizewright.base.units import MEMORY
 from sizewright.domain.advice import Case
-from sizewright.domain.history import MEMORY_LIMIT, OOM_KILLED, RESTARTS, TERMINATED_AT, History, pooled
+from sizewright.domain.history import LIMITS, OOM_KILLED, RESTARTS, TERMINATED_AT, History, pooled
 from sizewright.domain.pods import Container, OomKill
 
 
@@ -11,15 +12,19 @@ def kills_of(case: Case, container: Container) -> list[OomKill]:
     """A pod's status has the exact time. The series have the limit of that time, which a resize may have changed."""
     recorded = {kill.pod: kill for kill in case.history.oom_kills if kill.container == container.name}
     kills = dict(recorded)
-    for pod in case.workload.pods:
-        for kill in pod.oom_kills:
-            if kill.container == container.name:
-                twin = recorded.get(pod.name)
-                kills[pod.name] = (
-                    kill._replace(limit=twin.limit) if twin and twin.limit and twin.at <= kill.at else kill
-                )
-    since = case.now - case.config.resource.mem_model_history_length
+    for kill in kills_in_status(case):
+        if kill.container == container.name:
+            twin = recorded.get(kill.pod)
+            kills[kill.pod] = kill._replace(limit=twin.limit) if twin and twin.limit and twin.at <= kill.at else kill
+    since = case.now - case.config.of(container.name).mem_model_history_length
     return [kill for kill in kills.values() if kill.at > since]
+
+
+def kills_in_status(case: Case) -> list[OomKill]:
+    """With those that earlier runs saw, and could not act on. These have the limit from nearer the time."""
+    seen = (OomKill(one.pod, one.container_name, one.at.timestamp(), one.limit) for one in case.memory.seen_kills or ())
+    every = (*(kill for pod in case.workload.pods for kill in pod.oom_kills), *seen)
+    return sorted({(kill.pod, kill.container, int(kill.at)): kill for kill in every}.values(), key=lambda kill: kill.at)
 
 
 def recorded_kills(history: History, since: int) -> tuple[OomKill, ...]:
@@ -34,7 +39,9 @@ def recorded_kills(history: History, since: int) -> tuple[OomKill, ...]:
 def _recorded_kill(history: History, pod: str, container: str, since: int) -> OomKill | None:
     """The reason stays on a container until it ends again, so the kill may be much older than the mark."""
     mark = history.of(OOM_KILLED, container)[pod]
-    terminated_at, restarts, limits = (history.of(name, container) for name in (TERMINATED_AT, RESTARTS, MEMORY_LIMIT))
+    terminated_at, restarts, limits = (
+        history.of(name, container) for name in (TERMINATED_AT, RESTARTS, LIMITS[MEMORY])
+    )
     # A kill within a step is dated to the step's start; 0 is one from before the window.
     at: float = mark.start - mark.step + 1 if mark.start - mark.step > since else 0
     if pod in restarts and (counts := restarts[pod].between(mark.start - mark.step, mark.end)):

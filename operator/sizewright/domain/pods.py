@@ -46,6 +46,8 @@ class Container:
     requests: Amounts = field(default_factory=dict)
     limits: Amounts = field(default_factory=dict)
     heap: Heap | None = None
+    # The setting by which its runtime sizes itself from the memory limit.
+    sized_by_limit: str | None = None
     # The resources whose resizePolicy is RestartContainer.
     restarts_on_resize: tuple[str, ...] = ()
 
@@ -101,6 +103,8 @@ class Pod:
     # Neither finished nor being deleted.
     active: bool
     oom_kills: tuple[OomKill, ...] = ()
+    is_crash_looping: bool = False
+    node: str = ""
 
 
 def pod_requests(shape: PodShape) -> dict[str, int]:

@@ -39,7 +39,7 @@ class Workload:
     ref: TargetRef
     uid: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
-    # Only those in Sizewright's own API group.
+    # Only Sizewright's own.
     annotations: Mapping[str, str] = field(default_factory=dict)
     selector: LabelSelector | None = None
     # None for kinds that do not scale.
@@ -52,6 +52,12 @@ class Workload:
     max_unavailable: int | str = 0
     # What the namespace's LimitRanges give a container that states nothing.
     defaults: Container = field(default_factory=lambda: Container(""))
+    # Its pods have an identity and data of their own.
+    is_stateful: bool = False
+    # Its old pods must end before new ones start.
+    recreates: bool = False
+    # The PersistentVolumeClaims that all its pods mount.
+    claims: tuple[str, ...] = ()
     pods: tuple[Pod, ...] = ()
     autoscaler: Autoscaler | None = None
     # Why a custom resource could not be read as a workload.

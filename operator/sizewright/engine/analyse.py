@@ -8,16 +8,19 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sizewright.api.analytics import AnalyticsType
+from sizewright.api.evidence import Note
 from sizewright.api.objects import changed
 from sizewright.api.recommendation import RecommendationStatus
 from sizewright.assess.backtesting import backtest, still_valid
 from sizewright.assess.charting import chart
+from sizewright.assess.proposal_replay import with_replay
 from sizewright.assess.savings import saving
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.domain.advice import Advice, Case, NoAdviceError, Signal
 from sizewright.domain.history import History
 from sizewright.engine.fetch import check_size, fetch_histories
 from sizewright.engine.selection import Target
+from sizewright.guards.false_samples import without_false_samples
 from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.reader import Reader
 from sizewright.recommenders.coverage import check_cluster
@@ -38,17 +41,33 @@ class Job(NamedTuple):
     # Still without its history.
     case: Case
     stored: RecommendationStatus
+    # A bad annotation or an unreadable template, which fails this workload alone.
+    fault: NoAdviceError | None = None
 
 
 def advise(type_: AnalyticsType, case: Case, stored: RecommendationStatus | None = None) -> Advice:
     check_cluster(case.history)
-    decide = RECOMMENDERS[type_].advise
-    advice = decide(case)
+    case, decide = without_false_samples(case), RECOMMENDERS[type_].advise
+    advice = with_replay(case, decide(case)).noting(*_remarks(case))
     kept = still_valid(case, advice, stored) if stored else None
-    tested, drawn = (kept.backtest, kept.chart) if kept else (backtest(case, decide), chart(case, advice))
+    tested, drawn = (kept.backtest, kept.chart) if kept else (backtest(case, advice, decide), chart(case, advice))
     evidence = changed(advice.evidence, backtest=tested, chart=drawn, saving=saving(case, advice))
     # The forecast was needed only for the chart, and thousands of them would fill the memory.
     return replace(advice, evidence=evidence, forecast=None)
+
+
+def _remarks(case: Case) -> Iterator[Note]:
+    for (resource, name), dropped in case.history.dropped.items():
+        message = (
+            f"container {name} has {dropped} {resource} sample{'s' * (dropped > 1)} that cannot be true, which the "
+            "advice leaves out"
+        )
+        yield Note(reason="DroppedSamples", message=message)
+    if case.policies.annotations is None:
+        yield Note(
+            reason="NamespaceUnread",
+            message="its Namespace may not be read, so keys in its annotations are not in force",
+        )
 
 
 @dataclass
@@ -66,8 +85,8 @@ class Analyser:
         eligible: defaultdict[tuple[Signal, ...], list[Job]] = defaultdict(list)
         for job in jobs:
             try:
-                if job.case.workload.defect:
-                    raise NoAdviceError(Reason.INVALID_WORKLOAD, job.case.workload.defect)
+                if job.fault:
+                    raise job.fault
                 recommender.screen(job.case)
                 check_size(job.target, signals := recommender.signals(job.case.config))
                 eligible[signals].append(job)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from sizewright.api.objects import GROUP, api_group
+from sizewright.api.objects import api_group
 from sizewright.base.errors import SizewrightError
 from sizewright.base.units import DAY, format_duration
 from sizewright.domain.history import METRIC_NAMES, RSS, THROTTLED_PERIODS
 from sizewright.kube.client import KubeClient, Resource
 from sizewright.kube.cluster_view import BUDGETS, HPAS, LIMIT_RANGES, NODES, OWNER_KINDS, PODS, PRIORITY_CLASSES, QUOTAS
-from sizewright.kube.discovery import CRDS, Discovery
+from sizewright.kube.discovery import Discovery, outdated_crds
 from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS
 from sizewright.prom.survey import Survey
 
@@ -53,7 +53,8 @@ def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Chec
     if not all(map(Discovery(client).serves, (ANALYTICS, RECOMMENDATIONS))):
         yield Check("warn", "CRDs", "not installed; `recommend` needs none, the operator needs `kubectl apply -k crds`")
         return
-    yield _check_crd_schema(client)
+    outdated = outdated_crds(client)
+    yield Check("fail" if outdated else "ok", "CRDs", outdated or "installed")
     if denied := _denied(client, _OPERATOR_NEEDS, namespace):
         yield Check("warn", "Operator access", f"this user may not {denied}, which only `sizewright run` needs")
 
@@ -97,18 +98,6 @@ def _denied(client: KubeClient, needs: list[tuple[str, Resource, str]], namespac
         if not review["status"]["allowed"]:
             denied.append(f"{verb} {resource.plural}/{subresource}".rstrip("/"))
     return ", ".join(denied)
-
-
-def _check_crd_schema(client: KubeClient) -> Check:
-    if _denied(client, [("get", CRDS, "")], None):
-        return Check("ok", "CRDs", "installed")
-    crd = client.get(CRDS.path(name=f"{RECOMMENDATIONS.plural}.{GROUP}")) or {}
-    for version in crd.get("spec", {}).get("versions", ()):
-        if "proposal" in version["schema"]["openAPIV3Schema"].get("properties", {}).get("status", {}).get(
-            "properties", {}
-        ):
-            return Check("ok", "CRDs", "installed")
-    return Check("fail", "CRDs", "they are Crane's, and would drop fields; stop Crane, then `kubectl apply -k crds`")
 
 
 def _check_usage_metric(survey: Survey, metric: str) -> Check:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sizewright.base.errors import Reason
 from sizewright.base.units import SIZED
 from sizewright.domain.advice import NoAdviceError, Signal
-from sizewright.domain.history import OOM_KILLED, RATES, History, Series, highest
+from sizewright.domain.history import OOM_KILLED, RATES, History, Series, highest, total
 from sizewright.domain.kills import recorded_kills
 from sizewright.domain.podnames import PodScope
 from sizewright.engine.selection import Target
@@ -79,8 +79,11 @@ def _adding(history: History, signal: Signal, target: Target, found: Found) -> H
 
 
 def _by_container(found: Found) -> dict[str, dict[str, Series]]:
-    containers: dict[str, dict[str, Series]] = {}
+    groups = defaultdict(list)
     for key, series in found.items():
-        pods = containers.setdefault(key.container, {})
-        pods[key.pod] = highest([pods[key.pod], series]) if key.pod in pods else series
+        groups[key.container, key.pod, key.cluster, len(key.part)].append(series)
+    containers: dict[str, dict[str, Series]] = {}
+    for (container, pod, _, _), parts in groups.items():
+        pods, series = containers.setdefault(container, {}), total(parts) if len(parts) > 1 else parts[0]
+        pods[pod] = highest([pods[pod], series]) if pod in pods else series
     return containers

@@ -12,13 +12,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sizewright.api.analytics import AnalyticsType
+from sizewright.api.objects import TargetRef
 from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MINUTE, format_duration, to_usage
 from sizewright.config.layers import resolve_config
-from sizewright.domain.advice import Sizing
-from sizewright.domain.history import Series
+from sizewright.domain.advice import Case, ContainerAdvice, Sizing
+from sizewright.domain.history import History, Series
+from sizewright.domain.pods import Container
+from sizewright.domain.workload import Workload
 from sizewright.forecasting.arrays import Floats
 from sizewright.forecasting.prediction import predict
-from sizewright.guards.specification import fit_specification
+from sizewright.guards.bounds import NO_SPECIFICATION_FITS
+from sizewright.guards.order import guarded
+from sizewright.recommenders.outlook import with_outlook
 from sizewright.recommenders.replicas.demand import FORECAST_WINDOW_SECONDS
 from sizewright.recommenders.requests.formula import size_resource
 
@@ -163,7 +168,7 @@ def size_container(
         (MEMORY, memory, keys.mem_model_history_length, resolved.memory_step_seconds),
     ):
         samples, spacing = (None, 0) if usage is None else _read(usage, resource)
-        if samples is None:
+        if samples is None or resource not in keys.controlled_resources:
             continue
         recent = samples.newest(window)
         if (observed := recent.observed_seconds(spacing)) < least:
@@ -173,17 +178,20 @@ def size_container(
             )
             continue
         series = Samples(recent.times, np.maximum(recent.values, 0)).per_step(step, peaks=resource == MEMORY)
-        sizings[resource] = size_resource(resource, {"": series}, keys)
+        sizings[resource] = with_outlook(
+            size_resource(resource, {"": series}, keys), resource, {"": series}, series.end
+        )
     if not sizings:
         raise ValueError("; ".join(too_short) or "neither cpu nor memory has a finite sample")
     for message in too_short:
         warnings.warn(message, stacklevel=2)
 
-    if keys.specification:
-        if fitted := fit_specification(sizings, keys):
-            sizings = fitted
-        else:
-            warnings.warn("no size in specification-config is enough, so the result is not rounded", stacklevel=2)
+    nameless = Workload(TargetRef(api_version="", kind="", namespace="", name=""))
+    [advice] = guarded(Case(nameless, History(), resolved, 0), (ContainerAdvice(Container("in question"), sizings),))
+    sizings = dict(advice.sizings)
+    for note in advice.notes:
+        if note.is_objection or note.reason == NO_SPECIFICATION_FITS:
+            warnings.warn(f"the {note.message}", stacklevel=2)
     return ContainerSize(
         cpu_cores=to_usage(CPU, sizings[CPU].request) if CPU in sizings else None,
         memory_bytes=sizings[MEMORY].request if MEMORY in sizings else None,

@@ -19,7 +19,8 @@ from sizewright.api.proposal import (
     VpaSpec,
     recommended_parts,
 )
-from sizewright.api.recommendation import RecommendationStatus
+from sizewright.api.recommendation import RecommendationStatus, safe_to_apply
+from sizewright.assess.proposal_replay import assurance
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.units import CPU, MEMORY, SIZED, format_amounts, to_datetime
@@ -36,8 +37,6 @@ from sizewright.domain.change import Change
 from sizewright.domain.workload import Workload
 from sizewright.engine.remember import remember
 
-# These say that the history failed us, not that the earlier advice was wrong.
-_HISTORY_REASONS = (Reason.NO_METRICS, Reason.INSUFFICIENT_HISTORY, Reason.AMBIGUOUS_CLUSTER)
 _READY = Finding(ConditionType.READY, True, Reason.RECOMMENDATION_READY, "Recommendation is ready")
 _CURRENT = Finding(ConditionType.STALE, False, Reason.UP_TO_DATE, "The last run completed")
 
@@ -46,13 +45,23 @@ def render_status(
     type_: AnalyticsType, case: Case, outcome: Advice | SizewrightError, previous: RecommendationStatus
 ) -> RecommendationStatus:
     if isinstance(outcome, Advice):
-        status = _advised_status(type_, case, outcome, previous)
-        return changed(status, memory=remember(type_, case, status))
-    # The state of the pods or of the history passes, and says nothing against the advice. An edit of the keys may.
+        status = _with_verdict(_advised_status(type_, case, outcome, previous), previous, case.now)
+        return changed(status, memory=remember(type_, case, previous, status))
+    status = failed_status(outcome, previous, now=case.now, withdraws=_is_withdrawn(case, outcome, previous))
+    return changed(status, memory=remember(type_, case, previous, None))
+
+
+def _is_withdrawn(case: Case, error: SizewrightError, previous: RecommendationStatus) -> bool:
+    """The state of the pods or of the history passes, and says nothing against the advice. A key that screens does."""
     is_edited = previous.evidence is not None and previous.evidence.config_hash != case.config.digest
-    withdraws = is_edited and isinstance(outcome, NoAdviceError) and outcome.reason not in _HISTORY_REASONS
-    status = failed_status(outcome, previous, now=case.now, withdraws=withdraws)
-    return changed(status, memory=remember(type_, case, None))
+    is_screened = error.reason is Reason.TOO_FEW_REPLICAS and bool(case.workload.replicas)
+    return error.reason is Reason.EXCLUDED or (is_edited and is_screened)
+
+
+def _with_verdict(status: RecommendationStatus, previous: RecommendationStatus, now: int) -> RecommendationStatus:
+    verdict = safe_to_apply(status, assurance(status.evidence.replay if status.evidence else None))
+    others = [one for one in status.conditions or () if one.type != ConditionType.SAFE_TO_APPLY]
+    return changed(status, conditions=[*others, *stamp([verdict], previous.conditions, now=now)])
 
 
 def _advised_status(
@@ -63,8 +72,14 @@ def _advised_status(
         action="None", evidence=_evidence(workload, advice, case.config), last_update_time=to_datetime(case.now)
     )
     if advice.is_empty:
-        # Type HPA, on a load that is not elastic.
-        not_ready = replace(advice.findings[ConditionType.ELASTIC], type=ConditionType.READY)
+        # Type HPA on a load that is not elastic, or values that are held where there are none today.
+        held = Finding(
+            ConditionType.READY,
+            False,
+            Reason.PODS_UNAVAILABLE,
+            "; ".join(note.message for one in advice.containers for note in one.notes),
+        )
+        not_ready = replace(advice.findings.get(ConditionType.ELASTIC, held), type=ConditionType.READY)
         return changed(status, conditions=stamp([not_ready, *findings], previous.conditions, now=case.now))
     proposal, change = _proposal(workload, advice), Change.of(workload, advice)
     return changed(
@@ -86,9 +101,10 @@ def failed_status(
     is_verdict = isinstance(error, NoAdviceError)
     if previous.recommended_value and not withdraws:
         findings = [Finding(ConditionType.STALE, True, error.reason, str(error)), *([not_ready] if is_verdict else [])]
-        return changed(previous, conditions=amend(previous.conditions, findings, now=now))
+        return _with_verdict(changed(previous, conditions=amend(previous.conditions, findings, now=now)), previous, now)
     conditions = stamp([not_ready, *([_CURRENT] if is_verdict else [])], previous.conditions, now=now)
-    return RecommendationStatus(action="None", conditions=conditions, last_update_time=to_datetime(now))
+    status = RecommendationStatus(action="None", conditions=conditions, last_update_time=to_datetime(now))
+    return _with_verdict(status, previous, now)
 
 
 def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
@@ -97,8 +113,10 @@ def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
     return changed(
         advice.evidence,
         config_hash=config.digest,
+        keys=list(config.in_force) or None,
         autoscaler=AutoscalerEvidence(name=hpa.name, settings=hpa.describe()) if hpa else None,
-        containers=[_container_evidence(workload, container) for container in advice.containers] or None,
+        containers=[_container_evidence(workload, container) for container in advice.containers if container.sizings]
+        or None,
         notes=notes or None,
     )
 
@@ -118,7 +136,7 @@ def _container_evidence(workload: Workload, advice: ContainerAdvice) -> Containe
 
 def _proposal(workload: Workload, advice: Advice) -> Proposal:
     target = ScaleTarget(api_version=workload.ref.api_version, kind=workload.ref.kind, name=workload.ref.name)
-    containers = [_container(container) for container in advice.containers]
+    containers = [_container(container) for container in advice.containers if container.sizings]
     # A VPA and an HPA on one resource would fight.
     policies = [_policy(container, autoscaled_resources(workload, advice)) for container in containers]
     vpa = None
@@ -163,6 +181,7 @@ def _container(advice: ContainerAdvice) -> ContainerProposal:
         upper_bound=format_amounts({resource: sizing.upper for resource, sizing in sizings}),
         uncapped_target=format_amounts({resource: sizing.uncapped for resource, sizing in sizings}),
         limits=format_amounts(advice.limits) or None,
+        removed_limits=advice.removed_limits or None,
     )
 
 

@@ -11,9 +11,11 @@ from sizewright.api.objects import changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationSpec, RecommendationStatus
 from sizewright.api.totals import NodeEstimate
 from sizewright.assess.cluster_fit import fit_cluster
-from sizewright.base.errors import SizewrightError
-from sizewright.config.defaults import Configs, DefaultsFile
+from sizewright.base.errors import InputError, Reason, SizewrightError
+from sizewright.base.units import SIZED
+from sizewright.config.defaults import Configs, Defaults, DefaultsFile
 from sizewright.domain.advice import Advice, Case, NoAdviceError
+from sizewright.domain.cluster import Node
 from sizewright.domain.history import History
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
@@ -23,7 +25,7 @@ from sizewright.engine.remember import recall
 from sizewright.engine.render import render_status
 from sizewright.engine.selection import Selection, Target, build_targets, select
 from sizewright.kube.client import KubeClient
-from sizewright.kube.cluster_view import ClusterView
+from sizewright.kube.cluster_view import OWNER_KINDS, ClusterView
 from sizewright.prom.failures import PromError
 from sizewright.prom.owner_series import read_owners
 from sizewright.prom.reader import HistoryCache, Reader
@@ -94,7 +96,10 @@ def run_rule(rule: Rule, services: Services, options: RunOptions) -> Run:
         run.selection = select(cluster, rule)
         workloads = run.selection.workloads.values()
         namespaces = {workload.ref.namespace for workload in workloads}
-        surroundings, policies = cluster.surroundings(namespaces), cluster.policies(namespaces)
+        run.unknown_keys += tuple(_unmatched_targets(defaults, run, rule.reach))
+        sizes_counts = any(RECOMMENDERS[type_].needs_scale for type_ in rule.recommenders)
+        with_claims = {workload.ref.namespace for workload in workloads if workload.claims and sizes_counts}
+        surroundings, policies = cluster.surroundings(namespaces), cluster.policies(namespaces, with_claims)
     with run.stage("attribute"):
         signals = (RECOMMENDERS[type_].signals(of.of(one.ref)) for type_, of in configs.items() for one in workloads)
         window = max((signal.window for each in signals for signal in each), default=0)
@@ -105,7 +110,9 @@ def run_rule(rule: Rule, services: Services, options: RunOptions) -> Run:
         targets = build_targets(workloads, surroundings, policies, recorded)
     for type_ in rule.recommenders:
         with run.stage("analyse"):
-            jobs = list(_jobs(rule, type_, targets, configs[type_], policies, options))
+            jobs = list(
+                _jobs(rule, type_, targets, configs[type_], policies, cluster.nodes if targets else {}, options)
+            )
             outcomes = Analyser(type_, reader, outage).analyse(jobs, options.progress)
         with run.stage("check"):
             pairs = ((target.workload, outcomes[target.workload.ref.identity]) for target in targets)
@@ -119,26 +126,41 @@ def run_rule(rule: Rule, services: Services, options: RunOptions) -> Run:
     return run
 
 
+def _unmatched_targets(defaults: Defaults, run: Run, reach: str | None) -> list[str]:
+    selected = [workload.ref for workload in run.selection.workloads.values()]
+    return defaults.unmatched(lambda: [*selected, *run.cluster.built_in_workloads(reach)], OWNER_KINDS, reach)
+
+
 def _jobs(
     rule: Rule,
     type_: AnalyticsType,
     targets: Sequence[Target],
     configs: Configs,
     policies: Mapping[str, Policies],
+    nodes: Mapping[str, Node],
     options: RunOptions,
 ) -> Iterator[Job]:
     earlier = {(one.spec.target_ref.identity, name): one for name, one in options.previous.items()}
     # After an edit of the type the name is new, and the kills are still those of this workload.
     others = {identity: one for (identity, _), one in earlier.items() if one.is_of(rule.metadata.name)}
+    largest = {
+        resource: max((node.allocatable.get(resource, 0) for node in nodes.values()), default=0) for resource in SIZED
+    }
     for target in targets:
-        workload, ref, config = target.workload, target.workload.ref, configs.of(target.workload.ref)
+        workload, ref = target.workload, target.workload.ref
+        config, around = configs.of(ref), policies[ref.namespace]
+        fault = NoAdviceError(Reason.INVALID_WORKLOAD, workload.defect) if workload.defect else None
+        try:
+            config = configs.annotated(ref, around.annotations or {}, workload.annotations)
+        except InputError as error:
+            fault = NoAdviceError(error.reason, str(error))
         # A hand-made object under the same name may describe another workload.
         own = earlier.get((ref.identity, rule.result_name(type_, ref)))
         stored = own.status if own else RecommendationStatus()
         memory = recall(type_, config, stored)
         if own is None and (other := others.get(ref.identity)):
             memory = changed(recall(other.spec.type, config, other.status), held=None)
-        yield Job(target, Case(workload, History(), config, options.now, memory, policies[ref.namespace]), stored)
+        yield Job(target, Case(workload, History(), config, options.now, memory, around, nodes, largest), stored, fault)
 
 
 def _draft(rule: Rule, type_: AnalyticsType, job: Job, outcome: Outcome, options: RunOptions) -> Draft:

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 
 # Differences under this share of the series' peak are rounding, and must tie whatever the unit.
 ROUNDING = 1e-9

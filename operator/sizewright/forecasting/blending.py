@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sizewright.forecasting.arrays import ROUNDING, Floats, Mask, known_column_medians, moving_mean, upper_quantile
+from sizewright.domain.history import Mask
+from sizewright.forecasting.arrays import ROUNDING, Floats, known_column_medians, moving_mean, upper_quantile
 from sizewright.forecasting.days import WEEK_DAYS, drop_one_offs
 from sizewright.forecasting.estimators import FOLLOWS_LAST_DAY, NAMES, estimate, may_be_weekend
 

@@ -13,7 +13,7 @@ from sizewright.base.units import same_quantity
 from sizewright.domain.change import HPA, RESOURCE_FIELDS, SETTING_AT, Change, ContainerRef, Entry
 from sizewright.domain.pods import ObjectKey
 from sizewright.gitops.component_files import AUTOSCALER, HPA_PATCH, PATCH, SIDECARS, file_name, is_marked, render
-from sizewright.gitops.exports import Export, Plan
+from sizewright.gitops.exports import Export, LeftOut, Plan
 from sizewright.gitops.updates import Update
 
 
@@ -23,7 +23,7 @@ class Component:
     needs_complete_input: ClassVar[bool] = True
 
     def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
-        own = _own_files(self.directory)
+        own, plan = _own_files(self.directory), _without_sidecar_removals(plan)
         exports = [_carry_over(one, _read_earlier(one.advice, own)) for one in plan.exports]
         written, notes = {one.ref.identity: one for one in exports}, list(plan.notes)
         for asked, kept in zip(plan.exports, exports, strict=True):
@@ -48,6 +48,29 @@ class Component:
             if name not in own or own[name].replace(b"\r\n", b"\n") != wanted.get(name)
         ]
         return Plan(exports, plan.left_out, notes), found
+
+
+def _without_sidecar_removals(plan: Plan) -> Plan:
+    """Native sidecars are changed by replacements, which can only set a value."""
+    kept, left_out = [], list(plan.left_out)
+    for export in plan.exports:
+        removals = [
+            one for one in export.change.entries if one.container and one.container.is_sidecar and one.proposed is None
+        ]
+        if any(one.present is not None for one in removals):
+            left_out.append(
+                LeftOut(export.advice, "a component cannot remove the limit of a native sidecar; use --edit")
+            )
+        else:
+            kept.append(
+                replace(
+                    export,
+                    change=export.change.only(
+                        lambda one: one.proposed is not None or not (one.container and one.container.is_sidecar)
+                    ),
+                )
+            )
+    return Plan(kept, left_out, plan.notes)
 
 
 def _own_files(directory: Path) -> dict[str, bytes]:
@@ -119,7 +142,8 @@ def _is_present(advice: Recommendation, entry: Entry) -> bool:
         return evidence.replicas is not None and entry.proposed == evidence.replicas.current_replicas
     kind, resource = RESOURCE_FIELDS[entry.field]
     return any(
-        same_quantity(entry.proposed, ((one.limits if kind == "limits" else one.requests) or {}).get(resource))
+        (today := ((one.limits if kind == "limits" else one.requests) or {}).get(resource)) == entry.proposed
+        or same_quantity(entry.proposed, today)
         for one in evidence.containers or ()
         if one.container_name == entry.container.name
     )

@@ -121,7 +121,9 @@ def _differences(manifest: Manifest, values: Settings) -> Settings:
     for path, value in values.items():
         where = f"{manifest.source.path}: {_spelled(path)}"
         reached, rest, present = _follow(manifest.body, path, where)
-        if rest:
+        if value is None:
+            settings |= {(*manifest.path, *reached): None} if present is not None else {}
+        elif rest:
             at = settings.setdefault((*manifest.path, *reached), {})
             for step in rest[:-1]:
                 at = at.setdefault(step, {})
@@ -130,6 +132,16 @@ def _differences(manifest: Manifest, values: Settings) -> Settings:
             raise UneditableError(f"{where} is {str(present)[:40]!r}, not a number; set it where it comes from")
         elif not same_quantity(present, value):
             settings[(*manifest.path, *reached)] = value
+    return _without_emptied(manifest, settings)
+
+
+def _without_emptied(manifest: Manifest, settings: Settings) -> Settings:
+    """A mapping that loses all its keys goes too."""
+    for parent in {path[:-1] for path, value in settings.items() if value is None}:
+        own = {path: value for path, value in settings.items() if path[:-1] == parent}
+        _, _, written = _follow(manifest.body, parent[len(manifest.path) :], "")
+        if all(value is None for value in own.values()) and len(own) == len(written):
+            settings = {path: value for path, value in settings.items() if path not in own} | {parent: None}
     return settings
 
 

@@ -1,9 +1,10 @@
 """Chooses the advice to export, and says why the rest is left out."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.api.conditions import ConditionType, flaws, is_true
+from sizewright.api.conditions import ConditionType, find
 from sizewright.api.objects import Json
 from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
 from sizewright.api.recommendation import Recommendation, by_workload
@@ -12,39 +13,45 @@ from sizewright.domain.change import HPA, Change
 from sizewright.gitops.exports import Export, LeftOut, Plan
 
 
-def make_plan(
-    recommendations: Sequence[Recommendation],
-    autoscaler: AutoscalerKind | None,
-    min_saving: float | None,
-    low_confidence: bool,
-) -> Plan:
-    plan, groups = Plan(), by_workload(recommendations)
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """Which advice the user asks for."""
+
+    autoscaler: AutoscalerKind | None = None
+    min_saving: float | None = None
+    low_confidence: bool = False
+    unsafe: bool = False
+
+
+def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan:
+    plan, groups, min_saving = Plan(), by_workload(recommendations), choice.min_saving
     for group in groups:
-        objections = [(one, _objection(one, low_confidence)) for one in group]
+        objections = [(one, _objection(one, choice)) for one in group]
         plan.left_out += [LeftOut(one, why) for one, why in objections if why]
         group[:] = [one for one, why in objections if not why]
     for group in filter(None, groups):
         advice = _choose(group, plan)
-        export = _export(advice, autoscaler, plan)
+        export = _export(advice, choice.autoscaler, plan)
         monthly = advice.saving.monthly if advice.saving else 0
         if min_saving is not None and monthly < min_saving:
             plan.left_out.append(LeftOut(advice, f"saves {monthly:,.2f} a month, under --min-saving {min_saving:g}"))
         elif export.change.entries or export.autoscaler:
             plan.exports.append(export)
+            if not find(advice.status.conditions, ConditionType.SAFE_TO_APPLY):
+                plan.notes.append(f"{export.ref}: its advice is from a release without guards; analyse it again")
         else:
             plan.left_out.append(LeftOut(advice, _why_empty(advice)))
     return plan
 
 
-def _objection(one: Recommendation, low_confidence: bool) -> str | None:
-    conditions, ref = one.status.conditions, one.spec.target_ref
-    for flaw, condition in flaws(conditions):
-        is_waivable = flaw.type is ConditionType.LOW_CONFIDENCE
-        if flaw.stops_export and not (is_waivable and low_confidence):
-            hint = " (--include-low-confidence takes it)" if is_waivable else ""
-            return f"{flaw.label}{hint}: {condition.reason}: {condition.message}"
-    if not is_true(conditions, ConditionType.READY) or one.status.proposal is None:
-        return "not ready: it holds no proposal"
+def _objection(one: Recommendation, choice: Choice) -> str | None:
+    verdict, ref = one.verdict, one.spec.target_ref
+    is_only_doubtful = verdict.reason == Reason.LOW_CONFIDENCE
+    if one.status.proposal is None:
+        return verdict.message
+    if not (one.is_safe or choice.unsafe or (is_only_doubtful and choice.low_confidence)):
+        flag = "--include-low-confidence" if is_only_doubtful else "--include-unsafe"
+        return f"{verdict.message} ({flag} takes it)"
     if (ref.group, ref.kind) == ("batch", "Job"):
         return "the pod template of a Job is immutable; set the requests where the Job is made"
     return None

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from sizewright.api.recommendation import total_saving
+from sizewright.api.recommendation import Totals
 from sizewright.gitops.exports import Export, Plan
-from sizewright.views.rows import Row, backtest_rows, change_rows, remarks
+from sizewright.views.rows import Row, change_rows, remarks, replay_rows
 from sizewright.views.terminal import printable
 
 
 def summarize(plan: Plan) -> str:
     lines = ["## Right-sizing", "", f"Workloads: {len(plan.exports)} exported, {len(plan.left_out)} left out."]
-    if saving := total_saving(one.advice for one in plan.exports):
-        lines += ["", f"**Saving: {saving.describe()}.** Negative figures are a cost."]
+    totals = Totals.of(one.advice for one in plan.exports)
+    if totals.saving:
+        lines += ["", f"**Saving: {totals.saving.describe()}.** Negative figures are a cost."]
+    if totals.unsafe:
+        apart = f", which would save {totals.unsafe_saving.describe()}" if totals.unsafe_saving else ""
+        lines += ["", f"**Exported although not safe to apply: {totals.unsafe}**{apart}."]
     for export in sorted(plan.exports, key=lambda one: -one.advice.saving.monthly if one.advice.saving else 0):
         lines += _section(export)
     for title, items in (("Left out", [f"{one.ref}: {one.why}" for one in plan.left_out]), ("Notes", plan.notes)):
@@ -27,9 +31,11 @@ def _section(export: Export) -> list[str]:
     if advice.saving:
         lines += ["", f"Saving: {advice.saving.describe()}."]
     lines += _table(("Container", "Setting", "Present", "Proposed"), _exported_rows(export))
-    if evidence and evidence.backtest:
-        lines += ["", f"Backtest: {_text(evidence.backtest.message)}"]
-        lines += _table(("Subject", "Backtest", "Present", "Proposed"), backtest_rows(advice))
+    lines += ["", f"{'Safe' if advice.is_safe else '**Not safe**'} to apply. {_text(advice.verdict.message)}"]
+    for title, replay in (("Replay", evidence.replay), ("Backtest", evidence.backtest)) if evidence else ():
+        if replay:
+            lines += ["", f"{title}: {_text(replay.message)}"]
+            lines += _table(("Subject", title, "Present", "Proposed"), replay_rows(replay))
     if found := remarks(advice):
         lines += ["", *(f"- {_text(f'{reason}: {message}')}" for reason, message in found)]
     return lines

@@ -65,6 +65,17 @@ def add_key(text: str, node: MappingNode, key: str, value: Any, *, as_json: bool
     return Splice(at, at, "".join(newline + line for line in lines), last.column)
 
 
+def remove_key(text: str, node: MappingNode, key: Node, child: Node) -> Splice:
+    start, end = key.start_mark.index, child.end_mark.index
+    if node.flow_style:
+        if following := re.compile(r"\s*,\s*").match(text, end):
+            return Splice(start, following.end(), "")
+        return Splice(len(text[:start].rstrip().removesuffix(",")) if len(node.value) > 1 else start, end, "")
+    end = _end_of_entry(text, start, key.start_mark.column)
+    # From the end of the line before, so that the last line of a file needs no line end of its own.
+    return Splice(len(text[:start].rstrip(" ").removesuffix("\n").removesuffix("\r")), end, "")
+
+
 def _end_of_entry(text: str, start: int, column: int) -> int:
     """By indentation, since the marks of an alias are those of its anchor."""
     lines = re.compile(r"[^\r\n]+").finditer(text, start)
@@ -141,7 +152,10 @@ class Editor:
             at = expected
             for step in path[:-1]:
                 at = at[step]
-            at[path[-1]] = value
+            if value is None:
+                del at[path[-1]]
+            else:
+                at[path[-1]] = value
         try:
             if parse(text, self._source.path) == expected:
                 return text
@@ -174,6 +188,10 @@ class Editor:
                 step_width = max(node.value[0][0].start_mark.column - key.start_mark.column, 1)
         text, name = self._source.text, str(path[-1])
         entry = _entry(node, name, merged=False)
+        if value is None:
+            if entry is None:
+                raise UneditableError(f"{self._source.path}: {name} comes from a merge key, and cannot be removed here")
+            return node, remove_key(text, node, *entry)
         if entry is None:
             # A key of its own also overrides one that a merge key brings.
             return node, add_key(text, node, name, value, as_json=self._as_json, step=step_width)

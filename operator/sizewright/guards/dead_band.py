@@ -1,5 +1,6 @@
 """Holds stored numbers where they are, so that noise changes neither a Recommendation nor Git."""
 
+import math
 from dataclasses import replace
 
 from sizewright.base.units import ceil, round_up
@@ -22,10 +23,12 @@ def hold_requests(case: Case, advice: ContainerAdvice, *, or_present: bool = Fal
         stored = case.memory.of(resource, advice.present.name)
         # The band may eat into the margin, never into what was measured.
         measured = min(sizing.request, round_up(resource, sizing.evidence.at_percentile or 0))
-        least = sizing.request if sizing.is_urgent else measured
+        least = sizing.request if sizing.is_urgent else max(measured, sizing.least_request)
+        most = case.config.of(advice.present.name).of(resource).most or math.inf
         candidates = (stored.value if stored else None, advice.present.request(resource) if or_present else None)
         kept = next(
-            (one for one in candidates if band and one and one >= least and holds(one, sizing.request, band)), None
+            (one for one in candidates if band and one and least <= one <= most and holds(one, sizing.request, band)),
+            None,
         )
         if kept:
             held = sizing.with_request(kept, DEAD_BAND)

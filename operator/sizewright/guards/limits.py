@@ -1,14 +1,97 @@
-"""Keeps limits in step with the proposed requests."""
+"""Sets each limit as its key asks, and keeps it from falling where the history cannot vouch for that."""
 
+import math
 from dataclasses import replace
+from functools import partial, reduce
 
-from sizewright.domain.advice import Case, ContainerAdvice
+from sizewright.base.units import CPU, MAX_AMOUNT, MEMORY, format_amount, format_usage, round_up, to_usage
+from sizewright.config.keys import SizingKeys
+from sizewright.config.values import KEEP
+from sizewright.domain.advice import Case, Cause, ContainerAdvice, Containers, Origin
+from sizewright.domain.history import between, peak_of
+from sizewright.domain.pods import Container, has_pod_level_resources, qos_class
+
+# A five-minute average hides the bursts within it.
+_OVER_CPU_PEAK = 2
+_LARGEST_CPU_CUT = 0.5
 
 
-def keep_limits(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
-    """A limit stays where it is unless it must rise, and none is added."""
-    sizings = dict(advice.sizings)
+def floor_limits(case: Case, containers: Containers) -> Containers:
+    """Finds the least limit of each, and raises the requests that must equal theirs."""
+    shape = case.workload.shape
+    policies = [case.config.of(one.present.name).of(resource).limit for one in containers for resource in one.sizings]
+    is_guaranteed = qos_class(shape) == "Guaranteed" and not has_pod_level_resources(shape)
+    stays_guaranteed = is_guaranteed and all(policy == KEEP or policy.ratio == 1 for policy in policies)
+    return tuple(reduce(partial(_floor_limit, case, stays_guaranteed), one.sizings, one) for one in containers)
+
+
+def _floor_limit(case: Case, stays_guaranteed: bool, advice: ContainerAdvice, resource: str) -> ContainerAdvice:
+    container, sizing = advice.present, advice.sizings[resource]
+    keys, present = case.config.of(container.name).of(resource), container.limits.get(resource, 0)
+    is_tied = stays_guaranteed or keys.limit.ratio == 1
+    floor, why = 0, ""
+    if case.is_guarded and (is_tied or keys.limit != KEEP):
+        floor, why = _guarded_floor(case, advice, resource, keys)
+    # A request is raised to its limit for what usage needs, and not for a limit that merely stays.
+    if floor == present and not stays_guaranteed and floor > max(sizing.request, container.request(resource) or 0):
+        is_tied = False
+    sizing = replace(sizing, least_limit=max(sizing.least_limit, floor), is_tied=is_tied)
+    if is_tied:
+        sizing = sizing.at_least(sizing.least_limit, Cause(f"its {resource} limit", Origin.GUARD))
+    if why and floor > advice.sizings[resource].request * (keys.limit.ratio or 1) and not keys.limit.removes:
+        follows = ", and so is its request" if is_tied else ""
+        advice = advice.noting(
+            "LimitKept", f"{why}, so its {resource} limit is kept at {format_amount(resource, floor)} or more{follows}"
+        )
+    return advice.with_sizing(resource, sizing)
+
+
+def _guarded_floor(case: Case, advice: ContainerAdvice, resource: str, keys: SizingKeys) -> tuple[int, str]:
+    """With the reason, where no other note gives it."""
+    container, evidence = advice.present, advice.sizings[resource].evidence
+    present = container.limits.get(resource, 0)
+    # For type Combined the evidence is of another count, and the pods that did run count too.
+    peak = max(
+        evidence.peak or 0,
+        peak_of(between(case.history.of(resource, container.name), case.now - keys.window + 1, math.inf)),
+    )
+    if resource == MEMORY and container.sized_by_limit and present:
+        return present, f"sizes its heap from its limit ({container.sized_by_limit})"
+    if evidence.week_ahead is not None and present:
+        return present, ""
+    if resource == MEMORY:
+        return min(present or MAX_AMOUNT, round_up(MEMORY, peak * (1 + keys.margin))), ""
+    if keys.limit != KEEP:
+        return 0, ""
+    by_peak, by_step = round_up(CPU, _OVER_CPU_PEAK * peak), math.ceil(present * _LARGEST_CPU_CUT)
+    if by_peak >= by_step:
+        return min(present, by_peak), f"has peaked at {format_usage(CPU, peak)}, with bursts above that"
+    return by_step, "may need more to start than the history shows, and a CPU limit falls by at most half at a time"
+
+
+def set_limits(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
     for resource, sizing in advice.sizings.items():
-        if present := advice.present.limits.get(resource):
-            sizings[resource] = replace(sizing, limit=max(present, sizing.request, sizing.least_limit))
-    return replace(advice, sizings=sizings)
+        keys, present = case.config.of(advice.present.name).of(resource), advice.present.limits.get(resource)
+        if keys.limit.removes:
+            if not (why := _why_not_removed(case, advice.present, resource)):
+                advice = advice.with_sizing(resource, replace(sizing, removes_limit=True))
+                continue
+            advice = advice.noting(
+                "LimitKept", f"keeps its {resource} limit although {keys.prefix}-limit is none: {why}"
+            )
+        wanted = present
+        if sizing.is_tied:
+            wanted = sizing.request
+        elif keys.limit.ratio:
+            wanted = round_up(resource, to_usage(resource, sizing.request) * keys.limit.ratio)
+        limit = max(wanted, sizing.request, sizing.least_limit) if wanted else None
+        advice = advice.with_sizing(resource, replace(sizing, limit=limit))
+    return advice
+
+
+def _why_not_removed(case: Case, container: Container, resource: str) -> str | None:
+    if resource in case.policies.container_defaults.limits:
+        return "a LimitRange would put its default in its place"
+    if resource == MEMORY and case.is_guarded and container.sized_by_limit and MEMORY in container.limits:
+        return f"its heap would then follow the size of the node ({container.sized_by_limit})"
+    return None

@@ -1,4 +1,4 @@
-"""Moves requests and limits to the nearest values that the namespace admits, and keeps Guaranteed pods Guaranteed.
+"""Moves requests and limits to the nearest values that the namespace admits, and keeps whole cores whole.
 
 Where there are none, they stay as usage asks, and `violations` says what must change.
 """
@@ -58,18 +58,17 @@ class _Slot:
 
 
 def fit_namespace(case: Case, containers: Containers) -> Containers:
-    workload, policies, shape = case.workload, case.policies, case.workload.shape
-    guaranteed = qos_class(shape) == "Guaranteed" and not has_pod_level_resources(shape)
+    policies, shape = case.policies, case.workload.shape
+    is_tied = any(sizing.is_tied for one in containers for sizing in one.sizings.values())
     fitted = tuple(containers)
-    if guaranteed or policies.limit_rules or policies.quotas or has_pod_level_resources(shape):
+    if is_tied or policies.limit_rules or policies.quotas or has_pod_level_resources(shape):
         for resource in SIZED:
-            fitted = _fit_resource(workload, fitted, policies, resource, guaranteed)
+            fitted = _fit_resource(case, fitted, resource)
     return fitted
 
 
-def _fit_resource(
-    workload: Workload, containers: Containers, policies: Policies, resource: str, guaranteed: bool
-) -> Containers:
+def _fit_resource(case: Case, containers: Containers, resource: str) -> Containers:
+    workload, policies = case.workload, case.policies
     shape = patched_shape(workload, containers)
     own = _bounds([rule for rule in policies.limit_rules if not rule.is_for_pod], resource)
     whole = _bounds([rule for rule in policies.limit_rules if rule.is_for_pod], resource)
@@ -77,7 +76,7 @@ def _fit_resource(
         own = replace(own, most=min(own.most, (shape.pod_limits[resource], "the pod's spec.resources")))
     demand = _demand_for_limit(workload, shape, policies, resource, own, whole)
     slots = {
-        one.present.name: _fit_container(one, resource, own, demand, guaranteed)
+        one.present.name: _fit_container(case, one, resource, own, demand)
         for one in containers
         if resource in one.sizings
     }
@@ -136,15 +135,22 @@ def _demand_for_limit(
     return next(filter(None, demands), None)
 
 
-def _fit_container(advice: ContainerAdvice, resource: str, bounds: _Bounds, demand: str | None, tied: bool) -> _Slot:
-    sizing = advice.sizings[resource]
+def _fit_container(case: Case, advice: ContainerAdvice, resource: str, bounds: _Bounds, demand: str | None) -> _Slot:
+    sizing, cap = advice.sizings[resource], case.config.of(advice.present.name).of(resource).most or _UNBOUNDED
+    tied = sizing.is_tied
     # The static CPU manager gives cores of their own only to Guaranteed containers that ask for whole ones.
-    grain = _CORE if tied and resource == CPU and not advice.present.limits[CPU] % _CORE else GRAIN[resource]
+    has_cores = (
+        resource == CPU
+        and tied
+        and qos_class(case.workload.shape) == "Guaranteed"
+        and not advice.present.limits.get(CPU, 1) % _CORE
+    )
+    grain = _CORE if has_cores and _round_up(sizing.request, _CORE) <= cap else GRAIN[resource]
     # Too little CPU is slow; too little memory is killed, so that limit gives way to no rule.
     least_limit = sizing.least_limit if resource == MEMORY else min(sizing.least_limit, bounds.most[0])
     slot = _Slot(resource, bounds, sizing.request, sizing.limit, least_limit, tied, grain)
-    if tied:
-        slot.move(_round_up(max(slot.request, least_limit), grain), "Guaranteed QoS")
+    if grain == _CORE:
+        slot.move(_round_up(slot.request, grain), "Guaranteed QoS")
     if least_limit > bounds.most[0] or bounds.least[0] > bounds.most[0]:
         return slot
     if slot.request < bounds.least[0]:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from sizewright.domain.advice import Case, ContainerAdvice, Containers, Origin
+from sizewright.guards.bounds import cap_requests, round_to_specification
 from sizewright.guards.dead_band import hold_requests
-from sizewright.guards.limits import keep_limits
+from sizewright.guards.floors import cover_last_hour, cover_week_ahead, limit_step
+from sizewright.guards.incidents import hold_in_incident
+from sizewright.guards.limits import floor_limits, set_limits
 from sizewright.guards.namespace import fit_namespace
-from sizewright.guards.specification import round_to_specification
 
 Guard = Callable[[Case, Containers], Containers]
 
@@ -21,12 +23,23 @@ def guarded(case: Case, containers: Containers, *, keeps_present: bool = False) 
     """With `keeps_present`, the dead band also holds a request that is already set."""
 
     def through(*dead_band: Guard) -> Containers:
-        guards = (each(round_to_specification), *dead_band, each(keep_limits), fit_namespace)
+        guards = (
+            each(cover_last_hour),
+            each(cover_week_ahead),
+            each(limit_step),
+            floor_limits,
+            each(round_to_specification),
+            each(cap_requests),
+            *dead_band,
+            each(set_limits),
+            each(hold_in_incident),
+            fit_namespace,
+        )
         return reduce(lambda result, guard: guard(case, result), guards, containers)
 
     held = through(each(partial(hold_requests, or_present=keeps_present)))
     if any(sizing.origin is Origin.DEAD_BAND for one in held for sizing in one.sizings.values()):
-        return tuple(map(_with_rules_of, held, through()))
+        held = tuple(map(_with_rules_of, held, through()))
     return held
 
 

@@ -156,6 +156,8 @@ class KubeClient:
         status = document if isinstance(document, dict) else {"message": content[:200].decode(errors="replace")}
         fields = [cause.get("field") for cause in (status.get("details") or {}).get("causes") or ()]
         failure = KubeError(reply.status, f"the API server answered {reply.status}: {status.get('message')}", fields)
+        if "field not declared in schema" in str(failure):
+            raise KubeError(422, f"{failure}; the CRDs are older than the operator, so run kubectl apply -k crds")
         if reply.status == 401:
             self.reconnect()
         if reply.status == 401 or reply.status in RETRY_STATUSES:

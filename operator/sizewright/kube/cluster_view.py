@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
-from sizewright.api.objects import Json
+from sizewright.api.objects import CONFIG_ANNOTATION, Json, TargetRef
 from sizewright.base.errors import Reason, SizewrightError
-from sizewright.domain.cluster import ClusterPod, Snapshot, Surroundings
+from sizewright.domain.cluster import ClusterPod, Node, Snapshot, Surroundings
 from sizewright.domain.pods import ObjectKey, Pod
 from sizewright.domain.policies import Policies
 from sizewright.domain.workload import Workload
@@ -28,6 +28,7 @@ QUOTAS = Resource("v1", "resourcequotas")
 BUDGETS = Resource("policy/v1", "poddisruptionbudgets")
 VPAS = Resource("autoscaling.k8s.io/v1", "verticalpodautoscalers")
 PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "priorityclasses")
+CLAIMS = Resource("v1", "persistentvolumeclaims")
 NODES = Resource("v1", "nodes")
 NAMESPACES = Resource("v1", "namespaces")
 PODS = Resource("v1", "pods")
@@ -54,6 +55,12 @@ class _Owner(NamedTuple):
     workload: Workload | None = None
 
 
+class _Namespace(NamedTuple):
+    name: str
+    labels: dict[str, str]
+    annotations: dict[str, str]
+
+
 class ClusterView:
     def __init__(self, client: KubeClient) -> None:
         self.client, self.discovery = client, Discovery(client)
@@ -72,18 +79,27 @@ class ClusterView:
         listed = self._list(kind.resource, reduce, [reach] if reach else None)
         return [one.workload for _, one in listed if one.workload]
 
+    def built_in_workloads(self, reach: str | None) -> list[TargetRef]:
+        return [
+            TargetRef(api_version=resource.api_version, kind=kind, namespace=namespace, name=owner.name)
+            for kind, resource in OWNER_KINDS.items()
+            for namespace, owner in self._owners([reach] if reach else None, resource)
+        ]
+
+    def _owners(self, namespaces: _Scope, resource: Resource) -> list[tuple[str, _Owner]]:
+        # These only sharpen the name rules, so someone who may not list a kind still gets advice.
+        return _permitted(lambda: self._list(resource, _owner, namespaces, metadata_only=True))
+
     def surroundings(self, namespaces: Collection[str]) -> dict[str, Surroundings]:
         found = {namespace: Surroundings() for namespace in namespaces}
-
-        def owners(resource: Resource) -> list[tuple[str, _Owner]]:
-            # These only sharpen the name rules, so someone who may not list a kind still gets advice.
-            return _permitted(lambda: self._list(resource, _owner, namespaces, metadata_only=True), lambda _: None)
 
         # Side by side, the API server prepares one page while another is parsed.
         with ThreadPoolExecutor(3, thread_name_prefix="list") as pool:
             pods = pool.submit(self._shared, PODS, partial(self._pod, namespaces), namespaces)
             autoscalers = pool.submit(self._list, HPAS, parse_autoscaler, namespaces)
-            listings = dict(zip(OWNER_KINDS, pool.map(owners, OWNER_KINDS.values()), strict=True))
+            listings = dict(
+                zip(OWNER_KINDS, pool.map(partial(self._owners, namespaces), OWNER_KINDS.values()), strict=True)
+            )
         for namespace, (pod, _) in pods.result():
             found[namespace].pods += [pod] if pod else []
         for namespace, (target, autoscaler) in autoscalers.result():
@@ -93,10 +109,13 @@ class ClusterView:
                 found[namespace].owners[ObjectKey(kind, owner.name)] = owner.controller
         return found
 
-    def policies(self, namespaces: Collection[str]) -> dict[str, Policies]:
+    def policies(self, namespaces: Collection[str], with_claims: Collection[str] = ()) -> dict[str, Policies]:
         """A kind that may not be listed is noted, and the advice still comes."""
         unreadable: dict[str, str] = {}
-        found = {namespace: Policies(unreadable=unreadable) for namespace in namespaces}
+        annotations = self._annotations(namespaces)
+        found = {name: Policies(unreadable=unreadable, annotations=annotations.get(name)) for name in namespaces}
+        for namespace, (name, is_shared) in _permitted(lambda: self._list(CLAIMS, _claim, with_claims)):
+            found[namespace].shared_claims |= {name} if is_shared else set()
 
         def noted(resource: Resource, read: Callable[[], list[T]]) -> list[T]:
             return _permitted(read, lambda error: unreadable.update({resource.plural: str(error)}))
@@ -117,6 +136,16 @@ class ClusterView:
             for policies in found.values():
                 policies.default_priority_class = default
         return found
+
+    def _annotations(self, names: Collection[str]) -> dict[str, dict[str, str]]:
+        """A tenant may not list namespaces, and may still read its own."""
+        found = [one for _, one in _permitted(lambda: self._list(NAMESPACES, _namespace, None))] if names else []
+        for name in set(names) - {one.name for one in found}:
+            found += map(_namespace, _permitted(partial(self._get, NAMESPACES.path(name=name))))
+        return {one.name: one.annotations for one in found}
+
+    def _get(self, path: str) -> list[Json]:
+        return [raw] if (raw := self.client.get(path)) else []
 
     def custom_autoscalers(self, resource: Resource, namespaces: _Scope) -> list[tuple[str, Json]]:
         """Whole objects, since adoption compares them with what it would apply. Empty where the CRD is absent."""
@@ -147,25 +176,26 @@ class ClusterView:
             nodes=[node for _, node in nodes],
             pods=[pod for _, (_, pod) in listed(PODS, partial(self._pod, ())) if pod],
             priority_classes=dict(one for _, one in listed(PRIORITY_CLASSES, parse_priority_class)),
-            namespace_labels=dict(one for _, one in listed(NAMESPACES, _name_and_labels)),
+            namespace_labels={one.name: one.labels for _, one in listed(NAMESPACES, _namespace)},
             budgets=_by_namespace(listed(BUDGETS, parse_budget)),
             vpas=_by_namespace((namespace, parse_vpa(raw)) for namespace, raw in vpas),
             unreadable=unreadable,
         )
 
     @cached_property
-    def _has_nodes(self) -> bool:
+    def nodes(self) -> dict[str, Node]:
+        """Empty where they cannot be listed."""
         with suppress(SizewrightError):
-            return bool(self._list(NODES, parse_node, None))
-        return False
+            return {node.name: node for _, node in self._list(NODES, parse_node, None)}
+        return {}
 
     def _pod(self, namespaces: Collection[str], raw: Json) -> tuple[Pod | None, ClusterPod | None]:
         own = parse_pod(raw) if raw["metadata"]["namespace"] in namespaces else None
-        return own, self._cluster_pod(raw) if self._has_nodes else None
+        return own, self._cluster_pod(raw) if self.nodes else None
 
     def _shared(self, resource: Resource, reduce: Callable[[Json], T], namespaces: _Scope) -> list[tuple[str, T]]:
         """For a kind that the snapshot will need from all namespaces, so that one listing serves both."""
-        if namespaces and self._has_nodes:
+        if namespaces and self.nodes:
             with suppress(SizewrightError):
                 self._list(resource, reduce, None)
         return self._list(resource, reduce, namespaces)
@@ -213,7 +243,7 @@ class ClusterView:
             return error
 
 
-def _permitted(read: Callable[[], list[T]], refused: Callable[[KubeError], None]) -> list[T]:
+def _permitted(read: Callable[[], list[T]], refused: Callable[[KubeError], None] = lambda error: None) -> list[T]:
     try:
         return read()
     except KubeError as error:
@@ -234,5 +264,15 @@ def _owner(raw: Json) -> _Owner:
     return _Owner(raw["metadata"]["name"], controller_of(raw["metadata"]))
 
 
-def _name_and_labels(raw: Json) -> tuple[str, dict[str, str]]:
-    return raw["metadata"]["name"], raw["metadata"].get("labels") or {}
+def _namespace(raw: Json) -> _Namespace:
+    metadata = raw["metadata"]
+    own = {
+        key: value for key, value in (metadata.get("annotations") or {}).items() if key.startswith(CONFIG_ANNOTATION)
+    }
+    return _Namespace(metadata["name"], metadata.get("labels") or {}, own)
+
+
+def _claim(raw: Json) -> tuple[str, bool]:
+    return raw["metadata"]["name"], not {"ReadWriteMany", "ReadOnlyMany"}.isdisjoint(
+        raw["spec"].get("accessModes") or ()
+    )

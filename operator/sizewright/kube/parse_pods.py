@@ -1,18 +1,14 @@
 """Reduces pods and pod templates."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 
 from sizewright.api.objects import Json
 from sizewright.base.units import MEMORY, parse_amounts
-from sizewright.domain.pods import Container, Heap, ObjectKey, OomKill, Pod, PodShape, Role
+from sizewright.domain.pods import Container, ObjectKey, OomKill, Pod, PodShape, Role
+from sizewright.kube.parse_runtimes import find_heap, find_limit_reader
 
-_SETTING = re.compile(
-    r"(?<![\w-])(?:(?:-Xmx|-XX:MaxHeapSize=|GOMEMLIMIT=)(?P<number>[0-9]{1,15})(?P<unit>[kmgt]?)(?:i?B)?"
-    r"|--max[-_]old[-_]space[-_]size=(?P<mib>[0-9]{1,9}))(?!\w)",
-    re.IGNORECASE,
-)
+_LOOPING_RESTARTS = 3
 
 
 def parse_pod(raw: Json) -> Pod:
@@ -26,6 +22,8 @@ def parse_pod(raw: Json) -> Pod:
         labels=metadata.get("labels") or {},
         owner=controller_of(metadata),
         shape=shape,
+        is_crash_looping=any(map(_is_crash_looping, _reports(status))),
+        node=raw["spec"].get("nodeName") or "",
         oom_kills=tuple(_oom_kills(metadata["name"], created_at, status, shape)),
         created_at=created_at,
         ready_since=parse_time(ready.get("lastTransitionTime") or metadata["creationTimestamp"]) if ready else None,
@@ -59,13 +57,13 @@ def parse_time(text: str) -> float:
 
 def _container(raw: Json, role: Role) -> Container:
     resources = raw.get("resources") or {}
-    variables = (f"{variable['name']}={variable.get('value', '')}" for variable in raw.get("env") or ())
     return Container(
         name=raw["name"],
         role=role,
         requests=parse_amounts(resources.get("requests")),
         limits=parse_amounts(resources.get("limits")),
-        heap=find_heap([*(raw.get("command") or ()), *(raw.get("args") or ()), *variables]),
+        heap=find_heap(raw),
+        sized_by_limit=find_limit_reader(raw),
         restarts_on_resize=tuple(
             policy["resourceName"]
             for policy in raw.get("resizePolicy") or ()
@@ -74,21 +72,25 @@ def _container(raw: Json, role: Role) -> Container:
     )
 
 
+def _reports(status: Json) -> list[Json]:
+    return [*(status.get("containerStatuses") or ()), *(status.get("initContainerStatuses") or ())]
+
+
+def _is_crash_looping(report: Json) -> bool:
+    """Between two waits it runs for a moment, without becoming ready."""
+    state = report.get("state") or {}
+    is_failing = (
+        not report.get("ready") and report.get("restartCount", 0) >= _LOOPING_RESTARTS and "lastState" in report
+    )
+    has_ended_well = (state.get("terminated") or {}).get("exitCode") == 0
+    return (state.get("waiting") or {}).get("reason") == "CrashLoopBackOff" or (is_failing and not has_ended_well)
+
+
 def _oom_kills(pod: str, created_at: float, status: Json, shape: PodShape) -> Iterator[OomKill]:
-    for report in (*(status.get("containerStatuses") or ()), *(status.get("initContainerStatuses") or ())):
+    for report in _reports(status):
         for state in ("lastState", "state"):
             ending = (report.get(state) or {}).get("terminated") or {}
             if ending.get("reason") == "OOMKilled" and (container := shape.container(report["name"])):
                 at = ending.get("finishedAt") or ending.get("startedAt")
                 limit = container.limits.get(MEMORY) or shape.pod_limits.get(MEMORY, 0)
                 yield OomKill(pod, container.name, parse_time(at) if at else created_at, limit)
-
-
-def find_heap(texts: Iterable[str]) -> Heap | None:
-    """The largest, since which of several settings wins depends on the image's start script."""
-    return max(map(_heap, _SETTING.finditer(" ".join(texts))), default=None)
-
-
-def _heap(match: re.Match[str]) -> Heap:
-    number, unit = (match["mib"], "m") if match["mib"] else (match["number"], match["unit"].lower() or "b")
-    return Heap(int(number) * 1024 ** "bkmgt".index(unit), match[0])

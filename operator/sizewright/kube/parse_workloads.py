@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sizewright.api.objects import GROUP, Json, TargetRef
+from sizewright.api.objects import CONFIG_ANNOTATION, GROUP, Json, TargetRef
 from sizewright.api.selectors import LabelSelector, parse_selector
 from sizewright.domain.constraints import Constraints
 from sizewright.domain.pods import ObjectKey
@@ -39,7 +39,11 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
         bare_workload(kind, metadata["namespace"], metadata["name"]),
         uid=metadata["uid"],
         labels=metadata.get("labels") or {},
-        annotations={k: v for k, v in (metadata.get("annotations") or {}).items() if k.startswith(f"{GROUP}/")},
+        annotations={
+            k: v
+            for k, v in (metadata.get("annotations") or {}).items()
+            if k.startswith((f"{GROUP}/", CONFIG_ANNOTATION))
+        },
     )
     is_cron = (kind.group, kind.name) == ("batch", "CronJob")
     template_path = ("spec", "jobTemplate", "spec", "template") if is_cron else ("spec", "template")
@@ -47,7 +51,7 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
     replicas_path = kind.replicas_path or workload.replicas_path
     # A custom resource can hold anything under these names, and one odd object must not fail the list.
     try:
-        rolling = _rolling_update(raw)
+        rolling, volumes = _rolling_update(raw), _dig(pod_spec, ("volumes",)) or ()
         return replace(
             workload,
             selector=_selector(_dig(raw, ("spec", "selector"))) or _selector(_dig(raw, kind.selector_path or ("",))),
@@ -56,6 +60,9 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
             template=parse_shape(pod_spec) if _dig(pod_spec, ("containers",)) else None,
             template_path=template_path,
             constraints=_constraints(raw, template_path) if _dig(pod_spec, ("containers",)) else None,
+            is_stateful=kind.name == "StatefulSet" or bool(_dig(raw, ("spec", "volumeClaimTemplates"))),
+            recreates=_dig(raw, ("spec", "strategy", "type")) == "Recreate",
+            claims=tuple(filter(None, (_dig(one, ("persistentVolumeClaim", "claimName")) for one in volumes))),
             max_surge=_count(rolling.get("maxSurge", 0)),
             max_unavailable=_count(rolling.get("maxUnavailable", 0)),
         )

@@ -10,6 +10,7 @@ from sizewright.domain.pods import ObjectKey
 from sizewright.prom.failures import Piece, PromError, answers
 from sizewright.prom.promql import namespace_matchers
 from sizewright.prom.reader import SETTLE_SECONDS, Reader
+from sizewright.prom.replies import is_about_another
 
 # The kind of object that each describes, and the label with its name.
 OWNER_METRICS = {
@@ -59,7 +60,11 @@ def _fetch(reader: Reader, namespaces: Sequence[str], since: int) -> dict[str, C
         whole = Piece(namespaces[start : start + _NAMESPACES_A_REQUEST], first, reader.now, HOUR)
         for _, reply in answers(whole, lambda piece: _request(reader, piece, since)):
             for labels in reply:
-                if labels.get("__name__") in OWNER_METRICS and labels.get("namespace") in found:
+                if (
+                    labels.get("__name__") in OWNER_METRICS
+                    and labels.get("namespace") in found
+                    and not is_about_another(labels)
+                ):
                     _record(found[labels["namespace"]], labels)
     return found
 

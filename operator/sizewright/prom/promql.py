@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from sizewright.base.paths import escape_pattern
 from sizewright.base.units import CPU, MINUTE
 from sizewright.domain.advice import Signal
-from sizewright.domain.history import MEMORY_LIMIT, METRIC_NAMES, OOM_KILLED, RATES, RESTARTS, TERMINATED_AT
+from sizewright.domain.history import (
+    CPU_RESETS,
+    LIMITS,
+    METRIC_NAMES,
+    OOM_KILLED,
+    RATES,
+    RESTARTS,
+    TERMINATED_AT,
+    THROTTLED_PERIODS,
+)
 from sizewright.domain.podnames import PodScope
 
 # The empty name is the pod's own cgroup, and POD is its sandbox.
@@ -93,7 +102,19 @@ _STATES = {
     TERMINATED_AT: _container_state("max_over_time", "status_last_terminated_timestamp"),
     RESTARTS: _container_state("max_over_time", "status_restarts_total"),
     # The least, since a pod may be resized within the hour of its kill.
-    MEMORY_LIMIT: _container_state("min_over_time", "resource_limits", matcher='resource="memory",'),
+    **{
+        name: _container_state("min_over_time", "resource_limits", matcher=f'resource="{resource}",')
+        for resource, name in LIMITS.items()
+    },
+}
+
+
+# Most containers have none of these, so the reply is empty.
+_SPARSE_RATES = {
+    THROTTLED_PERIODS: f"rate({THROTTLED_PERIODS}{{$pods}}[$window]) > 0",
+    CPU_RESETS: (
+        f"min_over_time({METRIC_NAMES[CPU]}{{$pods}}[$window]) and resets({METRIC_NAMES[CPU]}{{$pods}}[$window]) > 0"
+    ),
 }
 
 
@@ -105,6 +126,8 @@ def query_for(signal: Signal, scrape_interval: int, *, is_batch: bool) -> Query:
     if name in RATES:
         # One interval more than the step counts every increase once; four survive a missed scrape.
         window = max(step + scrape_interval, 4 * scrape_interval)
-        return Query(f"rate({metric}{{$pods}}[$window])", step, window, is_optional=is_optional)
+        return Query(
+            _SPARSE_RATES.get(name, f"rate({metric}{{$pods}}[$window])"), step, window, is_optional=is_optional
+        )
     expression = _STATES.get(name, f"max_over_time({metric}{{$pods}}[$window])")
     return Query(expression, step, step, is_peak=True, is_optional=is_optional)

@@ -13,6 +13,7 @@ from sizewright.domain.history import Series, Values
 from sizewright.domain.podnames import PodScope
 from sizewright.prom.promql import Query
 
+_SPLITTING_LABELS = ("cpu", "mode")
 _VALUES = b'"values":[['
 # Labels by which a shared store tells clusters apart.
 CLUSTER_LABELS = ("cluster", "cluster_name", "cluster_id", "k8s_cluster", "k8s_cluster_name", "kubernetes_cluster")
@@ -72,11 +73,22 @@ class SeriesKey(NamedTuple):
     pod: str
     container: str
     cluster: tuple[tuple[str, str], ...]
+    # Empty for the whole of a container's usage. Parts add up.
+    part: tuple[str, ...] = ()
 
 
 def series_key(labels: dict[str, str]) -> SeriesKey:
     cluster = tuple((name, labels[name]) for name in CLUSTER_LABELS if labels.get(name))
-    return SeriesKey(labels.get("pod", ""), labels.get("container", ""), cluster)
+    part = tuple(labels[name] for name in _SPLITTING_LABELS if labels.get(name, "total") != "total")
+    return SeriesKey(labels.get("pod", ""), labels.get("container", ""), cluster, part)
+
+
+def is_about_another(labels: dict[str, str]) -> bool:
+    """A scrape without honor_labels puts the exporter's names on a series, and moves the true ones to exported_*."""
+    return any(
+        labels.get(f"exported_{name}", labels.get(name)) != labels.get(name)
+        for name in ("namespace", "pod", "container")
+    )
 
 
 def by_scope(reply: Iterable[Samples], scopes: Sequence[PodScope]) -> Iterator[tuple[PodScope, Samples]]:
@@ -86,7 +98,7 @@ def by_scope(reply: Iterable[Samples], scopes: Sequence[PodScope]) -> Iterator[t
     for samples in reply:
         pod = samples.labels.get("pod", "")
         for prefixes, scope in stems.get(samples.labels.get("namespace", ""), ()):
-            if pod.startswith(prefixes) and scope.matches(pod):
+            if pod.startswith(prefixes) and scope.matches(pod) and not is_about_another(samples.labels):
                 yield scope, samples
 
 
@@ -111,7 +123,15 @@ def on_grid(samples: Samples, query: Query, first: int, last: int) -> Series | N
 
 def _rates(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
     increase, seconds = np.diff(samples.values), np.diff(samples.times)
-    # A counter that fell began again from zero.
-    increase = np.where(increase < 0, samples.values[1:], increase)
+    fell, now = increase < 0, samples.values[1:]
+    # A counter that fell began again from zero, unless it only slipped, or came back from a leap.
+    leapt = (
+        fell
+        & (now >= np.append(np.inf, samples.values[:-2])[: len(now)])
+        & (np.append(0, samples.values[:-2])[: len(now)] > 0)
+    )
+    untrue = (fell & (now > 0.9 * samples.values[:-1])) | leapt | np.append(leapt[1:], False)[: len(now)]
+    # Infinity cannot be true, so it is dropped and counted later.
+    increase = np.where(untrue, np.inf, np.where(fell, now, increase))
     apart = seconds > 0
     return samples.times[1:][apart], increase[apart] / seconds[apart]

@@ -7,14 +7,17 @@ count, the load is spread over that one, until the two agree. Advice that has be
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from sizewright.api.conditions import ConditionType, Finding
+from sizewright.api.objects import changed
 from sizewright.api.proposal import Setting, pod_cpu_percent
 from sizewright.base.units import CPU, HOUR, round_up
 from sizewright.config.layers import Config
 from sizewright.domain.advice import Advice, Case, ContainerAdvice, Signal, patched_shape, top_up
-from sizewright.domain.history import RATES
+from sizewright.domain.history import RATES, History
 from sizewright.domain.load import spread_history
 from sizewright.domain.pods import PodShape
 from sizewright.guards.order import guarded
+from sizewright.guards.replica_floors import bound_note, why_count_is_bound
 from sizewright.guards.scaling_point import cover_scaling_points, retarget, utilization_targets
 from sizewright.recommenders.recommender import Recommender
 from sizewright.recommenders.replicas import demand
@@ -32,15 +35,15 @@ class Balance:
     joint: Joint
     sized: SizedContainers
     shape: PodShape
-    # The case with its CPU spread over that many pods.
-    spread: Case
+    # The history with its CPU spread over that many pods.
+    spread: History
 
 
 def _signals(config: Config) -> tuple[Signal, ...]:
     # The hour-of-day medians need a step in every hour.
     keys = config.resource
     window, step = (
-        max(keys.cpu_model_history_length, demand.FORECAST_WINDOW_SECONDS),
+        max(config.longest_window(CPU), demand.FORECAST_WINDOW_SECONDS),
         min(keys.cpu_sample_interval, HOUR),
     )
     return tuple(
@@ -50,11 +53,15 @@ def _signals(config: Config) -> tuple[Signal, ...]:
 
 def _advise(case: Case) -> Advice:
     workload, load = case.workload, demand.measure_load(case)
+    if why := why_count_is_bound(case):
+        return _at_present_count(case, load, why)
     if workload.autoscaler and not elasticity(load, case.config.replicas).status:
         return _under_present_hpa(case, load)
     settled = _balance(case, load)
     shape = settled.shape
-    plan = plan_replicas(case, load, shape, pod_request_cores(shape), demand.pod_p99(settled.spread), settled.joint)
+    plan = plan_replicas(
+        case, load, shape, pod_request_cores(shape), demand.pod_p99(case, settled.spread), settled.joint
+    )
     if hpa := plan.autoscaler:
         # Its own CPU target is already for the new requests.
         adjusted = zip(hpa.metrics, retarget(hpa.metrics, workload.shape, shape), strict=True)
@@ -73,12 +80,24 @@ def _under_present_hpa(case: Case, load: Load) -> Advice:
     return plan.finding(*requests.findings.values()).noting(*requests.evidence.notes or ())
 
 
+def _at_present_count(case: Case, load: Load, why: str) -> Advice:
+    plan, note = _under_present_hpa(case, load), bound_note(why, is_kept=True)
+    figures = plan.evidence.replicas and changed(
+        plan.evidence.replicas, rules={Setting.REPLICAS: "today's count"}, before_dead_band=None
+    )
+    evidence = changed(
+        plan.evidence, replicas=figures, notes=[one for one in plan.evidence.notes or () if one not in load.notes]
+    )
+    plan = replace(plan, replicas=case.workload.replicas, causes={}, evidence=evidence).noting(note)
+    return plan.finding(Finding(ConditionType.ELASTIC, False, note.reason, note.message))
+
+
 def _balance(case: Case, load: Load) -> Balance:
     workload = case.workload
     replicas = max(workload.replicas or 0, case.config.replicas.default_min_replicas)
     # An HPA's count moves through the day, so the present request is the steadier place to start.
     if workload.autoscaler and workload.shape.hpa_request(CPU):
-        containers = size_containers(spread_over(case, replicas)).containers
+        containers = size_containers(case, spread_history(workload, case.history, replicas)).containers
         covering = _covering_count(case, containers, workload.shape, replicas)
         request = pod_request_cores(workload.shape)
         replicas = replica_count(case, load, request, _under_hpa(case, load, request, covering)).value
@@ -95,16 +114,12 @@ def _balance(case: Case, load: Load) -> Balance:
     return last
 
 
-def spread_over(case: Case, replicas: int) -> Case:
-    return replace(case, history=spread_history(case.workload, case.history, replicas))
-
-
 def _size_for(case: Case, load: Load, replicas: int, unshared: Mapping[str, ContainerAdvice]) -> Balance:
-    workload, spread = case.workload, spread_over(case, replicas)
-    sized = size_containers(spread)
+    workload, spread = case.workload, spread_history(case.workload, case.history, replicas)
+    sized = size_containers(case, spread)
     containers = tuple(_unless_unshared(one, unshared.get(one.present.name)) for one in sized.containers)
     if CPU not in workload.shape.pod_requests:
-        needed = round_up(CPU, load.percentile / (replicas * case.config.replicas.cpu_target_utilization))
+        needed = round_up(CPU, load.served / (replicas * case.config.replicas.cpu_target_utilization))
         shortfall = needed - patched_shape(workload, containers).reserved(CPU)
         containers = top_up(workload, containers, CPU, shortfall, "replicas.cpu-target-utilization")
     # The proposed autoscaler replaces the pod's CPU target, and inherits the others.
@@ -129,7 +144,7 @@ def _under_hpa(case: Case, load: Load, request_cores: float, covering: float) ->
 
     They fit their count exactly, so the least noise would add a pod unless the dead band holds the nearest count.
     """
-    by_load = load.percentile / (request_cores * case.config.replicas.cpu_target_utilization)
+    by_load = load.served / (request_cores * case.config.replicas.cpu_target_utilization)
     return Joint(case.memory.count(Setting.REPLICAS) or round(max(covering, by_load)), covering)
 
 
@@ -140,7 +155,7 @@ def _covering_count(case: Case, containers: Sequence[ContainerAdvice], shape: Po
         request = container.request(CPU) if container and case.workload.can_resize(container.name) else None
         if request and (sizing := advice.sizings.get(CPU)):
             need = (sizing.evidence.at_percentile or 0) * (1 + sizing.evidence.margin)
-            shares.append(1000 * need / case.config.resource.cpu_target_utilization / request)
+            shares.append(1000 * need / case.config.of(advice.present.name).cpu_target_utilization / request)
     return replicas * max(shares)
 
 

@@ -1,22 +1,26 @@
 """How much history there is, and whether it is enough."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sizewright.api.conditions import ConditionType, Finding
 from sizewright.api.evidence import HistoryEvidence
 from sizewright.base.errors import Reason
-from sizewright.base.units import HOUR, MINUTE, format_duration, format_time, to_datetime
+from sizewright.base.units import CPU, HOUR, MEMORY, MINUTE, format_duration, format_time, to_datetime
 from sizewright.config.keys import CommonKeys
-from sizewright.domain.advice import NoAdviceError
-from sizewright.domain.history import METRIC_NAMES, History, Series, highest
-from sizewright.domain.workload import Workload
+from sizewright.domain.advice import Case, NoAdviceError
+from sizewright.domain.history import METRIC_NAMES, History, Series, between, highest, pooled
 
 _FINE_STEP_SECONDS = 5 * MINUTE
 _LONGEST_SILENCE_SECONDS = 2 * HOUR
+# Shares of the history. A scrape that is down loses all hours alike, while a store that thins loses the oldest.
+_MOST_DROPPED, _MOST_LOST, _MOST_SILENT = 0.1, 0.05, 0.25
+_MOST_LOST_HOURS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,10 +76,56 @@ def insufficient(coverage: Coverage, keys: CommonKeys, *, now: int) -> NoAdviceE
     )
 
 
+def describe_absence(history: History, resource: str, name: str) -> str:
+    if dropped := history.dropped.get((resource, name)):
+        cause = "is 0 or beyond any machine" if resource == MEMORY else "cannot be true"
+        return f"container {name} has {dropped} samples of {METRIC_NAMES[resource]}, and each {cause}"
+    return f"container {name} has no {METRIC_NAMES[resource]} series"
+
+
+def loss(case: Case, resource: str, name: str, window: int) -> str | None:
+    """How a container's usage is missing for times at which it is known to have run."""
+    since, history = case.now - window, case.history
+    series = list(between(history.of(resource, name), since + 1, math.inf).values())
+    if not series or not case.is_guarded:
+        return None
+    subject, dropped = f"the {resource} usage of container {name}", history.dropped.get((resource, name), 0)
+    if dropped and dropped > _MOST_DROPPED * (dropped + len(pooled(series))):
+        return f"{dropped} samples of {subject} cannot be true, and were dropped"
+    union = highest(series)
+    # A job may be scraped once, which gives no rate.
+    if case.workload.is_batch or union.step > HOUR:
+        return None
+    known = _hours(union)
+    other = list(between(history.of(MEMORY if resource == CPU else CPU, name), since + HOUR, case.now - HOUR).values())
+    if other and other[0].step <= HOUR:
+        lost = np.setdiff1d(_hours(highest(other)), known, assume_unique=True)
+        if len(lost) > max(_MOST_LOST_HOURS, _MOST_LOST * len(known)):
+            return (
+                f"{subject} is missing for {len(lost)} hours in which it ran, the last at "
+                f"{format_time(lost[-1] * HOUR)}; "
+                "a store that thins out old samples does that, so keep them, or shorten the history-length keys"
+            )
+    up_since = max(
+        union.start, min((pod.ready_since or case.now for pod in case.workload.active_pods), default=case.now)
+    )
+    up_hours = int(union.end - up_since) // HOUR
+    silent = up_hours - np.count_nonzero(known * HOUR > up_since)
+    if silent > max(_MOST_LOST_HOURS, _MOST_SILENT * len(known)):
+        return f"{subject} is missing for {silent} of the {up_hours} hours for which its pods have been ready"
+    return None
+
+
+def _hours(series: Series) -> NDArray[np.int64]:
+    """Those with a sample, each by its end."""
+    return np.unique(-(-series.times[~np.isnan(series.values)] // HOUR))
+
+
 def confidence(
-    workload: Workload, coverages: Mapping[str, Coverage], missing: Sequence[str], keys: CommonKeys, *, now: int
+    case: Case, coverages: Mapping[str, Coverage], missing: Sequence[str], losses: Iterable[str | None]
 ) -> Finding:
     """`coverages` are keyed by what they describe, in words; `missing` describes what got no number."""
+    workload, keys, now = case.workload, case.config.common, case.now
     if missing:
         return Finding(ConditionType.LOW_CONFIDENCE, True, Reason.MISSING_METRIC, "; ".join(missing))
     subject, shortest = min(coverages.items(), key=lambda item: item[1].length_seconds)
@@ -91,6 +141,8 @@ def confidence(
             Reason.HISTORY_ENDS_EARLY,
             f"pods are running, but {stopped} ends at {format_time(earliest.end)}",
         )
+    elif lost := next(filter(None, losses), None):
+        reason, message = Reason.HISTORY_LOST, lost
     else:
         reason, message = Reason.ENOUGH_HISTORY, length
     return Finding(ConditionType.LOW_CONFIDENCE, reason is not Reason.ENOUGH_HISTORY, reason, message)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from sizewright.api.backtest import Replay
 from sizewright.api.evidence import Evidence, UsageEvidence
 from sizewright.api.proposal import Proposal
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.units import CPU, MEMORY, format_duration, format_time, format_usage
-from sizewright.views.rows import backtest_rows, change_rows
+from sizewright.views.rows import change_rows, replay_rows
 from sizewright.views.terminal import printable, styled, wrapped
 
 _FORMULAS = {
@@ -25,11 +26,14 @@ def explanation(recommendation: Recommendation) -> str:
             f"{row.container} {row.setting}: {row.present or 'none'} -> {row.proposed}".strip()
             for row in change_rows(recommendation)
         ],
+        "Safe to apply": [f"{'Yes' if recommendation.is_safe else 'No'}. {recommendation.verdict.message}"],
+        "Keys": _keys(evidence),
         "History": _history(evidence),
         "Requests": _requests(evidence, proposal),
         "Replicas": _replicas(evidence),
         "Forecast": _forecast(evidence),
-        "Backtest": _backtest(recommendation),
+        "Replay": _replay(evidence.replay),
+        "Backtest": _replay(evidence.backtest),
         "Saving": _saving(recommendation),
         "Resize": [evidence.resize.message] if evidence.resize else [],
         "Notes": [f"{note.reason}: {note.message}" for note in evidence.notes or ()],
@@ -72,7 +76,13 @@ def _usage(resource: str, usage: UsageEvidence) -> str:
     if usage.at_percentile is None:
         return "no samples"
     level = "the peak" if usage.percentile == 1 else f"P{100 * usage.percentile:g}"
-    others = (("mean", usage.mean), ("peak", usage.peak if usage.percentile < 1 else None), ("RSS", usage.rss_peak))
+    others = (
+        ("mean", usage.mean),
+        ("peak", usage.peak if usage.percentile < 1 else None),
+        ("RSS", usage.rss_peak),
+        ("last hour", usage.last_hour),
+        ("in a week", usage.week_ahead),
+    )
     shown = ", ".join(f"{name} {format_usage(resource, value)}" for name, value in others if value is not None)
     return f"{level} is {format_usage(resource, usage.at_percentile)} ({shown}), plus {usage.margin:.0%}"
 
@@ -99,11 +109,18 @@ def _forecast(evidence: Evidence) -> Iterator[str]:
         yield f"Next 7 days: peak {forecast.peak_cores:.4g} cores, 95% bound {forecast.upper_peak_cores:.4g}"
 
 
-def _backtest(recommendation: Recommendation) -> Iterator[str]:
-    if (evidence := recommendation.status.evidence) and evidence.backtest:
-        yield evidence.backtest.message
-        for row in backtest_rows(recommendation):
+def _replay(replay: Replay | None) -> Iterator[str]:
+    if replay:
+        yield replay.message
+        for row in replay_rows(replay):
             yield f"{row.container} {row.setting}: {row.present or '-'} -> {row.proposed or '-'}".strip()
+
+
+def _keys(evidence: Evidence) -> Iterator[str]:
+    # Release 0.1.0 stored neither a replay nor the keys.
+    if evidence.replay or evidence.keys:
+        yield from (f"{one.key}: {one.value}, from {one.source}" for one in evidence.keys or ())
+        yield f"All {'other ' if evidence.keys else ''}keys have their built-in defaults"
 
 
 def _saving(recommendation: Recommendation) -> Iterator[str]:

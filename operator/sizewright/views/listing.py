@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import orjson
 
-from sizewright.api.recommendation import RecommendationList, total_saving
+from sizewright.api.recommendation import RecommendationList, Totals
 from sizewright.base.documents import to_yaml
 from sizewright.views.rows import Row, change_rows, is_ready, remarks
 from sizewright.views.terminal import printable, styled, wrapped
@@ -31,14 +31,18 @@ def print_table(results: RecommendationList) -> None:
 
     lines = [styled(line(header), bold=True)]
     for one, block in blocks:
-        lines.append(styled(printable(str(one.spec.target_ref)), bold=True))
+        mark = " (not safe)" if block and not one.is_safe else ""
+        lines.append(styled(printable(f"{one.spec.target_ref}{mark}"), bold=True))
         for row in block:
             lines.append(styled(line(row._replace(container=f"  {row.container}")), dim=row.present == row.proposed))
         for reason, message in remarks(one):
             lines.append(styled(wrapped(f"{reason}: {message}"), fg="yellow"))
     lines += ["", f"{sum(map(is_ready, recommendations))} of {len(recommendations)} workloads have advice."]
-    if saving := total_saving(recommendations):
-        lines.append(f"Saving: {saving.describe()}.")
+    totals = Totals.of(recommendations)
+    lines += [f"Saving: {totals.saving.describe()}."] if totals.saving else []
+    if totals.unsafe:
+        apart = f", which would save {totals.unsafe_saving.describe()}" if totals.unsafe_saving else ""
+        lines.append(wrapped(f"Not safe to apply, and not in that saving: {totals.unsafe}{apart}.", ""))
     lines += [wrapped(line, "") for line in results.nodes.describe()] if results.nodes else []
     print("\n".join(lines))
 
@@ -53,12 +57,21 @@ def _print_yaml(results: RecommendationList) -> None:
 
 def _print_csv(results: RecommendationList) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["namespace", "kind", "name", "type", *Row._fields, "ready", "remarks"])
+    writer.writerow(["namespace", "kind", "name", "type", *Row._fields, "ready", "remarks", "safe"])
     for one in results.recommendations:
         target = one.spec.target_ref
         reasons = " ".join(dict.fromkeys(reason for reason, _ in remarks(one)))
         for row in change_rows(one) or [Row("", "", "", "")]:
-            cells = [target.namespace, target.kind, target.name, one.spec.type, *row, str(is_ready(one)), reasons]
+            cells = [
+                target.namespace,
+                target.kind,
+                target.name,
+                one.spec.type,
+                *row,
+                str(is_ready(one)),
+                reasons,
+                str(one.is_safe),
+            ]
             # A spreadsheet would run such a cell as a formula.
             writer.writerow(f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell for cell in cells)
 

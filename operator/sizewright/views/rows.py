@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sizewright.api.backtest import Replay
 from sizewright.api.conditions import ConditionType, flaws, is_true
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.units import SIZED
@@ -32,18 +33,18 @@ def change_rows(recommendation: Recommendation) -> list[Row]:
                 rows.append(Row(name, resource, requests.get(resource, ""), container.target[resource]))
             if (limit := (container.limits or {}).get(resource)) not in (None, limits.get(resource)):
                 rows.append(Row(name, f"{resource} limit", limits.get(resource, ""), limit or ""))
+            if resource in (container.removed_limits or ()) and resource in limits:
+                rows.append(Row(name, f"{resource} limit", limits[resource], "none"))
     return rows
 
 
-def backtest_rows(recommendation: Recommendation) -> list[Row]:
-    evidence = recommendation.status.evidence
-    backtest = evidence.backtest if evidence else None
-    if backtest is None:
+def replay_rows(replay: Replay | None) -> list[Row]:
+    if replay is None:
         return []
     rows = []
-    for one in backtest.containers or ():
+    for one in replay.containers or ():
         rows += _compare(one.container_name, one.present, one.proposed, _REQUEST_SCORES)
-    if scaling := backtest.replicas:
+    if scaling := replay.replicas:
         for subject, proposed in (("fixed", scaling.replicas), ("autoscaled", scaling.autoscaler)):
             rows += _compare(subject, scaling.present, proposed, _REPLICA_SCORES) if proposed else []
     return rows
@@ -78,7 +79,9 @@ def is_ready(recommendation: Recommendation) -> bool:
 
 _REQUEST_SCORES = {
     "requests": ("requests replayed", ""),
+    "limits": ("limits replayed", ""),
     "cpu_time_above_request": ("time above the CPU request", ".1%"),
+    "cpu_time_above_limit": ("time above the CPU limit", ".1%"),
     "cpu_unused": ("CPU unused", ".0%"),
     "memory_days_above_request": ("days above the memory request", "d"),
     "memory_days_above_limit": ("days above the memory limit", "d"),

@@ -113,7 +113,7 @@ def test_proposals_are_checked_together(add, web, through, namespace):
     assert "together need 5100m" in condition(statuses["a"], "Admissible")["message"]
 
 
-@pytest.mark.parametrize(("present", "proposed"), [("4", 2000), ("3500m", 1200)])
+@pytest.mark.parametrize(("present", "proposed"), [("4", 3000), ("3500m", 2400)])
 def test_guaranteed_stays_guaranteed_and_resizes_in_place(present, proposed, web, cluster, through, namespace):
     container = objects.container(cpu=present, memory="1Gi", limits={"cpu": present, "memory": "1Gi"})
     [pod, _] = web(container, cpu=1.2).pod_names

@@ -32,7 +32,7 @@ def test_every_metric_follows_a_good_run_and_a_failed_one(site, start, proxy, tm
             return value(operator, f"sizewright_{name}", analytics_namespace=site.namespace, analytics="test")
 
         operator.wait_ready()
-        site.create("Resource")
+        site.create("Resource", config={"confident-history-length": "1h"})
         saving = site.wait_handled()["saving"]
         wait_for(lambda: of_test("analytics_ready") == 1, what="the gauges")
         assert of_test("saving_cores") == saving["cpuCores"] > 0

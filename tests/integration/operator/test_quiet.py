@@ -42,7 +42,7 @@ def test_savings_are_totalled(site):
         site.deploy(name, replicas=3, containers=[objects.container(cpu="1", memory="2Gi")], cpu=0.5, memory=GiB)
     config = {"cpu-request-margin-fraction": 0, "mem-request-margin-fraction": 0, "cpu-price": 0.1, "mem-price": 0.01}
 
-    status = site.run("Resource", config=config)
+    status = site.run("Resource", config=config | {"confident-history-length": "1h"})
 
     assert status["saving"] == {"cpuCores": 3, "memoryGiB": 6, "monthly": pytest.approx(730 * 0.36)}
     assert site.advice()["evidence"]["saving"]["replicaHours"] == pytest.approx(18, abs=0.3)

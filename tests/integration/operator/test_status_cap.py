@@ -12,6 +12,7 @@ def test_500_entries_with_those_without_advice_first(site):
     assert status["counts"] == {
         "total": 502,
         "ready": 1,
+        "unsafe": 1,
         "noAdvice": 501,
         "failed": 0,
         "byReason": {"RecommendationReady": 1, "TooFewReplicas": 501},

@@ -18,6 +18,8 @@ from tests.unit.factories import DAY_STEPS, NOW, case, container, history, statu
 
 # With the margin, each of two pods needs about 950m.
 USAGE = history(np.full(7 * DAY_STEPS, 1.65))
+# A guard would keep the limit of the Guaranteed pod at two cores.
+PLAIN = {"guards": False}
 
 
 def pod(shape, name="web-0", **fields):
@@ -35,11 +37,11 @@ def verdict(of, advice, policies):
 )
 def test_a_held_value_still_names_its_rule(limits, rules):
     web, policies = workload(container(cpu=2000, limits=limits)), Policies(limit_rules=rules)
-    cold = case(web, USAGE, policies=policies)
+    cold = case(web, USAGE, config=PLAIN, policies=policies)
     first = advise(AnalyticsType.RESOURCE, cold)
-    stored = status_of(web, USAGE, policies=policies)
+    stored = status_of(web, USAGE, config=PLAIN, policies=policies)
 
-    second = advise(AnalyticsType.RESOURCE, case(web, USAGE, previous=stored, policies=policies))
+    second = advise(AnalyticsType.RESOURCE, case(web, USAGE, config=PLAIN, previous=stored, policies=policies))
 
     assert first.containers[0].requests["cpu"] == 1000
     assert verdict(web, first, policies).reason is Reason.ADJUSTED

@@ -8,7 +8,7 @@ from sizewright.base.units import CPU, GIB, MEMORY, MIB, round_up
 from sizewright.config.keys import ResourceKeys
 from sizewright.domain.advice import Sizing
 from sizewright.domain.history import Series, percentile
-from sizewright.guards.specification import fit_specification
+from sizewright.guards.bounds import fit_specification
 from sizewright.recommenders.requests.formula import size_resource
 
 DAY = 288

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sizewright.assess.scheduling.filters import Rules
-from sizewright.assess.scheduling.node_table import Ints, Mask, has_room
+from sizewright.assess.scheduling.node_table import Ints, has_room
 from sizewright.assess.scheduling.pod_table import Layout, PodTable
 from sizewright.base.units import SIZED
 from sizewright.domain.cluster import ActiveVpas, ClusterPod, Pin
 from sizewright.domain.constraints import DEFAULT_SCHEDULER
+from sizewright.domain.history import Mask
 from sizewright.domain.pods import PodShape
 from sizewright.domain.policies import Budget
 from sizewright.domain.workload import scaled_count

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sizewright.assess.scheduling.node_table import Domains, Ints, Mask
+from sizewright.assess.scheduling.node_table import Domains, Ints
 from sizewright.assess.scheduling.pod_table import PodTable, rows
 from sizewright.domain.constraints import HOSTNAME, Constraints, PodTerm, Spread, selects
+from sizewright.domain.history import Mask
 
 
 class _Tally(NamedTuple):

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from sizewright.base.units import SIZED
 from sizewright.domain.cluster import Node
 from sizewright.domain.constraints import Constraints, Match, Selector, Taint, Toleration
+from sizewright.domain.history import Mask
 from sizewright.domain.pods import PodShape, pod_requests
 
 Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 
 # Far beyond any node, and small enough to add up in 64 bits.
 _HUGE = 2**53

@@ -6,11 +6,12 @@ from sizewright.api.conditions import ConditionType, Finding
 from sizewright.api.objects import changed
 from sizewright.api.totals import NAME_LIMIT, SchedulingEvidence, abridge
 from sizewright.assess.scheduling.filters import Rules
-from sizewright.assess.scheduling.node_table import Ints, Mask, has_room, slots
+from sizewright.assess.scheduling.node_table import Ints, has_room, slots
 from sizewright.assess.scheduling.pod_table import Layout, NewPods, PodTable, priority_of
 from sizewright.base.errors import Reason
 from sizewright.domain.cluster import Snapshot, workload_of
 from sizewright.domain.constraints import DEFAULT_SCHEDULER, Constraints
+from sizewright.domain.history import Mask
 from sizewright.domain.pods import KUBERNETES_VERSION
 
 Verdict = tuple[Finding, SchedulingEvidence | None]

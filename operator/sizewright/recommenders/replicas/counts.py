@@ -15,6 +15,7 @@ from sizewright.domain.history import Series
 from sizewright.domain.pods import PodShape
 from sizewright.domain.policies import least_replicas
 from sizewright.guards.dead_band import DEAD_BAND, holds
+from sizewright.guards.replica_floors import after_one_step
 from sizewright.recommenders.replicas.demand import Load
 
 
@@ -73,28 +74,38 @@ def plan_replicas(
         or None,
     )
     start, step = load.summed.end + load.summed.step, load.summed.step
-    return Advice(
-        shape,
-        replicas=numbers[Setting.REPLICAS].value,
-        autoscaler=autoscaler,
-        evidence=Evidence(history=load.history, replicas=figures, forecast=load.forecast_evidence),
-        causes={name: number.cause for name, number in numbers.items()},
-        forecast=(Series(start, step, load.forecast.values), Series(start, step, load.forecast.upper)),
-    ).finding(elastic, load.confidence)
+    return (
+        Advice(
+            shape,
+            replicas=numbers[Setting.REPLICAS].value,
+            autoscaler=autoscaler,
+            evidence=Evidence(history=load.history, replicas=figures, forecast=load.forecast_evidence),
+            causes={name: number.cause for name, number in numbers.items()},
+            forecast=(Series(start, step, load.forecast.values), Series(start, step, load.forecast.upper)),
+        )
+        .finding(elastic, load.confidence)
+        .noting(*load.notes)
+    )
 
 
 def replica_count(case: Case, load: Load, request_cores: float, joint: Joint | None) -> Number:
     covering = joint.covering if joint else 0
     keys = case.config.replicas
-    by_load = load.percentile / (request_cores * keys.cpu_target_utilization)
-    needed = (
-        (covering, "cpu-request-percentile") if ceil(covering) > ceil(by_load) else (by_load, "cpu-target-utilization")
+    by_load = load.served / (request_cores * keys.cpu_target_utilization)
+    rule = "cpu-target-utilization" if load.served == load.percentile else "the present load"
+    needed = (covering, "cpu-request-percentile") if ceil(covering) > ceil(by_load) else (by_load, rule)
+    present = case.workload.replicas or 0
+    in_use = Bound(min(present, ceil(load.last_hour / request_cores)), Cause("the last hour", Origin.GUARD))
+    return _settle(
+        case,
+        needed,
+        joint.replicas if joint else case.memory.count(Setting.REPLICAS),
+        _greatest(_least_count(case, present), in_use),
     )
-    return _settle(case, needed, joint.replicas if joint else case.memory.count(Setting.REPLICAS), _least_count(case))
 
 
 def _autoscaler_numbers(case: Case, load: Load, request_cores: float, pod_p99: float) -> dict[Setting, Number]:
-    keys, stored = case.config.replicas, case.memory.count
+    keys, stored, hpa = case.config.replicas, case.memory.count, case.workload.autoscaler
     target = _settle(
         case,
         (100 * pod_p99 / request_cores, "pod P99"),
@@ -103,7 +114,16 @@ def _autoscaler_numbers(case: Case, load: Load, request_cores: float, pod_p99: f
         Bound(floor(100 * keys.max_cpu_target_utilization), Cause("max-cpu-target-utilization")),
     )
     quiet = load.low / (request_cores * keys.max_cpu_target_utilization)
-    low = _settle(case, (quiet, "max-cpu-target-utilization"), stored(Setting.MIN_REPLICAS), _least_count(case))
+    low = _settle(
+        case,
+        (quiet, "max-cpu-target-utilization"),
+        stored(Setting.MIN_REPLICAS),
+        _least_count(case, hpa.min_replicas if hpa else case.workload.replicas),
+    )
+
+    def by_peak(percent: int) -> Bound:
+        pods = ceil(load.peak / (request_cores * percent / 100)) if case.is_guarded else 0
+        return Bound(min(pods, _NO_BOUND.value), Cause("the peak load", Origin.GUARD))
 
     def busy(percent: int) -> float:
         return load.percentile * keys.max_replicas_factor / (request_cores * percent / 100)
@@ -112,18 +132,33 @@ def _autoscaler_numbers(case: Case, load: Load, request_cores: float, pod_p99: f
         case,
         (busy(target.value), "max-replicas-factor"),
         stored(Setting.MAX_REPLICAS),
-        Bound(low.value, Cause("minReplicas")),
+        _greatest(
+            Bound(low.value, Cause("minReplicas")),
+            by_peak(target.value),
+            _one_step(case, hpa.max_replicas if hpa else None),
+        ),
     )
     # Without the band, the two numbers that this one rests on would differ too.
-    unheld = max(low.before_dead_band, ceil(busy(target.before_dead_band)))
+    stepped = after_one_step(case, hpa.max_replicas if hpa else None)
+    unheld = max(
+        low.before_dead_band, ceil(busy(target.before_dead_band)), by_peak(target.before_dead_band).value, stepped
+    )
     high = Number(high.value, high.cause if unheld >= _NO_BOUND.value or unheld == high.value else DEAD_BAND, unheld)
     return {Setting.UTILIZATION: target, Setting.MIN_REPLICAS: low, Setting.MAX_REPLICAS: high}
 
 
-def _least_count(case: Case) -> Bound:
+def _least_count(case: Case, present: int | None) -> Bound:
     by_budget, budget = least_replicas(case.workload, case.policies)
     by_key = Bound(case.config.replicas.default_min_replicas, Cause("default-min-replicas"))
-    return Bound(by_budget, Cause(budget, Origin.CLUSTER)) if by_budget > by_key.value else by_key
+    return _greatest(by_key, Bound(by_budget, Cause(budget, Origin.CLUSTER)), _one_step(case, present))
+
+
+def _one_step(case: Case, present: int | None) -> Bound:
+    return Bound(after_one_step(case, present), Cause("max-step", Origin.GUARD))
+
+
+def _greatest(*bounds: Bound) -> Bound:
+    return max(bounds, key=lambda one: one.value)
 
 
 def _settle(case: Case, needed: tuple[float, str], stored: int | None, least: Bound, most: Bound = _NO_BOUND) -> Number:

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sizewright.api.conditions import Finding
-from sizewright.api.evidence import ForecastEvidence, HistoryEvidence
+from sizewright.api.evidence import ForecastEvidence, HistoryEvidence, Note
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, DAY, HOUR, WEEK, at_least, to_usage
 from sizewright.domain.advice import Case, NoAdviceError
-from sizewright.domain.history import Series, between, percentile, pooled, total
+from sizewright.domain.history import History, Series, between, percentile, pooled, total
 from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
 from sizewright.domain.pods import PodShape
+from sizewright.guards.replica_floors import load_to_serve
 from sizewright.recommenders import coverage
+from sizewright.recommenders.outlook import find_rise, last_hour
 
 if TYPE_CHECKING:
     from sizewright.forecasting.prediction import Forecast
@@ -35,6 +37,10 @@ class Load:
     peak: float
     # P
     percentile: float
+    # P, or more where a guard asks for it.
+    served: float
+    last_hour: float
+    notes: tuple[Note, ...]
     history: HistoryEvidence
     confidence: Finding
 
@@ -71,20 +77,28 @@ def measure_load(case: Case) -> Load:
     ]
     forecast = predict(whole.values, step_seconds=whole.step, horizon_steps=WEEK // whole.step)
     seen, share, medians = pooled([summed]), config.replicas.cpu_percentile, _hourly_medians(summed)
+    usual = max(percentile(seen, share), percentile(np.concatenate([seen, forecast.values]), share))
+    steady, rise = last_hour([summed], now) or 0, find_rise(CPU, [summed], now)
+    today = percentile(pooled([summed.between(summed.end - DAY + 1, summed.end) or summed]), share)
+    served, note = load_to_serve(case, usual, steady, today + rise.weekly if rise else 0)
+    losses = (coverage.loss(case, CPU, one.name, LOAD_WINDOW_SECONDS) for one in workload.live_shape.running)
     return Load(
         summed=summed,
         forecast=forecast,
         low=min(medians),
         high=max(medians),
         peak=float(seen.max()),
-        percentile=max(percentile(seen, share), percentile(np.concatenate([seen, forecast.values]), share)),
+        percentile=usual,
+        served=served,
+        last_hour=steady if case.is_guarded else 0,
+        notes=(note,) if note else (),
         history=coverage.history_evidence(case.history, found, LOAD_WINDOW_SECONDS),
-        confidence=coverage.confidence(workload, {"its CPU usage": found}, missing, config.common, now=now),
+        confidence=coverage.confidence(case, {"its CPU usage": found}, missing, losses),
     )
 
 
-def pod_p99(case: Case) -> float:
-    recent = between(pod_cpu(case.workload, case.history), case.now - LOAD_WINDOW_SECONDS + 1, case.now)
+def pod_p99(case: Case, spread: History | None = None) -> float:
+    recent = between(pod_cpu(case.workload, spread or case.history), case.now - LOAD_WINDOW_SECONDS + 1, case.now)
     bucket = case.config.resource.cpu_histogram_bucket_size
     return percentile(pooled(recent.values()), 0.99, to_usage(CPU, bucket) if bucket else None)
 

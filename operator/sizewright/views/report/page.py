@@ -9,14 +9,14 @@ import jinja2
 
 from sizewright.api.conditions import ConditionType
 from sizewright.api.objects import ANALYTICS_NAME_LABEL, Json
-from sizewright.api.recommendation import Recommendation, RecommendationList, by_workload, total_saving
+from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
 from sizewright.base.errors import describe_errors
 from sizewright.base.units import format_time
 from sizewright.views.report.plots import plots
 from sizewright.views.report.risk import risks
-from sizewright.views.rows import backtest_rows, change_rows, remarks
+from sizewright.views.rows import change_rows, remarks, replay_rows
 
-_VERDICTS = (ConditionType.ADMISSIBLE, ConditionType.SCHEDULABLE)
+_VERDICTS = (ConditionType.SAFE_TO_APPLY, ConditionType.ADMISSIBLE, ConditionType.SCHEDULABLE)
 _ANSWERS = {"True": "yes", "False": "no", "Unknown": "unknown"}
 # In the order in which they depend on each other.
 _SCRIPTS = ("dom.js", "chart.js", "detail.js", "table.js")
@@ -26,12 +26,16 @@ def content(results: RecommendationList, *, now: float) -> Json:
     groups = by_workload(results.recommendations)
     # Two pieces of advice for one workload are alternatives, so their savings do not add up.
     counted = [group[0] for group in groups]
-    workloads = [_workload(group) for group in groups]
+    workloads, totals = [_workload(group) for group in groups], Totals.of(counted)
     return {
         "written": format_time(now),
         "workloads": workloads,
-        "total": total_saving(counted),
-        "added_cost": -sum(one.saving.monthly for one in counted if one.saving and one.saving.monthly < 0),
+        "total": totals.saving,
+        "unsafe": totals.unsafe,
+        "unsafe_total": totals.unsafe_saving,
+        "added_cost": -sum(
+            one.saving.monthly for one in counted if one.saving and one.saving.monthly < 0 and one.is_safe
+        ),
         "advised": sum(bool(one.status.recommended_value) for one in counted),
         "at_risk": sum(bool(one["risks"]) for one in workloads),
         "overlapping": sum(len(group) > 1 for group in groups),
@@ -67,7 +71,8 @@ def _advice(one: Recommendation) -> Json:
             f"{each.type}: {_ANSWERS[each.status]}" for each in status.conditions or () if each.type in _VERDICTS
         ],
         "changes": change_rows(one),
-        "backtest": backtest_rows(one),
+        "replay": replay_rows(status.evidence.replay if status.evidence else None),
+        "backtest": replay_rows(status.evidence.backtest if status.evidence else None),
         "remarks": said,
         "plots": plots(one),
     }

@@ -45,6 +45,8 @@ def _of_today(container: ContainerEvidence) -> Iterator[Risk]:
 
 def _of_merging(one: Recommendation) -> Iterator[Risk]:
     yield from (Risk(flaw.risk, flaw.label.capitalize()) for flaw, _ in flaws(one.status.conditions) if flaw.risk)
+    if one.status.evidence and any(note.is_objection for note in one.status.evidence.notes or ()):
+        yield Risk(40, "Not safe to apply")
     backtest = one.status.evidence.backtest if one.status.evidence else None
     if backtest is None:
         return

@@ -9,7 +9,7 @@ function comparison(title, rows) {
 }
 
 function drawAdvice(advice) {
-  const { saving, plots, changes, backtest } = advice;
+  const { saving, plots, changes, replay, backtest } = advice;
   const facts = [
     saving && `Saving: ${figure(saving.cpu)} cores, ${figure(saving.memory)} GiB, ${figure(saving.monthly)} a month`,
     ...advice.verdicts,
@@ -25,6 +25,7 @@ function drawAdvice(advice) {
       { class: "panels" },
       plots.map(drawChart),
       comparison("Changes", changes),
+      comparison("Replay: the proposed numbers, over the whole history", replay),
       comparison("Backtest: advice from older history, replayed on the newest", backtest),
       remarks.length && html("section", {}, html("h3", {}, "Remarks"), html("ul", {}, remarks)),
     ),
