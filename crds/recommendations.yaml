@@ -203,8 +203,39 @@ spec:
                       behavior:
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
-                        description: autoscaling/v2 behavior, inherited from the workload's HPA.
+                        description: autoscaling/v2 behavior, inherited from the workload's HPA, without the tolerances that the CRD refuses.
                         type: object
+                      crons:
+                        description: 'With the key schedule: floors that rise ahead of recurring peaks.'
+                        items:
+                          description: A recurring window in which the count has a floor.
+                          properties:
+                            name:
+                              description: Its name.
+                              type: string
+                            description:
+                              description: The window in words.
+                              type: string
+                            timezone:
+                              description: An IANA time zone.
+                              type: string
+                            start:
+                              description: When it begins, as a cron schedule.
+                              type: string
+                            end:
+                              description: When it ends, as a cron schedule.
+                              type: string
+                            targetReplicas:
+                              description: The least count while it lasts.
+                              type: integer
+                          required:
+                          - name
+                          - timezone
+                          - start
+                          - end
+                          - targetReplicas
+                          type: object
+                        type: array
                       prediction:
                         description: Present only where the load has a daily or weekly cycle.
                         properties:
@@ -338,6 +369,12 @@ spec:
                                   items:
                                     type: string
                                   type: array
+                                controlledValues:
+                                  description: Whether limits follow their requests.
+                                  enum:
+                                  - RequestsOnly
+                                  - RequestsAndLimits
+                                  type: string
                                 minAllowed:
                                   additionalProperties:
                                     type: string
@@ -388,7 +425,7 @@ spec:
                       type: object
                     type: array
                   autoscaler:
-                    description: The HPA that owns the workload's replica count.
+                    description: The autoscaler that owns the workload's replica count.
                     properties:
                       name:
                         description: Its name.
@@ -396,6 +433,40 @@ spec:
                       settings:
                         description: Its range and utilisation targets, in brief.
                         type: string
+                      kind:
+                        description: The kind of object to change, such as ScaledObject. Absent for a plain HPA.
+                        type: string
+                      minReplicas:
+                        description: Its least count; 0 where it scales to zero.
+                        type: integer
+                      maxReplicas:
+                        description: Its greatest count.
+                        type: integer
+                      metrics:
+                        description: Its targets on CPU and memory.
+                        items:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: object
+                        type: array
+                      triggers:
+                        description: The triggers of a ScaledObject, in their order.
+                        items:
+                          description: One trigger of a KEDA ScaledObject. Its metadata is left out, since that may hold an address or a secret.
+                          properties:
+                            type:
+                              description: Its type.
+                              type: string
+                            name:
+                              description: Its name.
+                              type: string
+                            containerName:
+                              description: 'For cpu and memory: the container, if it is not the whole pod.'
+                              type: string
+                          required:
+                          - type
+                          type: object
+                        type: array
                     required:
                     - name
                     - settings
@@ -1275,6 +1346,36 @@ spec:
                       - setting
                       - value
                       - keysHash
+                      type: object
+                    type: array
+                  windows:
+                    description: The schedule that was last proposed.
+                    items:
+                      description: A recurring floor, by the clocks of its time zone.
+                      properties:
+                        timeZone:
+                          description: An IANA time zone.
+                          type: string
+                        weekdays:
+                          description: The days on which it begins, from 0 for Monday.
+                          items:
+                            type: integer
+                          type: array
+                        startMinute:
+                          description: The minute of the day at which it begins.
+                          type: integer
+                        minutes:
+                          description: Its length.
+                          type: integer
+                        replicas:
+                          description: The least count while it lasts.
+                          type: integer
+                      required:
+                      - timeZone
+                      - weekdays
+                      - startMinute
+                      - minutes
+                      - replicas
                       type: object
                     type: array
                   kills:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import chart, forecast, guards, requests
+from benchmarks.accuracy import autoscaling, chart, forecast, guards, requests
 from benchmarks.accuracy.traces import SOURCES, load
 
 
@@ -14,6 +14,7 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     try:
         sets = [load(options.traces_dir, source) for source in SOURCES]
+        services = autoscaling.load_services(options.traces_dir)
     except OSError as error:
         parser.exit(1, f"cannot read the traces: {error}\n")
 
@@ -24,6 +25,8 @@ def main(arguments: list[str] | None = None) -> None:
     print(*requests.report(results), sep="\n")
     print("\n## Guards\n")
     print(*guards.report(sets, results), sep="\n")
+    print("\n## Autoscaling\n")
+    print(*autoscaling.report(services), sep="\n")
     print("\n## Sources\n")
     for source in SOURCES:
         print(f"- {source.name}: {source.credit}")

@@ -18,6 +18,7 @@ from sizewright.domain.pods import Container, PodShape
 from sizewright.domain.workload import Workload
 from sizewright.engine.analyse import advise
 from sizewright.engine.render import render_status
+from sizewright.guards.limits import LEAST_CPU_LIMIT
 
 MOST_MORE_RESERVED = 0.03
 MOST_HELD = 0.1
@@ -26,11 +27,12 @@ OVER_PEAK = 3
 _NOW = 20_000 * DAY
 
 
-def held_share(traces: Traces) -> float:
+def held_share(traces: Traces, least_cpu: int = 0) -> float:
     """Of workloads that are not safe to apply, or have a value that a guard keeps at today's against the formula."""
     assert traces.memory is not None
     rows = zip(traces.split(traces.cpu)[0], traces.split(traces.memory)[0], strict=True)
-    return float(np.mean([_is_held({CPU: cpu, MEMORY: memory}, traces.step_seconds) for cpu, memory in rows]))
+    usages = [{CPU: cpu, MEMORY: memory} for cpu, memory in rows if 1000 * OVER_PEAK * np.nanmax(cpu) >= least_cpu]
+    return float(np.mean([_is_held(usage, traces.step_seconds) for usage in usages]))
 
 
 def _is_held(usage: dict[str, Values], step: int) -> bool:
@@ -68,8 +70,12 @@ def report(sets: Sequence[Traces], results: Sequence[Comparison]) -> Iterator[st
         yield (
             f"| {result.title} | {more:+.1%} | {plain.risk:.2%}, {guarded.risk:.2%} | {'met' if is_met else 'missed'} |"
         )
-    yield "\n| Workloads of | Held | Target |\n|---|---|---|"
+    yield (
+        f"\n| Workloads of | Held | Target | Held, of those with a CPU limit over {LEAST_CPU_LIMIT}m "
+        "|\n|---|---|---|---|"
+    )
     for traces in sets:
         if traces.memory is not None:
             share = held_share(traces)
-            yield f"| {traces.source.name} | {share:.1%} | {'met' if share <= MOST_HELD else 'missed'} |"
+            verdict = "met" if share <= MOST_HELD else "missed"
+            yield f"| {traces.source.name} | {share:.1%} | {verdict} | {held_share(traces, LEAST_CPU_LIMIT):.1%} |"

@@ -21,6 +21,9 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list]
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [list]
   # The replicas and the selector of a custom workload.
   - apiGroups: ["*"]
     resources: ["*/scale"]

@@ -4,8 +4,10 @@ from typing import Literal
 
 from sizewright.api.backtest import Backtest, Replay
 from sizewright.api.chart import Chart
-from sizewright.api.objects import ApiModel, Figure, Quantities, Time
+from sizewright.api.objects import ApiModel, Figure, Json, Quantities, Time
 from sizewright.api.totals import Saving, SchedulingEvidence
+
+NAMESPACE_UNREAD = "NamespaceUnread"
 
 
 class HistoryEvidence(ApiModel):
@@ -123,13 +125,34 @@ class ForecastEvidence(ApiModel):
     """The highest value of the 95% upper bound."""
 
 
+class Trigger(ApiModel):
+    """One trigger of a KEDA ScaledObject. Its metadata is left out, since that may hold an address or a secret."""
+
+    type: str
+    """Its type."""
+    name: str | None = None
+    """Its name."""
+    container_name: str | None = None
+    """For cpu and memory: the container, if it is not the whole pod."""
+
+
 class AutoscalerEvidence(ApiModel):
-    """The HPA that owns the workload's replica count."""
+    """The autoscaler that owns the workload's replica count."""
 
     name: str
     """Its name."""
     settings: str
     """Its range and utilisation targets, in brief."""
+    kind: str | None = None
+    """The kind of object to change, such as ScaledObject. Absent for a plain HPA."""
+    min_replicas: int | None = None
+    """Its least count; 0 where it scales to zero."""
+    max_replicas: int | None = None
+    """Its greatest count."""
+    metrics: list[Json] | None = None
+    """Its targets on CPU and memory."""
+    triggers: list[Trigger] | None = None
+    """The triggers of a ScaledObject, in their order."""
 
 
 class ResizeEvidence(ApiModel):
@@ -177,7 +200,7 @@ class Evidence(ApiModel):
     keys: list[KeyInForce] | None = None
     """The keys that were set, and where."""
     autoscaler: AutoscalerEvidence | None = None
-    """The HPA that owns the workload's replica count."""
+    """The autoscaler that owns the workload's replica count."""
     history: HistoryEvidence | None = None
     """The history that the advice rests on."""
     containers: list[ContainerEvidence] | None = None

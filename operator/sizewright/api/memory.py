@@ -45,11 +45,28 @@ class SeenKill(ApiModel):
     """Its limit in bytes when the kill was seen, or 0."""
 
 
+class Window(ApiModel):
+    """A recurring floor, by the clocks of its time zone."""
+
+    time_zone: str
+    """An IANA time zone."""
+    weekdays: list[int]
+    """The days on which it begins, from 0 for Monday."""
+    start_minute: int
+    """The minute of the day at which it begins."""
+    minutes: int
+    """Its length."""
+    replicas: int
+    """The least count while it lasts."""
+
+
 class Memory(ApiModel):
     """What later runs need to know. It stays when there is no advice."""
 
     held: list[Held] | None = None
     """The numbers that were last proposed."""
+    windows: list[Window] | None = None
+    """The schedule that was last proposed."""
     kills: list[Kill] | None = None
     """OOM kills, by container."""
     seen_kills: list[SeenKill] | None = None

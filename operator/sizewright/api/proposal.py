@@ -1,51 +1,21 @@
 """The advice in structured form, as a Recommendation stores it."""
 
-from collections.abc import Iterable
 from enum import StrEnum
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from pydantic import Field
 
 from sizewright.api.analytics import AnalyticsType
+from sizewright.api.hpa_metrics import describe_autoscaler
 from sizewright.api.objects import ApiModel, Json, Quantities
-from sizewright.base.units import CPU, DAY
-
-
-class UtilizationTarget(NamedTuple):
-    resource: str
-    # None for the whole pod.
-    container: str | None
-    percent: int
-
-    @property
-    def is_pod_cpu(self) -> bool:
-        return self.resource == CPU and self.container is None
-
-
-def metric_source(metric: Json) -> Json:
-    """The part of an HPA metric that names a resource; empty for the other kinds of metric."""
-    return metric.get("resource") or metric.get("containerResource") or {}
-
-
-def utilization_target(metric: Json) -> UtilizationTarget | None:
-    source = metric_source(metric)
-    percent = source.get("target", {}).get("averageUtilization")
-    return UtilizationTarget(source["name"], source.get("container"), percent) if percent else None
-
-
-def describe_autoscaler(min_replicas: int, max_replicas: int, metrics: Iterable[Json]) -> str:
-    percents = [f"{target.percent}%" for metric in metrics if (target := utilization_target(metric))]
-    return f"{min_replicas}-{max_replicas}" + (f" at {'/'.join(percents)}" if percents else "")
-
-
-def pod_cpu_percent(metrics: Iterable[Json]) -> int | None:
-    return next((one.percent for one in map(utilization_target, metrics) if one and one.is_pod_cpu), None)
+from sizewright.base.units import DAY
 
 
 class AutoscalerKind(StrEnum):
     HPA = "hpa"
     EHPA = "ehpa"
     VPA = "vpa"
+    KEDA = "keda"
 
 
 class Setting(StrEnum):
@@ -60,6 +30,7 @@ class Setting(StrEnum):
     MAX_REPLICAS = "maxReplicas"
     UTILIZATION = "averageUtilization"
     METRICS = "metrics"
+    CRONS = "crons"
 
 
 class ScaleTarget(ApiModel):
@@ -105,6 +76,23 @@ class Prediction(ApiModel):
         return cls(prediction_algorithm=PredictionAlgorithm(dsp=dsp))
 
 
+class Cron(ApiModel):
+    """A recurring window in which the count has a floor."""
+
+    name: str
+    """Its name."""
+    description: str | None = None
+    """The window in words."""
+    timezone: str
+    """An IANA time zone."""
+    start: str
+    """When it begins, as a cron schedule."""
+    end: str
+    """When it ends, as a cron schedule."""
+    target_replicas: int
+    """The least count while it lasts."""
+
+
 class EffectiveHpaSpec(ApiModel):
     """A spec for an autoscaling.crane.io/v1alpha1 EffectiveHorizontalPodAutoscaler."""
 
@@ -119,12 +107,14 @@ class EffectiveHpaSpec(ApiModel):
     metrics: list[Json]
     """autoscaling/v2 metrics: CPU utilisation, then those inherited from the workload's HPA."""
     behavior: Json | None = None
-    """autoscaling/v2 behavior, inherited from the workload's HPA."""
+    """autoscaling/v2 behavior, inherited from the workload's HPA, without the tolerances that the CRD refuses."""
+    crons: list[Cron] | None = None
+    """With the key schedule: floors that rise ahead of recurring peaks."""
     prediction: Prediction | None = None
     """Present only where the load has a daily or weekly cycle."""
 
     def describe(self) -> str:
-        return describe_autoscaler(self.min_replicas, self.max_replicas, self.metrics)
+        return describe_autoscaler(self.min_replicas, self.max_replicas, self.metrics, len(self.crons or ()))
 
 
 class ContainerProposal(ApiModel):
@@ -160,6 +150,8 @@ class ContainerPolicy(ApiModel):
     """The container."""
     controlled_resources: list[str]
     """The resources that VPA sizes."""
+    controlled_values: Literal["RequestsOnly", "RequestsAndLimits"] | None = None
+    """Whether limits follow their requests."""
     min_allowed: Quantities | None = None
     """The least requests."""
     max_allowed: Quantities | None = None

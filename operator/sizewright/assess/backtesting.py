@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from sizewright.api.backtest import Backtest
 from sizewright.api.evidence import Evidence
+from sizewright.api.objects import changed
 from sizewright.api.proposal import Proposal
 from sizewright.api.recommendation import RecommendationStatus
-from sizewright.assess.scores import score_containers, score_replicas
+from sizewright.assess.scores import score
 from sizewright.base.units import (
     DAY,
     HOUR,
     format_amount,
     format_amounts,
     format_duration,
-    to_datetime,
 )
 from sizewright.domain.advice import Advice, Case, NoAdviceError
 
@@ -40,15 +40,10 @@ def backtest(case: Case, proposed: Advice, advise: Callable[[Case], Advice]) -> 
         return Backtest(message=message)
     later = case.history.between(split + 1, math.inf)
     fit_length = format_duration(round((span - end + split) / HOUR) * HOUR)
-    return Backtest(
-        message=(
-            f"Fitted on the {fit_length} before the last {days}d, which were then replayed{_distance(fitted, proposed)}"
-        ),
-        start=to_datetime(split),
-        days=days,
-        containers=score_containers(case, fitted, later, split, days) or None,
-        replicas=score_replicas(case, fitted, later) if fitted.evidence.replicas else None,
+    message = (
+        f"Fitted on the {fit_length} before the last {days}d, which were then replayed{_distance(fitted, proposed)}"
     )
+    return Backtest(**dict(changed(score(case, fitted, later, split, days), message=message)))
 
 
 def _distance(fitted: Advice, proposed: Advice) -> str:

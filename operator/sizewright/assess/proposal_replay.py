@@ -7,7 +7,7 @@ from dataclasses import replace
 from sizewright.api.backtest import ContainerBacktest, Replay, ReplicaBacktest
 from sizewright.api.evidence import Note
 from sizewright.api.objects import changed
-from sizewright.assess.scores import score_containers, score_replicas
+from sizewright.assess.scores import score
 from sizewright.base.errors import Reason
 from sizewright.base.units import (
     CPU,
@@ -20,9 +20,8 @@ from sizewright.base.units import (
     format_duration,
     format_usage,
     round_up,
-    to_datetime,
 )
-from sizewright.domain.advice import Advice, Case, ContainerAdvice
+from sizewright.domain.advice import Advice, Case, ContainerAdvice, Origin
 from sizewright.domain.history import between, peak_of
 
 # Beyond the share of time that the percentile itself leaves above a request.
@@ -37,14 +36,11 @@ def with_replay(case: Case, advice: Advice) -> Advice:
         return advice
     since = min(one.start - one.step for one in series)
     days = max(1, math.ceil((case.now - since) / DAY - 0.05))
-    scores = score_containers(case, advice, history, since, days)
-    scaling = score_replicas(case, advice, history) if advice.evidence.replicas else None
     length = format_duration(max(1, round((case.now - since) / HOUR)) * HOUR)
     message = f"The proposed numbers, replayed over all {length} of history"
-    replay = Replay(message=message, start=to_datetime(since), days=days, containers=scores or None, replicas=scaling)
-    notes = [
-        note for one, score in zip(advice.containers, scores, strict=True) for note in _of_container(case, one, score)
-    ]
+    replay = changed(score(case, advice, history, since, days), message=message)
+    scores, scaling = replay.containers or (), replay.replicas
+    notes = [note for one, own in zip(advice.containers, scores, strict=True) for note in _of_container(case, one, own)]
     notes += _of_scaling(case, scaling) if scaling else ()
     return replace(advice, evidence=changed(advice.evidence, replay=replay)).noting(*notes)
 
@@ -74,8 +70,8 @@ def assurance(replay: Replay | None) -> str:
     )
 
 
-def _of_container(case: Case, advice: ContainerAdvice, score: ContainerBacktest) -> Iterator[Note]:
-    name, today, proposed = advice.present.name, score.present, score.proposed
+def _of_container(case: Case, advice: ContainerAdvice, own: ContainerBacktest) -> Iterator[Note]:
+    name, today, proposed = advice.present.name, own.present, own.proposed
     for resource, sizing in advice.sizings.items():
         keys = case.config.of(name).of(resource)
         allowed = 1 - keys.percentile + _TIME_ABOVE_REQUEST
@@ -95,6 +91,12 @@ def _of_container(case: Case, advice: ContainerAdvice, score: ContainerBacktest)
                 f"container {name} has used {format_amount(resource, steady)} of {resource} steadily in the last "
                 f"hour, above a request of {format_amount(resource, sizing.request)}"
             )
+        if sizing.origin is Origin.CLUSTER and sizing.request < sizing.least_request and sizing.evidence.week_ahead:
+            message = (
+                f"container {name} needs {format_amount(resource, sizing.least_request)} of {resource} within a week, "
+                f"and {sizing.bound_by} allows {format_amount(resource, sizing.request)}"
+            )
+            yield Note(reason=Reason.CAP_UNDER_NEED, message=message, is_objection=True)
         if not sizing.limit:
             continue
         limit, is_lower = (
@@ -110,7 +112,7 @@ def _of_container(case: Case, advice: ContainerAdvice, score: ContainerBacktest)
             yield _objection(f"{found}, which it would have reached on {proposed.memory_days_above_limit} days")
         elif resource == CPU and is_lower and round_up(CPU, peak) > sizing.limit:
             share = proposed.cpu_time_above_limit or 0
-            is_asked = keys.limit.ratio is not None and share <= allowed
+            is_asked = keys.limit.ratio is not None and share <= _TIME_ABOVE_REQUEST
             message = f"{found}, so it would have been throttled {share:.1%} of the time"
             yield (
                 Note(reason="LimitUnderPeak", message=f"{message}, as cpu-limit asks")
@@ -122,10 +124,12 @@ def _of_container(case: Case, advice: ContainerAdvice, score: ContainerBacktest)
 def _of_scaling(case: Case, scaling: ReplicaBacktest) -> Iterator[Note]:
     today = scaling.present
     # Under an HPA the count is not applied.
-    for score in (scaling.autoscaler, None if case.workload.autoscaler else scaling.replicas):
-        if score and score.time_overloaded > today.time_overloaded + _TIME_OVERLOADED:
+    for one in (scaling.autoscaler, None if case.workload.autoscaler else scaling.replicas):
+        if one and one.time_overloaded > max(
+            today.time_overloaded + _TIME_OVERLOADED, case.config.replicas.overload_budget
+        ):
             yield _objection(
-                f"with {score.settings} the load would have been above the requests {score.time_overloaded:.1%} of the "
+                f"with {one.settings} the load would have been above the requests {one.time_overloaded:.1%} of the "
                 f"time, against {today.time_overloaded:.1%} with {today.settings}"
             )
 

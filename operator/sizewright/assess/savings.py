@@ -2,11 +2,12 @@
 
 import math
 
+from sizewright.api.hpa_metrics import cpu_target
 from sizewright.api.totals import Saving
-from sizewright.assess.hpa_replay import ControlLaw, replay
+from sizewright.assess.scaling import Demand
 from sizewright.base.units import CPU, GIB, HOUR, MEMORY, SIZED, to_usage
 from sizewright.domain.advice import Advice, Case
-from sizewright.domain.history import Series, between, count, highest, pooled, total
+from sizewright.domain.history import Series, between, count, highest, pooled
 from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
 
 _HOURS_A_MONTH = 730
@@ -29,12 +30,18 @@ def saving(case: Case, advice: Advice) -> Saving | None:
     if advice.replicas is not None and workload.autoscaler is None:
         # The patch replaces today's count, whatever ran earlier in the week.
         before, after = workload.replicas or 0, advice.replicas
-    elif advice.evidence.replicas and advice.autoscaler and (law := ControlLaw.of(advice.autoscaler)):
-        load, request = total(cpu), advice.evidence.replicas.pod_request_cores
-        after = replay(law, load, request, startup_seconds=0, tick_seconds=load.step).average_replicas
-        # The replay knows only CPU, and another metric may be what keeps the pods running.
-        if len(advice.autoscaler.metrics) > 1:
-            after = max(after, before)
+    elif cpu and advice.autoscaler and cpu_target(advice.autoscaler.metrics):
+        demand, hpa = (
+            Demand(case, case.history.between(case.now - LOAD_WINDOW_SECONDS + 1, math.inf), cpu),
+            workload.autoscaler,
+        )
+        after = demand.under(advice.autoscaler, advice.shape).average_replicas
+        # Advice on requests keeps the autoscaler, so only what the new targets change is counted.
+        if hpa and not advice.evidence.replicas:
+            after *= before / demand.under(hpa, workload.shape).average_replicas
+        elif idles or (hpa and not hpa.min_replicas):
+            before = pod_seconds / _observed_seconds(case, running)
+            after *= before / float(counts.mean())
     freed = {
         r: to_usage(r, workload.shape.reserved(r)) * before - to_usage(r, advice.shape.reserved(r)) * after
         for r in SIZED

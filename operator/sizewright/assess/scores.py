@@ -4,22 +4,26 @@ import math
 
 import numpy as np
 
-from sizewright.api.backtest import ContainerBacktest, ReplicaBacktest, ReplicaScore, RequestScore
-from sizewright.api.proposal import describe_autoscaler
-from sizewright.assess.hpa_replay import ControlLaw, replay
-from sizewright.base.units import CPU, DAY, HOUR, MEMORY, NOISE, SIZED, format_amounts, to_usage
-from sizewright.domain.advice import Advice, AutoscalerAdvice, Case
-from sizewright.domain.history import History, Series, Values, between, count, highest, pooled, total
+from sizewright.api.backtest import ContainerBacktest, Replay, ReplicaBacktest, ReplicaScore, RequestScore
+from sizewright.api.hpa_metrics import cpu_target
+from sizewright.assess.scaling import Demand, Scaling
+from sizewright.base.units import CPU, DAY, MEMORY, NOISE, SIZED, format_amounts, to_datetime, to_usage
+from sizewright.domain.advice import Advice, Case
+from sizewright.domain.history import History, between, highest, pooled
 from sizewright.domain.kills import kills_of
-from sizewright.domain.load import pod_cpu, spread_history
+from sizewright.domain.load import spread_history
 from sizewright.domain.pods import Container
-from sizewright.domain.workload import Autoscaler
+from sizewright.domain.workload import is_own_window
 
 
-def score_containers(case: Case, advice: Advice, history: History, since: int, days: int) -> list[ContainerBacktest]:
-    # Requests of type Combined are for its replica count.
-    spread = spread_history(case.workload, history, advice.spread_over) if advice.spread_over else history
-    return [
+def score(case: Case, advice: Advice, history: History, since: int, days: int) -> Replay:
+    """Still without its message."""
+    demand = Demand.of(case, history) if advice.evidence.replicas or advice.autoscaler else None
+    scaled = demand.under(advice.autoscaler, advice.shape) if demand and advice.autoscaler else None
+    # Requests of type Combined are for its own replica count.
+    counts = demand.by_step(scaled.replicas) if demand and scaled and advice.is_joint else advice.spread_over
+    spread = spread_history(case.workload, history, counts) if counts else history
+    containers = [
         ContainerBacktest(
             container_name=one.present.name,
             present=_score(case, one.present, history, since, days),
@@ -27,6 +31,8 @@ def score_containers(case: Case, advice: Advice, history: History, since: int, d
         )
         for one in advice.containers
     ]
+    replicas = _score_replicas(case, advice, demand, scaled) if demand else None
+    return Replay(message="", start=to_datetime(since), days=days, containers=containers or None, replicas=replicas)
 
 
 def _score(case: Case, container: Container, history: History, since: int, days: int) -> RequestScore:
@@ -71,45 +77,28 @@ def _score(case: Case, container: Container, history: History, since: int, days:
     )
 
 
-def score_replicas(case: Case, advice: Advice, history: History) -> ReplicaBacktest | None:
-    workload = case.workload
-    pods = list(pod_cpu(workload, history).values())
-    if not pods:
-        return None
-    load = total(pods)
-    present = to_usage(CPU, workload.live_shape.reserved(CPU))
-    proposed = to_usage(CPU, advice.shape.reserved(CPU)) if advice.containers else present
-    if workload.autoscaler is None:
-        today = _fixed(f"{workload.replicas} replicas", workload.replicas or 0, load, present)
-    else:
-        # Without a CPU target there is no law to replay, so the pods that did run stand in.
-        today = _scaled(case, workload.autoscaler, load, present) or _fixed(
-            "as it ran", pooled([count(pods)]), load, present
+def _score_replicas(case: Case, advice: Advice, demand: Demand, scaled: Scaling | None) -> ReplicaBacktest:
+    workload, hpa, present = case.workload, case.workload.autoscaler, case.workload.live_shape
+
+    def scored(settings: str, scaling: Scaling, most: int | None = None) -> ReplicaScore:
+        at_max = float(np.mean(scaling.replicas == most)) if most else None
+        hours = scaling.average_replicas * demand.hours
+        return ReplicaScore(
+            settings=settings, replica_hours=hours, time_overloaded=scaling.time_overloaded, time_at_max_replicas=at_max
         )
+
+    if hpa is None:
+        today = scored(f"{workload.replicas} replicas", demand.fixed(workload.replicas or 0, present))
+    elif cpu_target(hpa.metrics) and not any(map(is_own_window, hpa.triggers)):
+        today = scored(f"HPA {hpa.describe()}", demand.under(hpa, present), hpa.max_replicas)
+    else:
+        # There is no law to replay, so the pods that did run stand in.
+        today = scored("as it ran", demand.fixed(demand.ran, present))
+    shape, proposed = advice.shape if advice.containers else present, advice.autoscaler
     return ReplicaBacktest(
         present=today,
-        replicas=_fixed(f"{advice.replicas} replicas", advice.replicas, load, proposed) if advice.replicas else None,
-        autoscaler=_scaled(case, advice.autoscaler, load, proposed) if advice.autoscaler else None,
-    )
-
-
-def _fixed(settings: str, replicas: int | Values, load: Series, request_cores: float) -> ReplicaScore:
-    cores = pooled([load])
-    return ReplicaScore(
-        settings=settings,
-        replica_hours=float(np.mean(replicas)) * len(cores) * load.step / HOUR,
-        time_overloaded=float(np.mean(cores > replicas * request_cores * (1 + NOISE))),
-    )
-
-
-def _scaled(case: Case, hpa: Autoscaler | AutoscalerAdvice, load: Series, request_cores: float) -> ReplicaScore | None:
-    law = ControlLaw.of(hpa)
-    if law is None or not request_cores:
-        return None
-    result = replay(law, load, request_cores, startup_seconds=case.config.replicas.pod_startup_seconds)
-    return ReplicaScore(
-        settings=f"HPA {describe_autoscaler(hpa.min_replicas, hpa.max_replicas, hpa.metrics)}",
-        replica_hours=result.average_replicas * len(pooled([load])) * load.step / HOUR,
-        time_overloaded=result.time_overloaded,
-        time_at_max_replicas=result.time_at_max,
+        replicas=scored(f"{advice.replicas} replicas", demand.fixed(advice.replicas, shape))
+        if advice.replicas
+        else None,
+        autoscaler=scored(f"HPA {proposed.describe()}", scaled, proposed.max_replicas) if proposed and scaled else None,
     )

@@ -53,6 +53,7 @@ class Reason(StrEnum):
     EXCLUDED = "Excluded"
 
     # Elastic
+    SCALED_OTHERWISE = "ScaledOtherwise"
     LOAD_FLUCTUATES = "LoadFluctuates"
     LOW_USAGE = "LowUsage"
     LOW_FLUCTUATION = "LowFluctuation"

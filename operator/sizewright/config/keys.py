@@ -96,8 +96,14 @@ class ReplicaKeys(Keys):
     """Replaces `workload-min-replicas` for StatefulSets."""
     pod_min_ready_seconds: v.Count = _key("30")
     """A pod counts as available once it has been Ready this long."""
-    pod_startup_seconds: v.Count = _key("60")
-    """How long a new pod takes to serve, in the backtest."""
+    pod_startup_seconds: v.Count | None = _key(None)
+    """How long a new pod takes to serve, in replays. Unset: as the status of its pods shows, or else 60."""
+    overload_budget: v.TimeShare = _key("0.1%", _TARGET + _MIN)
+    """For `Combined`: the share of the time in which the load may be above the requests of the ready pods."""
+    schedule: v.Switch = _key("false", _TARGET + _MIN)
+    """Propose [floors that rise ahead of recurring peaks](autoscaling.md#schedules), where the replay shows a gain."""
+    time_zone: v.TimeZone = _key("UTC")
+    """The IANA time zone of those floors."""
     pod_available_ratio: v.Share = _key("0.5")
     """With a smaller share of available pods there is no advice."""
     min_cpu_usage_threshold: v.Cores = _key("10")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator
 
@@ -138,6 +139,20 @@ def _resources(text: str) -> tuple[str, ...]:
     return tuple(sorted(words))
 
 
+def _time_zone(text: str) -> str:
+    try:
+        return ZoneInfo(text).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("expected an IANA time zone, such as Europe/Berlin") from None
+
+
+def _budget(text: str) -> float:
+    # Elsewhere a bare 0.1 is a tenth, and here it would be meant as a tenth of a percent.
+    with suppress(ValueError):
+        return _number(text[:-1].strip(), 0, 20) / 100 if text.endswith("%") else _number(text, 0, 0.05)
+    raise ValueError("expected a share of the time from 0% to 20%, such as 0.1%")
+
+
 def _globs(text: str) -> tuple[str, ...]:
     if not all(map(_CONTAINER_GLOB.fullmatch, _words(text))):
         raise ValueError("expected container names or globs, such as istio-proxy,log-*")
@@ -167,3 +182,6 @@ Limit = Annotated[LimitPolicy, _parser(_limit_policy)]
 MaxStep = Annotated[float | None, _parser(_step)]
 Resources = Annotated[tuple[str, ...], _parser(_resources, takes_list=True)]
 Globs = Annotated[tuple[str, ...], _parser(_globs, takes_list=True)]
+
+TimeZone = Annotated[str, _parser(_time_zone)]
+TimeShare = Annotated[float, _parser(_budget)]

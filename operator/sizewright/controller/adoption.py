@@ -11,7 +11,7 @@ from sizewright.api.proposal import Proposal, recommended_parts
 from sizewright.api.recommendation import AdoptionType, Recommendation
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import Reason, SizewrightError
-from sizewright.domain.workload import Workload
+from sizewright.domain.workload import EFFECTIVE_HPA, Workload
 from sizewright.engine.run import Draft
 from sizewright.kube.client import KubeError, Resource
 from sizewright.kube.cluster_view import VPAS, ClusterView
@@ -31,7 +31,7 @@ class _Kind:
 
 
 _EHPA = _Kind(
-    "EffectiveHorizontalPodAutoscaler",
+    EFFECTIVE_HPA,
     Resource("autoscaling.crane.io/v1alpha1", "effectivehorizontalpodautoscalers"),
     "scaleTargetRef",
 )
@@ -75,9 +75,16 @@ class Autoscalers:
             raise SizewrightError(Reason.CRD_NOT_INSTALLED, f"the cluster has no {kind.name} CRD")
         ref, mark = workload.ref, _mark(recommendation)
         existing = self._on_target(kind, recommendation)
-        if foreign := [raw["metadata"]["name"] for raw in existing if not _is_marked(raw, mark)]:
+        foreign = [f"{kind.name} {raw['metadata']['name']}" for raw in existing if not _is_marked(raw, mark)]
+        message = f"{min(foreign, default='')} already targets the workload, and is left alone"
+        if kind is _EHPA and (hpa := workload.autoscaler) and hpa.kind != EFFECTIVE_HPA:
+            foreign.append(hpa.name)
+            message = (
+                f"{hpa.kind} {hpa.name} scales the workload, and the HPA of an EffectiveHPA on the same pods would "
+                "disable both"
+            )
+        if foreign:
             self._remove(kind, recommendation)
-            message = f"{kind.name} {foreign[0]} already targets the workload, and is left alone"
             raise SizewrightError(Reason.FOREIGN_AUTOSCALER, message)
         # An owner must be in the same namespace, which the Analytics may not be.
         owners = recommendation.metadata.owner_references or []

@@ -172,7 +172,7 @@ def _essence(status: RecommendationStatus) -> object:
         status.recommended_info,
         status.current_info,
         status.memory and status.memory.model_dump(exclude={"held": {"__all__": {"lower_bound", "upper_bound"}}}),
-        proposal and proposal.model_dump(exclude={"containers", "vertical_pod_autoscaler"}),
+        proposal and proposal.model_dump(exclude={"containers"}),
         proposal
         and [(one.container_name, one.target, one.limits, one.removed_limits) for one in proposal.containers or ()],
         evidence

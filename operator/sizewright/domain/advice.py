@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from sizewright.api.conditions import ConditionType, Finding
 from sizewright.api.evidence import Evidence, Note, UsageEvidence
-from sizewright.api.memory import Memory
+from sizewright.api.hpa_metrics import describe_autoscaler, resource_targets
+from sizewright.api.memory import Memory, Window
 from sizewright.api.objects import Json, changed
-from sizewright.api.proposal import Setting, metric_source
+from sizewright.api.proposal import Setting
 from sizewright.base.errors import SizewrightError
 from sizewright.base.units import Amounts
 from sizewright.config.layers import Config
@@ -164,6 +165,10 @@ class AutoscalerAdvice:
     metrics: tuple[Json, ...]
     behavior: Json | None = None
     period_seconds: int | None = None
+    windows: tuple[Window, ...] = ()
+
+    def describe(self) -> str:
+        return describe_autoscaler(self.min_replicas, self.max_replicas, self.metrics, len(self.windows))
 
 
 Containers = tuple[ContainerAdvice, ...]
@@ -180,8 +185,10 @@ class Advice:
     findings: Mapping[ConditionType, Finding] = field(default_factory=dict)
     # What set each count, and the autoscaler's target.
     causes: Mapping[Setting, Cause] = field(default_factory=dict)
-    # The replica count that the requests were sized for, where that is not the history's own.
+    # The replica count that the requests were sized for, where that is not the history's own and no autoscaler's.
     spread_over: int | None = None
+    # The requests are for the counts that the proposed autoscaler would have run.
+    is_joint: bool = False
     # The forecast of the summed CPU, and its upper bound.
     forecast: tuple[Series, Series] | None = None
 
@@ -207,18 +214,20 @@ def patched_shape(workload: Workload, containers: Iterable[ContainerAdvice]) -> 
 def autoscaled_resources(workload: Workload, advice: Advice) -> set[str]:
     """Those that the present or the proposed HPA scales on."""
     metrics = (metric for hpa in (workload.autoscaler, advice.autoscaler) if hpa for metric in hpa.metrics)
-    return {source["name"] for source in map(metric_source, metrics) if source}
+    return {target.resource for target in resource_targets(metrics)}
 
 
 def top_up(
-    workload: Workload, containers: Sequence[ContainerAdvice], resource: str, shortfall: int, rule: str
+    workload: Workload, containers: Sequence[ContainerAdvice], resource: str, shortfall: int, cause: Cause
 ) -> Containers:
     """Adds to the largest request that a patch can reach."""
     reachable = [one for one in containers if resource in one.sizings and workload.can_resize(one.present.name)]
     if shortfall <= 0 or not reachable:
         return tuple(containers)
     largest = max(reachable, key=lambda one: one.requests[resource])
+    sizing = largest.sizings[resource]
+    sizing = sizing.with_request(sizing.request + shortfall, cause)
     raised = largest.with_sizing(
-        resource, largest.sizings[resource].needing(largest.requests[resource] + shortfall, rule)
+        resource, replace(sizing, uncapped=sizing.request) if cause.origin is Origin.USAGE else sizing
     )
     return tuple(raised if one is largest else one for one in containers)

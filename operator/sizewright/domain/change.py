@@ -1,8 +1,8 @@
 """What advice does to the objects in Git, as typed entries. Patches are made from it, and read back into it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import orjson
 
@@ -14,9 +14,7 @@ from sizewright.base.paths import Named, Steps, leaves, patch_of
 from sizewright.base.units import CPU, MEMORY, format_amount, parse_quantity
 from sizewright.domain.advice import Advice, ContainerAdvice
 from sizewright.domain.pods import ObjectKey, Role
-from sizewright.domain.workload import Workload
-
-HPA = "HorizontalPodAutoscaler"
+from sizewright.domain.workload import HPA, Workload, is_own_window
 
 # Where each setting of a container lies under its `resources`.
 RESOURCE_FIELDS = {
@@ -79,9 +77,25 @@ class Change:
         )
         if not (present and proposed):
             return change
-        fields = (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS) if recommendation.spec.type.sizes_autoscaler else ()
-        spec = proposed.to_json()
-        return change.with_hpa(present.name, {field: spec[field] for field in (*fields, Setting.METRICS)})
+        before: Json = present.to_json()
+        after: Json = proposed.to_json()
+        # Advice on requests moves the range only where the cut needs it.
+        is_moved = present.max_replicas not in (None, proposed.max_replicas)
+        ranges = (
+            (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS)
+            if recommendation.spec.type.sizes_autoscaler
+            else (Setting.MAX_REPLICAS,) * is_moved
+        )
+        spec = {field: after[field] for field in (*ranges, Setting.METRICS, Setting.CRONS) if field in after}
+        if present.min_replicas == 0:
+            spec.pop(Setting.MIN_REPLICAS, None)
+        if (
+            Setting.CRONS not in spec
+            and recommendation.spec.type.sizes_autoscaler
+            and any(map(is_own_window, present.triggers or ()))
+        ):
+            spec[Setting.CRONS] = []
+        return change.with_autoscaler(ObjectKey(present.kind or HPA, present.name), spec, before)
 
     @classmethod
     def from_patch(cls, ref: TargetRef, patch: Json, undo: Json | None = None) -> Self:
@@ -109,8 +123,10 @@ class Change:
             entries.append(Entry(ObjectKey(ref.kind, ref.name), container, field, before.get(path), value))
         return replace(change, entries=tuple(entries))
 
-    def with_hpa(self, name: str, spec: Json) -> Self:
-        added = (Entry(ObjectKey(HPA, name), None, Setting(field), None, value) for field, value in spec.items())
+    def with_autoscaler(self, autoscaler: ObjectKey, spec: Mapping[Any, Value], present: Json | None = None) -> Self:
+        added = (
+            Entry(autoscaler, None, Setting(field), (present or {}).get(field), value) for field, value in spec.items()
+        )
         return replace(self, entries=(*self.of_workload, *added))
 
     def only(self, keep: Callable[[Entry], object]) -> Self:
@@ -118,15 +134,15 @@ class Change:
 
     @property
     def of_workload(self) -> tuple[Entry, ...]:
-        return tuple(one for one in self.entries if one.object.kind != HPA)
+        return tuple(one for one in self.entries if one.object == (self.ref.kind, self.ref.name))
 
     @property
-    def hpa_name(self) -> str | None:
-        return next((one.object.name for one in self.entries if one.object.kind == HPA), None)
+    def autoscaler(self) -> ObjectKey | None:
+        return next((one.object for one in self.entries if one.object != (self.ref.kind, self.ref.name)), None)
 
     @property
-    def hpa_spec(self) -> Json:
-        return {one.field.value: one.proposed for one in self.entries if one.object.kind == HPA}
+    def autoscaler_spec(self) -> Json:
+        return {one.field.value: one.proposed for one in self.entries if one not in self.of_workload}
 
     @property
     def sets_resources(self) -> bool:

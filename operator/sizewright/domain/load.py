@@ -27,15 +27,21 @@ def pod_cpu(workload: Workload, history: History) -> dict[str, Series]:
     return {pod: series[0] if len(series) == 1 else total(series) for pod, series in sorted(parts.items())}
 
 
-def spread_history(workload: Workload, history: History, replicas: int) -> History:
+def spread_history(workload: Workload, history: History, replicas: int | Series) -> History:
     """Each pod's CPU as it would have been with that many pods, with the differences between pods kept."""
     pods = list(pod_cpu(workload, history).values())
     if not pods:
         return history
-    running = _sharing(pods)
+    running = pods_sharing(pods)
 
     def scaled(series: Series) -> Series:
-        return Series(series.start, series.step, series.values * running.over(series) / replicas)
+        return Series(
+            series.start,
+            series.step,
+            series.values
+            * running.over(series)
+            / (replicas.at(series.times) if isinstance(replicas, Series) else replicas),
+        )
 
     cpu = {
         name: {pod: scaled(series) for pod, series in by_pod.items()}
@@ -45,7 +51,7 @@ def spread_history(workload: Workload, history: History, replicas: int) -> Histo
     return replace(history, usage={**history.usage, CPU: cpu})
 
 
-def _sharing(pods: Sequence[Series]) -> Series:
+def pods_sharing(pods: Sequence[Series]) -> Series:
     """How many pods share each step's load. One that comes or goes counts by its usage beside those that stay."""
     busiest = highest(pods)
     edge = _EDGE_STEPS * busiest.step

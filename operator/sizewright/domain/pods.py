@@ -105,6 +105,8 @@ class Pod:
     oom_kills: tuple[OomKill, ...] = ()
     is_crash_looping: bool = False
     node: str = ""
+    # From its creation to Ready, where it has never restarted.
+    startup_seconds: float | None = None
 
 
 def pod_requests(shape: PodShape) -> dict[str, int]:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from sizewright.api.evidence import Trigger
+from sizewright.api.hpa_metrics import cpu_target, describe_autoscaler
 from sizewright.api.objects import Json, TargetRef
-from sizewright.api.proposal import describe_autoscaler
 from sizewright.api.selectors import LabelSelector
+from sizewright.base.units import CPU
 from sizewright.domain.constraints import Constraints
 from sizewright.domain.pods import Container, ObjectKey, Pod, PodShape, Role
 
@@ -20,18 +22,36 @@ def scaled_count(value: int | str, total: int, *, round_up: bool = True) -> int:
     return -(-hundredths // 100) if round_up else hundredths // 100
 
 
+HPA, SCALED_OBJECT, EFFECTIVE_HPA = "HorizontalPodAutoscaler", "ScaledObject", "EffectiveHorizontalPodAutoscaler"
+# The cron triggers and windows that Sizewright proposes.
+WINDOW_PREFIX = "sizewright-"
+
+
 @dataclass(frozen=True, slots=True)
 class Autoscaler:
-    """An autoscaling/v2 HPA. Metrics and behaviour stay as the API gave them, since they are only passed on."""
+    """An HPA, or the object that owns one, in the terms of autoscaling/v2."""
 
     name: str
     min_replicas: int
     max_replicas: int
     metrics: tuple[Json, ...]
     behavior: Json | None
+    kind: str = HPA
+    triggers: tuple[Trigger, ...] = ()
+
+    @property
+    def is_driven_by_more_than_cpu(self) -> bool:
+        others = (one for one in self.triggers if one.type != CPU and not is_own_window(one))
+        return any(others) or not all(cpu_target([metric]) for metric in self.metrics)
 
     def describe(self) -> str:
-        return describe_autoscaler(self.min_replicas, self.max_replicas, self.metrics)
+        return describe_autoscaler(
+            self.min_replicas, self.max_replicas, self.metrics, sum(map(is_own_window, self.triggers))
+        )
+
+
+def is_own_window(trigger: Trigger) -> bool:
+    return trigger.type == "cron" and (trigger.name or "").startswith(WINDOW_PREFIX)
 
 
 @dataclass(frozen=True)

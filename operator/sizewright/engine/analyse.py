@@ -1,5 +1,6 @@
 """Takes the targets through fetching and advising, a few batches at a time, so that history never piles up."""
 
+import fnmatch
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -8,8 +9,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.api.evidence import Note
-from sizewright.api.objects import changed
+from sizewright.api.conditions import cut
+from sizewright.api.evidence import NAMESPACE_UNREAD, Note
+from sizewright.api.objects import CONFIG_ANNOTATION, changed
 from sizewright.api.recommendation import RecommendationStatus
 from sizewright.assess.backtesting import backtest, still_valid
 from sizewright.assess.charting import chart
@@ -63,9 +65,18 @@ def _remarks(case: Case) -> Iterator[Note]:
             "advice leaves out"
         )
         yield Note(reason="DroppedSamples", message=message)
+    names = [one.name for one in case.workload.shape.containers]
+    for key, value in case.workload.annotations.items() if case.workload.active_pods else ():
+        named = [name for name in case.config.containers if key.startswith(f"{CONFIG_ANNOTATION}container.{name}.")]
+        globs = case.config.resource.exclude_containers if key == f"{CONFIG_ANNOTATION}exclude-containers" else None
+        if any(not fnmatch.filter(names, glob) for glob in (*named, *(globs or ()))):
+            yield Note(
+                reason="UnknownContainer",
+                message=f"annotation {key} ({cut(value, 60)}) names a container that its pods lack",
+            )
     if case.policies.annotations is None:
         yield Note(
-            reason="NamespaceUnread",
+            reason=NAMESPACE_UNREAD,
             message="its Namespace may not be read, so keys in its annotations are not in force",
         )
 

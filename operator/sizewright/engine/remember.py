@@ -1,12 +1,14 @@
 """Carries held numbers and kills from one run to the next."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.evidence import Evidence
-from sizewright.api.memory import Held, Kill, Memory, SeenKill
+from sizewright.api.hpa_metrics import cpu_target
+from sizewright.api.memory import Held, Kill, Memory, SeenKill, Window
 from sizewright.api.objects import changed
-from sizewright.api.proposal import Proposal, Setting, pod_cpu_percent
+from sizewright.api.proposal import Proposal, Setting
 from sizewright.api.recommendation import RecommendationStatus
 from sizewright.base.units import MEMORY, parse_amounts, to_datetime
 from sizewright.config.layers import Config
@@ -32,7 +34,11 @@ def recall(type_: AnalyticsType, config: Config, stored: RecommendationStatus) -
 
 
 def remember(
-    type_: AnalyticsType, case: Case, previous: RecommendationStatus, status: RecommendationStatus | None
+    type_: AnalyticsType,
+    case: Case,
+    previous: RecommendationStatus,
+    status: RecommendationStatus | None,
+    windows: Sequence[Window] = (),
 ) -> Memory | None:
     """What this run found, over what was known. `status` is that of new advice, if there is any."""
     news = _from_evidence(type_, case.config, status) if status else Memory()
@@ -58,6 +64,7 @@ def remember(
     memory = Memory(
         held=[one for one in held.values() if one.container_name not in gone] or None,
         kills=[one for name, one in kills.items() if name not in gone and one.at.timestamp() > since] or None,
+        windows=list(windows) or None if status else case.memory.windows,
         seen_kills=seen[-_MOST_SEEN_KILLS:] or None,
     )
     return memory if memory.to_json() else None
@@ -77,9 +84,11 @@ def _from_evidence(type_: AnalyticsType, config: Config, status: RecommendationS
     evidence = status.evidence or Evidence()
     proposal = (status.proposal if evidence.config_hash == config.digest else None) or Proposal()
     counts = {Setting.REPLICAS: proposal.replicas}
-    if (hpa := proposal.effective_hpa) and evidence.replicas:
-        counts |= {Setting.MIN_REPLICAS: hpa.min_replicas, Setting.MAX_REPLICAS: hpa.max_replicas}
-        counts[Setting.UTILIZATION] = pod_cpu_percent(hpa.metrics)
+    if hpa := proposal.effective_hpa:
+        counts[Setting.MAX_REPLICAS] = hpa.max_replicas
+        if evidence.replicas:
+            target = cpu_target(hpa.metrics)
+            counts |= {Setting.MIN_REPLICAS: hpa.min_replicas, Setting.UTILIZATION: target.percent if target else None}
 
     def hold(setting: str, value: int, name: str | None = None) -> Held:
         return Held(

@@ -7,6 +7,7 @@ import orjson
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import ConditionType, Finding, amend, stamp
 from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence
+from sizewright.api.hpa_metrics import resource_targets
 from sizewright.api.objects import changed
 from sizewright.api.proposal import (
     ContainerPolicy,
@@ -34,7 +35,8 @@ from sizewright.domain.advice import (
     autoscaled_resources,
 )
 from sizewright.domain.change import Change
-from sizewright.domain.workload import Workload
+from sizewright.domain.schedule import to_cron
+from sizewright.domain.workload import HPA, Autoscaler, Workload
 from sizewright.engine.remember import remember
 
 _READY = Finding(ConditionType.READY, True, Reason.RECOMMENDATION_READY, "Recommendation is ready")
@@ -46,7 +48,8 @@ def render_status(
 ) -> RecommendationStatus:
     if isinstance(outcome, Advice):
         status = _with_verdict(_advised_status(type_, case, outcome, previous), previous, case.now)
-        return changed(status, memory=remember(type_, case, previous, status))
+        windows = outcome.autoscaler.windows if outcome.autoscaler else ()
+        return changed(status, memory=remember(type_, case, previous, status, windows))
     status = failed_status(outcome, previous, now=case.now, withdraws=_is_withdrawn(case, outcome, previous))
     return changed(status, memory=remember(type_, case, previous, None))
 
@@ -81,7 +84,7 @@ def _advised_status(
         )
         not_ready = replace(advice.findings.get(ConditionType.ELASTIC, held), type=ConditionType.READY)
         return changed(status, conditions=stamp([not_ready, *findings], previous.conditions, now=case.now))
-    proposal, change = _proposal(workload, advice), Change.of(workload, advice)
+    proposal, change = _proposal(case, advice), Change.of(workload, advice)
     return changed(
         status,
         recommended_value=to_yaml(recommended_parts(type_, proposal)),
@@ -114,10 +117,22 @@ def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
         advice.evidence,
         config_hash=config.digest,
         keys=list(config.in_force) or None,
-        autoscaler=AutoscalerEvidence(name=hpa.name, settings=hpa.describe()) if hpa else None,
+        autoscaler=_autoscaler_evidence(hpa) if hpa else None,
         containers=[_container_evidence(workload, container) for container in advice.containers if container.sizings]
         or None,
         notes=notes or None,
+    )
+
+
+def _autoscaler_evidence(hpa: Autoscaler) -> AutoscalerEvidence:
+    return AutoscalerEvidence(
+        name=hpa.name,
+        settings=hpa.describe(),
+        kind=None if hpa.kind == HPA else hpa.kind,
+        min_replicas=hpa.min_replicas,
+        max_replicas=hpa.max_replicas,
+        metrics=[target.to_metric() for target in resource_targets(hpa.metrics)],
+        triggers=list(hpa.triggers) or None,
     )
 
 
@@ -134,11 +149,12 @@ def _container_evidence(workload: Workload, advice: ContainerAdvice) -> Containe
     )
 
 
-def _proposal(workload: Workload, advice: Advice) -> Proposal:
+def _proposal(case: Case, advice: Advice) -> Proposal:
+    workload = case.workload
     target = ScaleTarget(api_version=workload.ref.api_version, kind=workload.ref.kind, name=workload.ref.name)
     containers = [_container(container) for container in advice.containers if container.sizings]
     # A VPA and an HPA on one resource would fight.
-    policies = [_policy(container, autoscaled_resources(workload, advice)) for container in containers]
+    policies = [_policy(case, one, autoscaled_resources(workload, advice)) for one in advice.containers if one.sizings]
     vpa = None
     if any(policy.controlled_resources for policy in policies):
         vpa = VpaSpec(target_ref=target, resource_policy=ResourcePolicy(container_policies=policies))
@@ -162,12 +178,18 @@ def _summary(proposal: Proposal) -> str:
 
 
 def _effective_hpa(target: ScaleTarget, advice: AutoscalerAdvice) -> EffectiveHpaSpec:
+    behavior = {
+        direction: kept
+        for direction, rules in (advice.behavior or {}).items()
+        if (kept := {key: value for key, value in (rules or {}).items() if key != "tolerance"})
+    }
     return EffectiveHpaSpec(
         scale_target_ref=target,
         min_replicas=advice.min_replicas,
         max_replicas=advice.max_replicas,
         metrics=list(advice.metrics),
-        behavior=advice.behavior,
+        behavior=behavior or None,
+        crons=[to_cron(window, number) for number, window in enumerate(advice.windows, start=1)] or None,
         prediction=Prediction.of(advice.period_seconds) if advice.period_seconds else None,
     )
 
@@ -185,11 +207,18 @@ def _container(advice: ContainerAdvice) -> ContainerProposal:
     )
 
 
-def _policy(container: ContainerProposal, excluded: set[str]) -> ContainerPolicy:
-    resources = [resource for resource in container.target if resource not in excluded]
+def _policy(case: Case, advice: ContainerAdvice, excluded: set[str]) -> ContainerPolicy:
+    """Its bounds are the user's alone, since bounds from the history would keep a VPA from following growth."""
+    keys = {
+        resource: case.config.of(advice.present.name).of(resource)
+        for resource in advice.sizings
+        if resource not in excluded
+    }
+    has_ratio = any(own.limit.ratio or advice.sizings[resource].is_tied for resource, own in keys.items())
     return ContainerPolicy(
-        container_name=container.container_name,
-        controlled_resources=resources,
-        min_allowed={resource: container.lower_bound[resource] for resource in resources} or None,
-        max_allowed={resource: container.upper_bound[resource] for resource in resources} or None,
+        container_name=advice.present.name,
+        controlled_resources=list(keys),
+        controlled_values="RequestsAndLimits" if has_ratio else "RequestsOnly",
+        min_allowed=format_amounts({resource: own.least for resource, own in keys.items()}) or None,
+        max_allowed=format_amounts({resource: own.most for resource, own in keys.items() if own.most}) or None,
     )

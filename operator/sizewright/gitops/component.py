@@ -10,9 +10,20 @@ from sizewright.api.objects import Json
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.documents import file_error, parse_documents, unpack
 from sizewright.base.units import same_quantity
-from sizewright.domain.change import HPA, RESOURCE_FIELDS, SETTING_AT, Change, ContainerRef, Entry
+from sizewright.domain.change import RESOURCE_FIELDS, SETTING_AT, Change, ContainerRef, Entry
 from sizewright.domain.pods import ObjectKey
-from sizewright.gitops.component_files import AUTOSCALER, HPA_PATCH, PATCH, SIDECARS, file_name, is_marked, render
+from sizewright.domain.workload import HPA, SCALED_OBJECT
+from sizewright.gitops.autoscalers import scaled_object_spec
+from sizewright.gitops.component_files import (
+    AUTOSCALER,
+    HPA_PATCH,
+    PATCH,
+    RECORD,
+    SIDECARS,
+    file_name,
+    is_marked,
+    render,
+)
 from sizewright.gitops.exports import Export, LeftOut, Plan
 from sizewright.gitops.updates import Update
 
@@ -28,7 +39,7 @@ class Component:
         written, notes = {one.ref.identity: one for one in exports}, list(plan.notes)
         for asked, kept in zip(plan.exports, exports, strict=True):
             if asked.autoscaler and kept.autoscaler and asked.autoscaler["kind"] != kept.autoscaler["kind"]:
-                notes.append(f"{kept.ref}: its exported HPA is in force, and stays in place of the VPA")
+                notes.append(f"{kept.ref}: its exported autoscaler is in force, and stays")
         for one in plan.left_out:
             if one.ref.identity not in written and _in_force(earlier := _read_earlier(one.advice, own)):
                 written[one.ref.identity] = earlier
@@ -88,6 +99,7 @@ def _read_earlier(advice: Recommendation, files: Mapping[str, bytes]) -> Export:
     def manifest(role: str) -> Json:
         name = file_name(ref, role)
         text = files.get(name, b"").decode(errors="replace")
+        text = next((line.removeprefix(RECORD) for line in text.splitlines() if line.startswith(RECORD)), text)
         return next(iter(unpack(parse_documents(text, name), name)), {}) if text else {}
 
     patch, hpa = manifest(PATCH), manifest(HPA_PATCH)
@@ -100,7 +112,7 @@ def _read_earlier(advice: Recommendation, files: Mapping[str, bytes]) -> Export:
                 ObjectKey(ref.kind, ref.name), ContainerRef(name, True), SETTING_AT[kind, resource], None, value
             )
             change = replace(change, entries=(*change.entries, entry))
-        change = change.with_hpa(hpa["metadata"]["name"], hpa["spec"]) if hpa else change
+        change = change.with_autoscaler(ObjectKey(hpa["kind"], hpa["metadata"]["name"]), hpa["spec"]) if hpa else change
     except (KeyError, TypeError, ValueError):
         raise file_error(ref, "its files in the component were edited; remove them") from None
     return Export(advice, change, manifest(AUTOSCALER) or None)
@@ -119,18 +131,29 @@ def _carry_over(export: Export, earlier: Export) -> Export:
     change = replace(change, entries=(*change.entries, *(one for one in kept if _is_present(export.advice, one))))
     if own := _own_hpa(earlier):
         # No base holds this HPA, so there is nothing to patch.
-        manifest = {**own, "spec": own["spec"] | change.hpa_spec}
+        spec = change.autoscaler_spec
+        spec = scaled_object_spec(spec) if spec and own["kind"] == SCALED_OBJECT else spec
+        manifest = {**own, "spec": own["spec"] | spec}
         return Export(export.advice, replace(change, entries=change.of_workload), manifest)
     evidence = export.advice.status.evidence
-    if not change.hpa_name and evidence and evidence.autoscaler and evidence.autoscaler.name == before.hpa_name:
-        change = change.with_hpa(evidence.autoscaler.name, before.hpa_spec)
+    if (key := before.autoscaler) and evidence and evidence.autoscaler and evidence.autoscaler.name == key.name:
+        # Advice on requests leaves out a range that is already right.
+        today = evidence.autoscaler.to_json()
+        in_force = {
+            field: value
+            for field, value in before.autoscaler_spec.items()
+            if today.get(field, value) == value or not change.autoscaler
+        }
+        change = change.with_autoscaler(key, in_force | change.autoscaler_spec)
     return replace(export, change=change)
 
 
 def _own_hpa(earlier: Export) -> Json | None:
-    """The exported HPA, if it is now the one that scales the workload."""
+    """The exported autoscaler, if it is now the one that scales the workload."""
     evidence, manifest = earlier.advice.status.evidence, earlier.autoscaler
-    if not (manifest and evidence and evidence.autoscaler and manifest.get("kind") == HPA):
+    if not (
+        manifest and evidence and evidence.autoscaler and manifest.get("kind") == (evidence.autoscaler.kind or HPA)
+    ):
         return None
     return manifest if manifest.get("metadata", {}).get("name") == evidence.autoscaler.name else None
 

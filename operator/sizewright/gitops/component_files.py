@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterable
 
-from sizewright.api.objects import Json, TargetRef, short_hash
-from sizewright.api.proposal import utilization_target
+import orjson
+
+from sizewright.api.objects import Json, TargetRef, api_group, short_hash
 from sizewright.base.documents import to_yaml
 from sizewright.base.paths import Named, escape_pattern
-from sizewright.domain.change import HPA, RESOURCE_FIELDS, Change
+from sizewright.domain.change import RESOURCE_FIELDS, Change
+from sizewright.domain.pods import ObjectKey
+from sizewright.domain.workload import EFFECTIVE_HPA, SCALED_OBJECT
+from sizewright.gitops.autoscalers import API_VERSIONS, scaled_object_operations, v1_spec
 from sizewright.gitops.exports import Export
 
 MARK = "# Written by `sizewright export`, which replaces or removes this file.\n"
 KUSTOMIZATION = "kustomization.yaml"
+RECORD = "# It stands for: "
 PATCH, SIDECARS, HPA_PATCH, HPA_V1_PATCH, AUTOSCALER = "patch", "sidecars", "hpa-patch", "hpa-v1-patch", "autoscaler"
 # Kustomize has no schema for a custom resource, and would replace the list. It reads one from this comment.
 _MERGE_BY_NAME = '# {"type":"array","x-kubernetes-patch-merge-key":"name","x-kubernetes-patch-strategy":"merge"}'
@@ -35,7 +40,7 @@ def is_marked(content: bytes) -> bool:
 def render(exports: Iterable[Export], namesakes: set[tuple[str, str]]) -> dict[str, str]:
     component = _Component(namesakes)
     for export in exports:
-        component.add(export.change, export.autoscaler)
+        component.add(export)
     head = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}
     lists = {"patches": component.patches, "replacements": component.replacements}
     # Kustomize refuses a component with no field at all.
@@ -52,15 +57,16 @@ class _Component:
         self.patches: list[Json] = []
         self.replacements: list[Json] = []
 
-    def add(self, change: Change, autoscaler: Json | None) -> None:
+    def add(self, export: Export) -> None:
+        change, autoscaler = export.change, export.autoscaler
         ref, sidecars = change.ref, change.only(lambda one: one.container and one.container.is_sidecar)
         if patch := change.only(lambda one: one not in sidecars.entries).patch():
             target = {"group": ref.group, "kind": ref.kind}
             self._patch(change, PATCH, ref.api_version, target, ref.name, patch)
         if sidecars.entries:
             self._sidecars(sidecars)
-        if change.hpa_name:
-            self._hpa(change, change.hpa_name, change.hpa_spec)
+        if key := change.autoscaler:
+            self._present_autoscaler(export, key)
         if autoscaler:
             self._resource(change, AUTOSCALER, autoscaler)
 
@@ -84,6 +90,9 @@ class _Component:
         text = to_yaml(manifest, sort_keys=False)
         if target["group"] not in ("apps", "batch", "autoscaling"):
             text = re.sub(r"(?m)^ +containers:$", lambda found: f"{found[0]} {_MERGE_BY_NAME}", text)
+        self._add_patch(change, role, target, name, text)
+
+    def _add_patch(self, change: Change, role: str, target: Json, name: str, text: str) -> None:
         path = file_name(change.ref, role)
         self.files[path] = text
         namespace = "|".join(map(escape_pattern, self._namespaces(change, target["kind"], name)))
@@ -110,26 +119,32 @@ class _Component:
             source = {"kind": "ConfigMap", "name": name, "fieldPath": f"data.{key}"}
             self.replacements.append({"source": source, "targets": targets})
 
-    def _hpa(self, change: Change, name: str, spec: Json) -> None:
-        target = {"group": "autoscaling", "kind": HPA, "version": "v2"}
-        self._patch(change, HPA_PATCH, "autoscaling/v2", target, name, {"spec": spec})
-        required = self._select(change, HPA, name)
-        if old_form := v1_spec(spec):
-            target = {**target, "version": "v1"}
-            self._patch(change, HPA_V1_PATCH, "autoscaling/v1", target, name, {"spec": old_form})
+    def _present_autoscaler(self, export: Export, key: ObjectKey) -> None:
+        change, (kind, name), spec = export.change, key, export.change.autoscaler_spec
+        target, required = {"group": api_group(API_VERSIONS[kind]), "kind": kind}, self._select(change, kind, name)
+        if kind == SCALED_OBJECT:
+            evidence = export.advice.status.evidence
+            operations = scaled_object_operations(
+                spec, (evidence and evidence.autoscaler and evidence.autoscaler.triggers) or ()
+            )
+            # A later export reads what is in force from the comment.
+            record = orjson.dumps({"kind": kind, "metadata": {"name": name}, "spec": spec}).decode()
+            self._add_patch(
+                change, HPA_PATCH, target, name, f"{RECORD}{record}\n{to_yaml(operations, sort_keys=False)}"
+            )
+        elif kind == EFFECTIVE_HPA:
+            self._patch(change, HPA_PATCH, API_VERSIONS[kind], target, name, {"spec": spec})
         else:
-            required["version"] = "v2"
+            self._patch(change, HPA_PATCH, API_VERSIONS[kind], {**target, "version": "v2"}, name, {"spec": spec})
+            if old_form := v1_spec(spec):
+                self._patch(
+                    change, HPA_V1_PATCH, "autoscaling/v1", {**target, "version": "v1"}, name, {"spec": old_form}
+                )
+            else:
+                required["version"] = "v2"
         if change.sets_resources:
             # A patch that matches nothing is silent. This copy of a field onto itself fails the build instead,
             # so the requests cannot arrive without their targets.
             self.replacements.append(
                 {"source": {**required, "fieldPath": "kind"}, "targets": [{"select": required, "fieldPaths": ["kind"]}]}
             )
-
-
-def v1_spec(spec: Json) -> Json | None:
-    """The same for an autoscaling/v1 manifest, which can hold only a CPU target."""
-    targets = [utilization_target(metric) for metric in spec["metrics"]]
-    if len(targets) != 1 or not (only := targets[0]) or not only.is_pod_cpu:
-        return None
-    return {**{key: spec[key] for key in spec if key != "metrics"}, "targetCPUUtilizationPercentage": only.percent}

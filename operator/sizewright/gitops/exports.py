@@ -5,7 +5,8 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from sizewright.api.objects import Json, TargetRef
 from sizewright.api.recommendation import Recommendation
-from sizewright.domain.change import HPA, Change
+from sizewright.domain.change import Change
+from sizewright.domain.workload import HPA
 from sizewright.gitops.updates import Update
 
 
@@ -43,7 +44,7 @@ class Plan:
             ref, evidence = advice.spec.target_ref, advice.status.evidence
             homes.setdefault((ref.kind, ref.name), set()).add(ref.namespace)
             if evidence and evidence.autoscaler:
-                homes.setdefault((HPA, evidence.autoscaler.name), set()).add(ref.namespace)
+                homes.setdefault((evidence.autoscaler.kind or HPA, evidence.autoscaler.name), set()).add(ref.namespace)
         return {key for key, namespaces in homes.items() if len(namespaces) > 1}
 
 

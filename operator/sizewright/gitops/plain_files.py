@@ -5,12 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
-from sizewright.api.objects import Json
-from sizewright.api.proposal import utilization_target
+from sizewright.api.hpa_metrics import resource_target, resource_targets
+from sizewright.api.objects import Json, api_group
 from sizewright.base.paths import Named, Steps
 from sizewright.base.units import same_quantity
-from sizewright.domain.change import HPA, Change
-from sizewright.gitops.component_files import v1_spec
+from sizewright.domain.change import Change
+from sizewright.domain.workload import SCALED_OBJECT, WINDOW_PREFIX
+from sizewright.gitops.autoscalers import API_VERSIONS, KEDA_COUNTS, cron_trigger, resource_trigger, v1_spec
 from sizewright.gitops.exports import LeftOut, Plan
 from sizewright.gitops.manifests import Manifest, Manifests, Source, UneditableError
 from sizewright.gitops.updates import Update
@@ -51,10 +52,15 @@ def _settings(change: Change, manifests: Manifests, namesakes: set[tuple[str, st
         settings[workload.source] = _differences(
             workload, {change.path(one): one.proposed for one in change.of_workload}
         )
-    if name := change.hpa_name:
+    if key := change.autoscaler:
         try:
-            hpa = manifests.find("autoscaling", HPA, ref.namespace, name, has_namesake=(HPA, name) in namesakes)
-            settings.setdefault(hpa.source, {}).update(_hpa_settings(hpa, name, change.hpa_spec))
+            hpa = manifests.find(
+                api_group(API_VERSIONS[key.kind]), key.kind, ref.namespace, key.name, has_namesake=key in namesakes
+            )
+            own = (_scaled_object_settings if key.kind == SCALED_OBJECT else _hpa_settings)(
+                hpa, key.name, change.autoscaler_spec
+            )
+            settings.setdefault(hpa.source, {}).update(own)
         except UneditableError as error:
             coupled = "; the requests stay too, since they need its new targets" if change.sets_resources else ""
             raise UneditableError(f"{error}{coupled}") from None
@@ -97,23 +103,59 @@ def _hpa_settings(manifest: Manifest, name: str, advised: Json) -> Settings:
         del values["spec", "metrics"]
         try:
             places = {
-                (target.resource, target.container): index
+                (*target.subject, bool(target.percent)): index
                 for index, one in enumerate(written)
-                if (target := utilization_target(one))
+                if (target := resource_target(one))
             }
         except (AttributeError, KeyError, TypeError):
             raise mismatch from None
         wanted = {
-            (target.resource, target.container): target.percent
+            (*target.subject, bool(target.percent)): target.value
             for one in spec["metrics"]
-            if (target := utilization_target(one))
+            if (target := resource_target(one))
         }
         if places.keys() != wanted.keys():
             raise mismatch
-        for (resource, container), index in places.items():
+        for (resource, container, is_percent), index in places.items():
             source = "containerResource" if container else "resource"
-            values["spec", "metrics", index, source, "target", "averageUtilization"] = wanted[resource, container]
+            field = "averageUtilization" if is_percent else "averageValue"
+            values["spec", "metrics", index, source, "target", field] = wanted[resource, container, is_percent]
     return _differences(manifest, values)
+
+
+def _scaled_object_settings(manifest: Manifest, name: str, advised: Json) -> Settings:
+    values: Settings = {("spec", theirs): advised[ours] for ours, theirs in KEDA_COUNTS.items() if ours in advised}
+    written = (manifest.body.get("spec") or {}).get("triggers")
+    if not isinstance(written, list) or not all(
+        isinstance(one, dict) and isinstance(one.get("metadata"), dict) for one in written
+    ):
+        raise UneditableError(f"ScaledObject {name} in {manifest.source.path} has no list of triggers")
+    places = {
+        (one.get("type"), one["metadata"].get("containerName") or None): index for index, one in enumerate(written)
+    }
+    added = []
+    for target in resource_targets(advised["metrics"]):
+        if target.subject in places:
+            values["spec", "triggers", places[target.subject], "metadata", "value"] = str(target.value)
+        else:
+            added.append(resource_trigger(target))
+    ours = {
+        one["name"]: index
+        for index, one in enumerate(written)
+        if one.get("type") == "cron" and str(one.get("name")).startswith(WINDOW_PREFIX)
+    }
+    for trigger in map(cron_trigger, advised.get("crons", ())):
+        if (index := ours.pop(trigger["name"], None)) is None:
+            added.append(trigger)
+        else:
+            values |= {
+                ("spec", "triggers", index, "metadata", key): value for key, value in trigger["metadata"].items()
+            }
+    gone: Settings = {
+        (*manifest.path, "spec", "triggers", index): None for index in ours.values() if "crons" in advised
+    }
+    new = {(*manifest.path, "spec", "triggers", len(written) + number): one for number, one in enumerate(added)}
+    return _differences(manifest, values) | gone | new
 
 
 def _differences(manifest: Manifest, values: Settings) -> Settings:
@@ -128,6 +170,8 @@ def _differences(manifest: Manifest, values: Settings) -> Settings:
             for step in rest[:-1]:
                 at = at.setdefault(step, {})
             at[rest[-1]] = value
+        elif not same_quantity(value, value):
+            settings |= {(*manifest.path, *reached): value} if present != value else {}
         elif present is not None and not same_quantity(present, present):
             raise UneditableError(f"{where} is {str(present)[:40]!r}, not a number; set it where it comes from")
         elif not same_quantity(present, value):

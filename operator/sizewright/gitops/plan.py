@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import ConditionType, find
-from sizewright.api.objects import Json
+from sizewright.api.evidence import NAMESPACE_UNREAD
 from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
 from sizewright.api.recommendation import Recommendation, by_workload
 from sizewright.base.errors import InputError, Reason
-from sizewright.domain.change import HPA, Change
+from sizewright.domain.change import Change
+from sizewright.domain.workload import HPA, SCALED_OBJECT
+from sizewright.gitops.autoscalers import KINDS, PLAIN_HPA_REFUSAL, autoscaler_manifest, why_unchangeable
 from sizewright.gitops.exports import Export, LeftOut, Plan
 
 
@@ -33,10 +35,15 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
         advice = _choose(group, plan)
         export = _export(advice, choice.autoscaler, plan)
         monthly = advice.saving.monthly if advice.saving else 0
-        if min_saving is not None and monthly < min_saving:
+        is_plain = export.autoscaler and export.autoscaler["kind"] == HPA and "crons" in export.autoscaler["spec"]
+        if why := PLAIN_HPA_REFUSAL if is_plain else why_unchangeable(advice, export.change):
+            plan.left_out.append(LeftOut(advice, why))
+        elif min_saving is not None and monthly < min_saving:
             plan.left_out.append(LeftOut(advice, f"saves {monthly:,.2f} a month, under --min-saving {min_saving:g}"))
         elif export.change.entries or export.autoscaler:
             plan.exports.append(export)
+            notes = (advice.status.evidence.notes if advice.status.evidence else None) or ()
+            plan.notes += [f"{export.ref}: {one.message}" for one in notes if one.reason == NAMESPACE_UNREAD]
             if not find(advice.status.conditions, ConditionType.SAFE_TO_APPLY):
                 plan.notes.append(f"{export.ref}: its advice is from a release without guards; analyse it again")
         else:
@@ -84,8 +91,11 @@ def _substance(one: Recommendation, type_: AnalyticsType) -> object:
 def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: Plan) -> Export:
     ref, change, new = advice.spec.target_ref, Change.stored(advice), None
     present = advice.status.evidence.autoscaler if advice.status.evidence else None
-    if present and kind is AutoscalerKind.EHPA:
-        plan.notes.append(f"{ref}: no EffectiveHPA is written beside its HPA {present.name}")
+    if present and kind in (AutoscalerKind.EHPA, AutoscalerKind.KEDA) and present.kind != KINDS[kind]:
+        plan.notes.append(
+            f"{ref}: no {'EffectiveHPA' if kind is AutoscalerKind.EHPA else SCALED_OBJECT} is written beside its "
+            f"{present.kind or 'HPA'} {present.name}"
+        )
     elif kind and (kind is AutoscalerKind.VPA or not present):
         new = autoscaler_manifest(advice, kind)
         if new is None:
@@ -99,29 +109,10 @@ def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: Plan) -> 
     return Export(advice, change, new)
 
 
-def autoscaler_manifest(advice: Recommendation, kind: AutoscalerKind) -> Json | None:
-    ref, proposal = advice.spec.target_ref, advice.status.proposal or Proposal()
-    source = proposal.vertical_pod_autoscaler if kind is AutoscalerKind.VPA else proposal.effective_hpa
-    if source is None:
-        return None
-    api_version, name = {
-        AutoscalerKind.HPA: ("autoscaling/v2", HPA),
-        AutoscalerKind.EHPA: ("autoscaling.crane.io/v1alpha1", "EffectiveHorizontalPodAutoscaler"),
-        AutoscalerKind.VPA: ("autoscaling.k8s.io/v1", "VerticalPodAutoscaler"),
-    }[kind]
-    spec = source.to_json()
-    if kind is AutoscalerKind.HPA:
-        spec = {key: value for key, value in spec.items() if key not in ("scaleStrategy", "prediction")}
-    # Workloads of two kinds may share a name.
-    own_name = ref.name if ref.kind == "Deployment" else f"{ref.name}-{ref.kind.lower()}"
-    metadata = {"name": own_name, "namespace": ref.namespace}
-    return {"apiVersion": api_version, "kind": name, "metadata": metadata, "spec": spec}
-
-
 def _why_empty(advice: Recommendation) -> str:
     proposal = advice.status.proposal or Proposal()
     if proposal.effective_hpa:
-        return "the advice is a new autoscaler, which needs --to with --autoscaler hpa or ehpa"
+        return "the advice is a new autoscaler, which needs --to with --autoscaler hpa, ehpa or keda"
     if proposal.containers:
         return "only injected containers have advice, and a patch cannot reach them"
     return "an autoscaler owns its replica count" if proposal.replicas is not None else "nothing is proposed"

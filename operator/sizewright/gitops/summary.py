@@ -43,7 +43,7 @@ def _section(export: Export) -> list[str]:
 
 def _exported_rows(export: Export) -> list[Row]:
     patched = {one.container.name if one.container else "replicas" for one in export.change.of_workload}
-    if export.change.hpa_name or (export.autoscaler and "scaleTargetRef" in export.autoscaler["spec"]):
+    if export.change.autoscaler or (export.autoscaler and "scaleTargetRef" in export.autoscaler["spec"]):
         patched.add("HPA")
     return [row for row in change_rows(export.advice) if (row.container or row.setting) in patched]
 

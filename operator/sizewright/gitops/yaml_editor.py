@@ -5,6 +5,8 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
@@ -51,7 +53,7 @@ def set_scalar(text: str, key: Node, node: ScalarNode, value: Any, *, as_json: b
 
 
 def add_key(text: str, node: MappingNode, key: str, value: Any, *, as_json: bool, step: int) -> Splice:
-    newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+    newline = _newline(text)
     if node.flow_style:
         entry = f"{_flow(key, as_json)}: {_flow(value, as_json)}"
         if not node.value:
@@ -65,6 +67,41 @@ def add_key(text: str, node: MappingNode, key: str, value: Any, *, as_json: bool
     return Splice(at, at, "".join(newline + line for line in lines), last.column)
 
 
+def _dash_of(text: str, item: Node) -> tuple[int, int]:
+    """Its index and its column."""
+    at = text.rindex("-", 0, item.start_mark.index)
+    return at, at - max(text.rfind("\n", 0, at), text.rfind("\r", 0, at)) - 1
+
+
+def _end_of_item(text: str, item: Node) -> int:
+    at, column = _dash_of(text, item)
+    return _end_of_entry(text, at, column, takes_dashes=False)
+
+
+def _add_item(text: str, node: SequenceNode, value: Any, as_json: bool) -> Splice:
+    if node.flow_style:
+        at = node.value[-1].end_mark.index
+        return Splice(at, at, f", {_flow(value, as_json)}")
+    at, (_, column) = _end_of_item(text, node.value[-1]), _dash_of(text, node.value[-1])
+    lines = to_yaml([value], sort_keys=False).splitlines()
+    return Splice(at, at, "".join(_newline(text) + " " * column + line for line in lines), column)
+
+
+def _remove_item(text: str, node: SequenceNode, index: int) -> Splice:
+    return Splice(
+        _end_of_line_before(text, _dash_of(text, node.value[index])[0]), _end_of_item(text, node.value[index]), ""
+    )
+
+
+def _newline(text: str) -> str:
+    return found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+
+
+def _end_of_line_before(text: str, at: int) -> int:
+    """A removal begins there, so that the last line of a file needs no line end of its own."""
+    return len(text[:at].rstrip(" ").removesuffix("\n").removesuffix("\r"))
+
+
 def remove_key(text: str, node: MappingNode, key: Node, child: Node) -> Splice:
     start, end = key.start_mark.index, child.end_mark.index
     if node.flow_style:
@@ -72,18 +109,17 @@ def remove_key(text: str, node: MappingNode, key: Node, child: Node) -> Splice:
             return Splice(start, following.end(), "")
         return Splice(len(text[:start].rstrip().removesuffix(",")) if len(node.value) > 1 else start, end, "")
     end = _end_of_entry(text, start, key.start_mark.column)
-    # From the end of the line before, so that the last line of a file needs no line end of its own.
-    return Splice(len(text[:start].rstrip(" ").removesuffix("\n").removesuffix("\r")), end, "")
+    return Splice(_end_of_line_before(text, start), end, "")
 
 
-def _end_of_entry(text: str, start: int, column: int) -> int:
+def _end_of_entry(text: str, start: int, column: int, *, takes_dashes: bool = True) -> int:
     """By indentation, since the marks of an alias are those of its anchor."""
     lines = re.compile(r"[^\r\n]+").finditer(text, start)
     end = next(lines).end()
     for line in lines:
         content = line[0].lstrip()
         indent = len(line[0]) - len(content)
-        if content and (indent > column or (indent == column and re.match(r"-(\s|$)", content))):
+        if content and (indent > column or (indent == column and takes_dashes and re.match(r"-(\s|$)", content))):
             end = line.end()
         elif content and not content.startswith("#"):
             break
@@ -148,14 +184,16 @@ class Editor:
         splices = list(dict.fromkeys(self._splice(path, value)[1] for path, value in settings.items()))
         text = apply(self._source.text, self._separated(splices))
         expected = _unshared(self._source.documents)
-        for path, value in settings.items():
-            at = expected
-            for step in path[:-1]:
-                at = at[step]
-            if value is None:
+        # Removals come last, and from the end, so that no index moves before it is used.
+        removals = sorted((path for path, value in settings.items() if value is None), key=repr, reverse=True)
+        for path in (*(path for path in settings if path not in removals), *removals):
+            at = reduce(getitem, path[:-1], expected)
+            if settings[path] is None:
                 del at[path[-1]]
+            elif isinstance(at, list) and path[-1] == len(at):
+                at.append(settings[path])
             else:
-                at[path[-1]] = value
+                at[path[-1]] = settings[path]
         try:
             if parse(text, self._source.path) == expected:
                 return text
@@ -187,6 +225,12 @@ class Editor:
             if isinstance(node, MappingNode) and node.value and node.start_mark.index > key.start_mark.index:
                 step_width = max(node.value[0][0].start_mark.column - key.start_mark.column, 1)
         text, name = self._source.text, str(path[-1])
+        if isinstance(node, SequenceNode) and isinstance(index := path[-1], int):
+            if node.flow_style and value is None:
+                raise UneditableError(f"{self._source.path}: an item cannot be removed from a list in brackets")
+            return node, _remove_item(text, node, index) if value is None else _add_item(
+                text, node, value, self._as_json
+            )
         entry = _entry(node, name, merged=False)
         if value is None:
             if entry is None:

@@ -36,7 +36,7 @@ def cover_week_ahead(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
         keys = case.config.of(advice.present.name).of(resource)
         # Part of the margin is there for growth, which the projection already holds.
         floor = keys._replace(margin=keys.margin / 2).covering(resource, ahead)
-        effect = "its request covers that"
+        effect = "it needs a request for that"
         if not sizing.is_trend_established:
             floor = min(floor, advice.present.request(resource) or 0)
             effect = "it has not risen for long enough to raise the request, which is not cut below that"

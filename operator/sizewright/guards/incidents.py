@@ -12,7 +12,7 @@ _START_SECONDS = 10 * MINUTE
 
 
 def hold_in_incident(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
-    if not case.is_guarded or not (incident := _incident(case)):
+    if not case.is_guarded or not (incident := find_incident(case)):
         return advice
     # A kill may be why they crash, and its fix is wanted now.
     held = [resource for resource, sizing in advice.sizings.items() if not sizing.evidence.oom_killed_at]
@@ -34,7 +34,7 @@ def hold_in_incident(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
     )
 
 
-def _incident(case: Case) -> tuple[str, str] | None:
+def find_incident(case: Case) -> tuple[str, str] | None:
     pods = case.workload.active_pods
     crashing = sum(pod.is_crash_looping for pod in pods)
     if crashing and crashing >= _CRASHING_SHARE * len(pods):

@@ -4,16 +4,19 @@ import math
 from dataclasses import replace
 from functools import partial, reduce
 
-from sizewright.base.units import CPU, MAX_AMOUNT, MEMORY, format_amount, format_usage, round_up, to_usage
+from sizewright.base.units import CPU, HOUR, MAX_AMOUNT, MEMORY, format_amount, format_usage, round_up, to_usage
 from sizewright.config.keys import SizingKeys
 from sizewright.config.values import KEEP
 from sizewright.domain.advice import Case, Cause, ContainerAdvice, Containers, Origin
 from sizewright.domain.history import between, peak_of
 from sizewright.domain.pods import Container, has_pod_level_resources, qos_class
+from sizewright.domain.policies import quotas_on
 
 # A five-minute average hides the bursts within it.
 _OVER_CPU_PEAK = 2
 _LARGEST_CPU_CUT = 0.5
+# A start of a few CPU-seconds leaves no mark in the history, and would take minutes under less.
+LEAST_CPU_LIMIT = 100
 
 
 def floor_limits(case: Case, containers: Containers) -> Containers:
@@ -28,6 +31,8 @@ def floor_limits(case: Case, containers: Containers) -> Containers:
 def _floor_limit(case: Case, stays_guaranteed: bool, advice: ContainerAdvice, resource: str) -> ContainerAdvice:
     container, sizing = advice.present, advice.sizings[resource]
     keys, present = case.config.of(container.name).of(resource), container.limits.get(resource, 0)
+    if _why_not_added(case, advice, resource):
+        return advice
     is_tied = stays_guaranteed or keys.limit.ratio == 1
     floor, why = 0, ""
     if case.is_guarded and (is_tied or keys.limit != KEEP):
@@ -62,16 +67,49 @@ def _guarded_floor(case: Case, advice: ContainerAdvice, resource: str, keys: Siz
     if resource == MEMORY:
         return min(present or MAX_AMOUNT, round_up(MEMORY, peak * (1 + keys.margin))), ""
     if keys.limit != KEEP:
-        return 0, ""
-    by_peak, by_step = round_up(CPU, _OVER_CPU_PEAK * peak), math.ceil(present * _LARGEST_CPU_CUT)
+        return min(present or MAX_AMOUNT, round_up(CPU, evidence.start_up_peak or 0)), "needs that much to start"
+    by_peak, by_step = (
+        round_up(CPU, _OVER_CPU_PEAK * peak),
+        max(math.ceil(present * _LARGEST_CPU_CUT), min(present, LEAST_CPU_LIMIT)),
+    )
+    # A limit that is our own last cut falls again only once a pod has been seen to start.
+    if (
+        (held := case.memory.of(CPU, container.name))
+        and held.value == present
+        and not _has_started(case, container.name)
+    ):
+        by_step = present
     if by_peak >= by_step:
         return min(present, by_peak), f"has peaked at {format_usage(CPU, peak)}, with bursts above that"
     return by_step, "may need more to start than the history shows, and a CPU limit falls by at most half at a time"
 
 
+def _has_started(case: Case, name: str) -> bool:
+    starts = [one.start for one in case.history.of(CPU, name).values()]
+    return max(starts, default=0) > min(starts, default=0) + HOUR
+
+
+def _why_not_added(case: Case, advice: ContainerAdvice, resource: str) -> str | None:
+    container, sizing = advice.present, advice.sizings[resource]
+    if (
+        not case.is_guarded
+        or resource in container.limits
+        or not case.config.of(container.name).of(resource).limit.ratio
+    ):
+        return None
+    if resource == MEMORY and container.sized_by_limit:
+        return f"its heap would then follow that limit ({container.sized_by_limit})"
+    return "its usage is rising" if sizing.evidence.week_ahead is not None and not sizing.is_trend_established else None
+
+
 def set_limits(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
     for resource, sizing in advice.sizings.items():
         keys, present = case.config.of(advice.present.name).of(resource), advice.present.limits.get(resource)
+        if why := _why_not_added(case, advice, resource):
+            advice = advice.noting(
+                "LimitKept", f"gets no {resource} limit although {keys.prefix}-limit asks for one: {why}"
+            )
+            continue
         if keys.limit.removes:
             if not (why := _why_not_removed(case, advice.present, resource)):
                 advice = advice.with_sizing(resource, replace(sizing, removes_limit=True))
@@ -92,6 +130,12 @@ def set_limits(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
 def _why_not_removed(case: Case, container: Container, resource: str) -> str | None:
     if resource in case.policies.container_defaults.limits:
         return "a LimitRange would put its default in its place"
+    policies = case.policies
+    by_rule = any(resource in rule.max or resource in rule.max_ratio for rule in policies.limit_rules)
+    if by_rule or any(
+        f"limits.{resource}" in quota.hard for quota in quotas_on(case.workload, case.workload.shape, policies)
+    ):
+        return f"a {'LimitRange' if by_rule else 'ResourceQuota'} demands one"
     if resource == MEMORY and case.is_guarded and container.sized_by_limit and MEMORY in container.limits:
         return f"its heap would then follow the size of the node ({container.sized_by_limit})"
     return None

@@ -1,66 +1,135 @@
-"""An HPA scales at request times target, so under one the two are a single decision."""
+"""Under an HPA a request and its target are one decision, since together they set when pods are added.
 
-import copy
+Where the HPA holds pods at its scaling point, that point stays. Where they never near it, it falls with the request.
+"""
+
+import math
 from collections.abc import Iterable, Sequence
 
 from sizewright.api.evidence import Note
+from sizewright.api.hpa_metrics import ResourceTarget, resource_target, resource_targets
 from sizewright.api.objects import Json
-from sizewright.api.proposal import UtilizationTarget, metric_source, utilization_target
-from sizewright.base.units import GRAIN, ceil
-from sizewright.domain.advice import AutoscalerAdvice, ContainerAdvice, Containers, patched_shape, top_up
+from sizewright.api.proposal import Setting
+from sizewright.base.units import AMOUNTS_PER_UNIT, CPU, GRAIN, ceil
+from sizewright.domain.advice import AutoscalerAdvice, Case, Cause, Containers, Origin, patched_shape, top_up
+from sizewright.domain.history import History, between, percentile, pooled, total
 from sizewright.domain.pods import PodShape
-from sizewright.domain.workload import Workload
+from sizewright.domain.workload import HPA, Autoscaler, Workload
+from sizewright.guards.dead_band import holds
 
 # With its 10% tolerance, an HPA at this target acts by the time a pod has used its request. Above it, a pod on a full
 # node might never get the CPU that would add a replica.
-_HIGHEST_TARGET_PERCENT = 90
+_HIGHEST_PERCENT = 90
+# A target is rounded to a whole percent.
+_SAME_POINT = 0.97
+_CAUSE = Cause("HPA scaling point", Origin.GUARD)
 
 
-def utilization_targets(workload: Workload) -> list[UtilizationTarget]:
-    metrics = workload.autoscaler.metrics if workload.autoscaler else ()
-    return [target for metric in metrics if (target := utilization_target(metric))]
+def present_targets(workload: Workload) -> list[ResourceTarget]:
+    return resource_targets(workload.autoscaler.metrics if workload.autoscaler else ())
 
 
 def cover_scaling_points(
-    workload: Workload, containers: Sequence[ContainerAdvice], targets: Iterable[UtilizationTarget]
+    case: Case, containers: Containers, targets: Iterable[ResourceTarget], history: History
 ) -> Containers:
-    """The HPA lets a pod's usage rise to its scaling point, so the request must reach that far."""
-    containers = tuple(containers)
-    for resource, name, percent in targets:
-        present = workload.shape.hpa_request(resource, name)
+    """Raises requests until the usual usage adds no pod that it does not add today."""
+    workload = case.workload
+    for target in targets:
+        resource, name = target.subject
+        point = target.point(workload.shape.hpa_request(resource, name))
         proposed = patched_shape(workload, containers).hpa_request(resource, name)
-        if present and proposed and resource in GRAIN:
-            needed = present * percent / max(percent, _HIGHEST_TARGET_PERCENT)
+        if point and proposed and resource in GRAIN:
+            needed = min(point, _busy_usage(case, history, target)) * 100 / _highest_percent(case, target)
             shortfall = ceil(max(0, needed - proposed) / GRAIN[resource]) * GRAIN[resource]
             concerned = [one for one in containers if name in (None, one.present.name)]
-            raised = {
-                one.present.name: one for one in top_up(workload, concerned, resource, shortfall, "HPA scaling point")
-            }
+            raised = {one.present.name: one for one in top_up(workload, concerned, resource, shortfall, _CAUSE)}
             containers = tuple(raised.get(one.present.name, one) for one in containers)
     return containers
 
 
-def retarget(metrics: Iterable[Json], present: PodShape, proposed: PodShape) -> tuple[Json, ...]:
-    """The same metrics, scaling at the same usage under the proposed requests."""
-    adjusted = tuple(copy.deepcopy(metric) for metric in metrics)
-    for metric in adjusted:
-        if target := utilization_target(metric):
-            old, new = (shape.hpa_request(target.resource, target.container) for shape in (present, proposed))
-            if old and new:
-                metric_source(metric)["target"]["averageUtilization"] = max(1, round(target.percent * old / new))
-    return adjusted
+def _busy_usage(case: Case, history: History, target: ResourceTarget) -> float:
+    """Of a pod or its container, with the margin, as an amount. Infinite where it is not known."""
+    usage = 0.0
+    for one in case.workload.shape.running:
+        if target.container in (None, one.name):
+            keys = case.config.of(one.name).of(target.resource)
+            values = pooled(
+                between(history.of(target.resource, one.name), case.now - keys.window + 1, math.inf).values()
+            )
+            usage += percentile(values, 0.99) * (1 + keys.margin) if len(values) else math.inf
+    return usage * AMOUNTS_PER_UNIT[target.resource]
 
 
-def matching_autoscaler(workload: Workload, proposed: PodShape) -> tuple[AutoscalerAdvice | None, list[Note]]:
-    hpa = workload.autoscaler
-    if hpa is None or not utilization_targets(workload):
+def _highest_percent(case: Case, target: ResourceTarget) -> float:
+    usual = 100 * case.config.replicas.max_cpu_target_utilization if target.resource == CPU else _HIGHEST_PERCENT
+    request = case.workload.shape.hpa_request(*target.subject)
+    return max(
+        usual,
+        target.percent or (min(_HIGHEST_PERCENT, 100 * target.amount / request) if request and target.amount else 0),
+    )
+
+
+def retarget(case: Case, metrics: Iterable[Json], proposed: PodShape) -> tuple[Json, ...]:
+    """The same metrics, each as near to today's scaling point as the proposed request allows."""
+
+    def adjusted(metric: Json) -> Json:
+        if (target := resource_target(metric)) is None or target.resource not in GRAIN:
+            return metric
+        old, new = (shape.hpa_request(*target.subject) for shape in (case.workload.shape, proposed))
+        if not (point := target.point(old)) or not new or new == old:
+            return metric
+        highest = _highest_percent(case, target)
+        if target.percent:
+            return target._replace(percent=max(1, round(min(highest, 100 * point / new)))).to_metric()
+        reach = ceil(new * highest / 100 / GRAIN[target.resource]) * GRAIN[target.resource]
+        return target._replace(amount=min(int(point), reach)).to_metric()
+
+    return tuple(map(adjusted, metrics))
+
+
+def matching_autoscaler(case: Case, proposed: PodShape) -> tuple[AutoscalerAdvice | None, list[Note]]:
+    workload, hpa = case.workload, case.workload.autoscaler
+    if hpa is None or not present_targets(workload):
         return None, []
-    metrics = retarget(hpa.metrics, workload.shape, proposed)
-    changes = [
-        f"{old.resource} target from {old.percent}% to {new.percent}%"
-        for old, new in zip(utilization_targets(workload), filter(None, map(utilization_target, metrics)), strict=True)
-        if old != new
-    ]
-    message = f"HPA {hpa.name} scales on these requests: change its {' and its '.join(changes)} in the same merge"
-    notes = [Note(reason="HpaTarget", message=message)] if changes else []
-    return AutoscalerAdvice(hpa.min_replicas, hpa.max_replicas, metrics, hpa.behavior), notes
+    metrics = retarget(case, hpa.metrics, proposed)
+    pairs = list(zip(present_targets(workload), resource_targets(metrics), strict=True))
+    changes = [f"{old.resource} target from {old.describe()} to {new.describe()}" for old, new in pairs if old != new]
+    most, notes = _range_for(case, hpa, [pair for pair in pairs if pair[0].resource == CPU], proposed)
+    changes += [f"maxReplicas from {hpa.max_replicas} to {most}"] if most != hpa.max_replicas else []
+    if changes:
+        subject = f"{'HPA' if hpa.kind == HPA else hpa.kind} {hpa.name}"
+        message = f"{subject} scales on these requests: change its {' and its '.join(changes)} in the same merge"
+        notes.insert(0, Note(reason="HpaTarget", message=message))
+    return AutoscalerAdvice(max(1, hpa.min_replicas), most, metrics, hpa.behavior), notes
+
+
+def _range_for(
+    case: Case, hpa: Autoscaler, pairs: Sequence[tuple[ResourceTarget, ResourceTarget]], proposed: PodShape
+) -> tuple[int, list[Note]]:
+    """Smaller pods need a higher maxReplicas. It grows to today's capacity, as far as the load could call for it."""
+    most, shrunk = hpa.max_replicas, []
+    for old, new in pairs:
+        before, after = (
+            old.point(case.workload.shape.hpa_request(*old.subject)),
+            new.point(proposed.hpa_request(*new.subject)),
+        )
+        usage = [
+            one
+            for name, pods in case.history.usage.get(CPU, {}).items()
+            if old.container in (None, name)
+            for one in pods.values()
+        ]
+        if before and after and after < before * _SAME_POINT and usage:
+            peak = 1000 * total(usage).peak
+            wanted = min(hpa.max_replicas * before, peak * case.config.replicas.max_replicas_factor) / after
+            stored = case.memory.count(Setting.MAX_REPLICAS)
+            most = max(most, stored if stored and holds(stored, wanted, case.config.common.dead_band) else ceil(wanted))
+            shrunk.append((before, after, peak))
+    messages = (
+        f"at maxReplicas {most} its pods serve {most * after / 1000:.3g} cores, not today's "
+        f"{hpa.max_replicas * before / 1000:.3g}; "
+        f"the load has peaked at {peak / 1000:.3g}"
+        for before, after, peak in shrunk
+        if most * after < hpa.max_replicas * before * _SAME_POINT
+    )
+    return most, [Note(reason="HpaCapacity", message=message) for message in messages]

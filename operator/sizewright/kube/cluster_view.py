@@ -16,10 +16,11 @@ from sizewright.domain.policies import Policies
 from sizewright.domain.workload import Workload
 from sizewright.kube.client import KubeClient, KubeError, Resource
 from sizewright.kube.discovery import Discovery, Kind
+from sizewright.kube.parse_autoscalers import parse_autoscaler, parse_scaled_object
 from sizewright.kube.parse_nodes import PodReducer, parse_node, parse_priority_class
 from sizewright.kube.parse_pods import controller_of, parse_pod
 from sizewright.kube.parse_policies import parse_budget, parse_limit_range, parse_quota, parse_vpa
-from sizewright.kube.parse_workloads import parse_autoscaler, parse_workload
+from sizewright.kube.parse_workloads import parse_workload
 
 T = TypeVar("T")
 
@@ -28,6 +29,7 @@ QUOTAS = Resource("v1", "resourcequotas")
 BUDGETS = Resource("policy/v1", "poddisruptionbudgets")
 VPAS = Resource("autoscaling.k8s.io/v1", "verticalpodautoscalers")
 PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "priorityclasses")
+SCALED_OBJECTS = Resource("keda.sh/v1alpha1", "scaledobjects")
 CLAIMS = Resource("v1", "persistentvolumeclaims")
 NODES = Resource("v1", "nodes")
 NAMESPACES = Resource("v1", "namespaces")
@@ -102,7 +104,10 @@ class ClusterView:
             )
         for namespace, (pod, _) in pods.result():
             found[namespace].pods += [pod] if pod else []
-        for namespace, (target, autoscaler) in autoscalers.result():
+        # A ScaledObject comes first: it knows more than its HPA, and has none while it is paused.
+        has_keda = bool(namespaces) and self.discovery.serves(SCALED_OBJECTS)
+        scaled = _permitted(lambda: self._list(SCALED_OBJECTS, parse_scaled_object, namespaces)) if has_keda else []
+        for namespace, (target, autoscaler) in (*((home, one) for home, one in scaled if one), *autoscalers.result()):
             found[namespace].autoscalers.setdefault(target, autoscaler)
         for kind, listing in listings.items():
             for namespace, owner in listing:

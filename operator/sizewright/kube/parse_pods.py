@@ -23,6 +23,7 @@ def parse_pod(raw: Json) -> Pod:
         owner=controller_of(metadata),
         shape=shape,
         is_crash_looping=any(map(_is_crash_looping, _reports(status))),
+        startup_seconds=_startup_seconds(created_at, status, ready) if ready else None,
         node=raw["spec"].get("nodeName") or "",
         oom_kills=tuple(_oom_kills(metadata["name"], created_at, status, shape)),
         created_at=created_at,
@@ -70,6 +71,13 @@ def _container(raw: Json, role: Role) -> Container:
             if policy["restartPolicy"] == "RestartContainer"
         ),
     )
+
+
+def _startup_seconds(created_at: float, status: Json, ready: Json) -> float | None:
+    if not ready.get("lastTransitionTime") or any(one.get("restartCount") for one in _reports(status)):
+        return None
+    began = min(created_at, parse_time(status["startTime"])) if status.get("startTime") else created_at
+    return parse_time(ready["lastTransitionTime"]) - began
 
 
 def _reports(status: Json) -> list[Json]:

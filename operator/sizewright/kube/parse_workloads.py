@@ -1,4 +1,4 @@
-"""Reduces workloads of any kind, and their autoscalers."""
+"""Reduces workloads of any kind."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +7,7 @@ from typing import Any
 from sizewright.api.objects import CONFIG_ANNOTATION, GROUP, Json, TargetRef
 from sizewright.api.selectors import LabelSelector, parse_selector
 from sizewright.domain.constraints import Constraints
-from sizewright.domain.pods import ObjectKey
-from sizewright.domain.workload import Autoscaler, Workload
+from sizewright.domain.workload import Workload
 from sizewright.kube.client import KubeClient
 from sizewright.kube.discovery import Kind
 from sizewright.kube.parse_constraints import parse_constraints
@@ -111,14 +110,3 @@ def _dig(value: Any, path: Sequence[str]) -> Any:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-def parse_autoscaler(raw: Json) -> tuple[ObjectKey, Autoscaler]:
-    spec = raw["spec"]
-    return ObjectKey(spec["scaleTargetRef"]["kind"], spec["scaleTargetRef"]["name"]), Autoscaler(
-        name=raw["metadata"]["name"],
-        min_replicas=spec.get("minReplicas", 1),
-        max_replicas=spec["maxReplicas"],
-        metrics=tuple(spec.get("metrics") or ()),
-        behavior=spec.get("behavior"),
-    )

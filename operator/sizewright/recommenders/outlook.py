@@ -10,7 +10,7 @@ import numpy as np
 from sizewright.api.objects import changed
 from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MIB, MINUTE
 from sizewright.domain.advice import Sizing
-from sizewright.domain.history import PodSeries, Series, between, highest, percentile, pooled
+from sizewright.domain.history import PodSeries, Series, Values, between, highest, percentile, pooled
 from sizewright.forecasting.trend import bucket_levels, weekly_growth
 
 # A pod that was there for less of the last hour has not yet used anything steadily.
@@ -21,6 +21,7 @@ _RECENT_DAYS = 2
 # Growth under this in a week is not worth a remark.
 _NOTABLE = {CPU: 0.02, MEMORY: 16 * MIB}
 _BUCKETS = 12
+_NEW_HEIGHT, _STILL_GROWING = 1.12, 1.025
 _MOST_DIPS = 0.2
 
 
@@ -57,10 +58,25 @@ def find_rise(resource: str, pods: Sequence[Series], now: int) -> Rise | None:
         # A level that has fallen back is no longer rising. Two days allow for a restart.
         if np.fmax.reduce(part[-_RECENT_DAYS:]) >= percentile(part[np.isfinite(part)], 0.8)
     ]
+    rises.append(_new_height(busiest, days))
     if resource == MEMORY:
         rises += [_leak(pod, span) for pod in pods if pod.end == busiest.end for span in (3 * DAY, DAY)]
     notable = [one for one in rises if one.weekly > _NOTABLE[resource]]
     return max(notable, key=lambda one: (one.is_established, one.weekly), default=None)
+
+
+def _new_height(busiest: Series, days: Values) -> Rise:
+    """A rise that began in the last days has no slope over the window, and shows as a record that is still growing."""
+    hours = bucket_levels(busiest.values[-2 * DAY // busiest.step :], max(1, HOUR // busiest.step), 0.5)
+    a_day = max(1, DAY // max(HOUR, busiest.step))
+    if len(hours) <= a_day or not hours[-1] > hours[-1 - a_day] * _STILL_GROWING:
+        return Rise(0, False)
+    for count in range(1, min(_ESTABLISHED_DAYS, len(days) - 1)):
+        if not days[-count] > np.fmax.reduce(days[:-count]) * _STILL_GROWING:
+            break
+        if days[-1] > np.fmax.reduce(days[:-count]) * _NEW_HEIGHT:
+            return Rise(7 * float(days[-1] - np.fmax.reduce(days[:-1])), False)
+    return Rise(0, False)
 
 
 def _leak(pod: Series, span: int) -> Rise:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sizewright.api.backtest import Replay
 from sizewright.api.evidence import Evidence, UsageEvidence
-from sizewright.api.proposal import Proposal
+from sizewright.api.proposal import Proposal, Setting
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.units import CPU, MEMORY, format_duration, format_time, format_usage
 from sizewright.views.rows import change_rows, replay_rows
@@ -30,7 +30,7 @@ def explanation(recommendation: Recommendation) -> str:
         "Keys": _keys(evidence),
         "History": _history(evidence),
         "Requests": _requests(evidence, proposal),
-        "Replicas": _replicas(evidence),
+        "Replicas": _replicas(evidence, is_joint=bool(proposal.containers and evidence.replay)),
         "Forecast": _forecast(evidence),
         "Replay": _replay(evidence.replay),
         "Backtest": _replay(evidence.backtest),
@@ -87,7 +87,7 @@ def _usage(resource: str, usage: UsageEvidence) -> str:
     return f"{level} is {format_usage(resource, usage.at_percentile)} ({shown}), plus {usage.margin:.0%}"
 
 
-def _replicas(evidence: Evidence) -> Iterator[str]:
+def _replicas(evidence: Evidence, *, is_joint: bool) -> Iterator[str]:
     if load := evidence.replicas:
         yield (
             f"In cores: R (a pod's request) {load.pod_request_cores:.4g}, pod P99 {load.pod_p99_cores:.4g}, "
@@ -96,7 +96,12 @@ def _replicas(evidence: Evidence) -> Iterator[str]:
         )
         for name, rule in load.rules.items():
             unheld = (load.before_dead_band or {}).get(name)
-            yield f"{name}: {_FORMULAS.get(name, name)}; set by {rule}{f' ({unheld} without it)' if unheld else ''}"
+            formula = (
+                "the cheapest that the replay allows"
+                if is_joint and name != Setting.REPLICAS and name != Setting.MAX_REPLICAS
+                else _FORMULAS.get(name, name)
+            )
+            yield f"{name}: {formula}; set by {rule}{f' ({unheld} without it)' if unheld else ''}"
 
 
 def _forecast(evidence: Evidence) -> Iterator[str]:

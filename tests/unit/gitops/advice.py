@@ -78,7 +78,7 @@ def advice(
     outcome = Advice(
         patched_shape(workload, advised),
         replicas=replicas,
-        autoscaler=target and AutoscalerAdvice(3, 9, tuple(metrics(target))),
+        autoscaler=target and AutoscalerAdvice(*((2, 50) if type_ == "Resource" else (3, 9)), tuple(metrics(target))),
         containers=advised,
         evidence=Evidence(saving=saving, backtest=Backtest(message="2 days were replayed")),
     )

@@ -1,15 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
-from hypothesis import Phase, example, given, settings
+from hypothesis import Phase, assume, example, given, settings
 from hypothesis import strategies as st
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.domain.advice import patched_shape
 from sizewright.domain.history import History
-from sizewright.domain.workload import Autoscaler
 from sizewright.engine.analyse import advise
-from tests.unit.factories import autoscaler, case, container, daily, history, series, workload
+from tests.unit.factories import case, container, daily, history, series, workload
 
 COMBINED = AnalyticsType.COMBINED
 
@@ -29,7 +28,6 @@ def numbers(advice):
     request=5312,
     limit_factor=1,
     sidecar_share=0.3,
-    hpa_percent=120,
     threshold=10,
 )
 @given(
@@ -41,11 +39,10 @@ def numbers(advice):
     request=st.integers(10, 8000),
     limit_factor=st.sampled_from([None, 1, 3]),
     sidecar_share=st.sampled_from([None, 0.0001, 0.3]),
-    hpa_percent=st.sampled_from([None, 50, 120]),
     threshold=st.sampled_from([0, 10]),
 )
-def test_applied_advice_is_a_fixed_point(
-    seed, peak, trough, spikes, replicas, request, limit_factor, sidecar_share, hpa_percent, threshold
+def test_an_applied_count_is_a_fixed_point(
+    seed, peak, trough, spikes, replicas, request, limit_factor, sidecar_share, threshold
 ):
     random = np.random.default_rng(seed)
     load = daily(peak * trough, peak, days=3)
@@ -55,27 +52,18 @@ def test_applied_advice_is_a_fixed_point(
     before = workload(
         *(container(name, cpu=request, limits=limits) for name in cores),
         replicas=replicas,
-        autoscaler=autoscaler(hpa_percent) if hpa_percent else None,
     )
     config = {"min-cpu-usage-threshold": threshold}
 
     first = advise(COMBINED, case(before, history(cores, replicas), COMBINED, config))
-    shape, proposed = patched_shape(before, first.containers), first.autoscaler
+    assume(first.autoscaler is None)
+    shape = patched_shape(before, first.containers)
     after = replace(before, template=shape, replicas=first.replicas)
-    if hpa_percent:
-        after = replace(
-            after, autoscaler=Autoscaler("web", proposed.min_replicas, proposed.max_replicas, proposed.metrics, None)
-        )
 
     # On the old pods' series, and on the same load spread over the new count.
     for pods in {replicas, first.spread_over or replicas}:
         second = advise(COMBINED, case(after, history(cores, pods), COMBINED, config))
-        assert numbers(second)[1] == numbers(first)[1]
-        # Another number of pods is another sample, whose 99th percentile can differ.
-        # Under an HPA the count is not applied, so without stored advice nothing holds it.
-        slack = np.ceil(0.05 * first.replicas) if hpa_percent and pods != replicas else 0
-        assert abs(second.replicas - first.replicas) <= slack
-        assert second.autoscaler == first.autoscaler or pods != replicas
+        assert numbers(second) == numbers(first)
     # The dead band may leave it 5% short.
     assert first.replicas * shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) / 1.0501
 

@@ -1,34 +1,86 @@
 """Internal: types Replicas and HPA, which size the count and the autoscaler for today's pod."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from sizewright.api.evidence import Note
+from sizewright.api.hpa_metrics import cpu_target, resource_target
+from sizewright.api.objects import Json
+from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, HOUR, MEMORY, MINUTE
 from sizewright.config.layers import Config
 from sizewright.domain.advice import Advice, Case, Signal
 from sizewright.domain.history import CPU_RESETS, History, highest
 from sizewright.domain.load import LOAD_WINDOW_SECONDS
+from sizewright.domain.pods import PodShape
 from sizewright.domain.workload import Workload
 from sizewright.guards.false_samples import has_lone_spike
-from sizewright.guards.replica_floors import bound_note, why_count_is_bound
+from sizewright.guards.replica_floors import bound_note, why_count_is_bound, why_scaled_otherwise
 from sizewright.recommenders.recommender import Recommender
 from sizewright.recommenders.replicas.counts import plan_replicas
 from sizewright.recommenders.replicas.demand import (
     FORECAST_WINDOW_SECONDS,
+    Load,
     measure_load,
     pod_p99,
     pod_request_cores,
     screen_pods,
 )
+from sizewright.recommenders.replicas.schedules import with_schedule
 
 _WEEK_STEPS = LOAD_WINDOW_SECONDS // (5 * MINUTE)
 
 
 def _screen(case: Case) -> None:
     screen_pods(case)
-    pod_request_cores(case.workload.live_shape)
+    if not _lone_container(case.workload):
+        pod_request_cores(case.workload.live_shape)
+
+
+def _lone_container(workload: Workload) -> str | None:
+    """The container that the HPA scales on, where it could not scale on the pod, since another has no request."""
+    target, shape = cpu_target(workload.autoscaler.metrics) if workload.autoscaler else None, workload.live_shape
+    is_lone = (
+        target and target.container and shape.hpa_request(CPU) is None and shape.hpa_request(CPU, target.container)
+    )
+    return target.container if target and is_lone else None
+
+
+def _plan_for_container(case: Case, name: str) -> tuple[Load, Advice]:
+    """The same formulas, with that container in place of the pod."""
+
+    def renamed(metrics: Iterable[Json], old: str | None, new: str | None) -> tuple[Json, ...]:
+        targets = ((metric, resource_target(metric)) for metric in metrics)
+        return tuple(
+            one._replace(container=new).to_metric() if one and one.subject == (CPU, old) else metric
+            for metric, one in targets
+        )
+
+    workload, hpa = case.workload, case.workload.autoscaler
+    alone = PodShape(tuple(one for one in workload.live_shape.containers if one.name == name))
+    pods = tuple(replace(pod, shape=alone) for pod in workload.pods)
+    narrowed = replace(
+        workload,
+        template=alone,
+        pods=pods,
+        autoscaler=replace(hpa, metrics=renamed(hpa.metrics, name, None)) if hpa else None,
+    )
+    usage = {
+        resource: {name: containers[name]} for resource, containers in case.history.usage.items() if name in containers
+    }
+    load, plan = _plan(replace(case, workload=narrowed, history=replace(case.history, usage=usage)))
+    autoscaler = (
+        replace(plan.autoscaler, metrics=renamed(plan.autoscaler.metrics, None, name)) if plan.autoscaler else None
+    )
+    return load, replace(plan, shape=workload.shape, autoscaler=autoscaler)
+
+
+def _plan(case: Case) -> tuple[Load, Advice]:
+    workload, load = case.workload, measure_load(case)
+    return load, plan_replicas(case, load, workload.shape, pod_request_cores(workload.live_shape), pod_p99(case))
 
 
 def _signals(_: Config) -> tuple[Signal, ...]:
@@ -46,10 +98,13 @@ def _has_gaps(_: Workload, history: History) -> bool:
 
 
 def _advise(case: Case, *, with_count: bool = True) -> Advice:
-    workload, load = case.workload, measure_load(case)
-    plan = plan_replicas(case, load, workload.shape, pod_request_cores(workload.live_shape), pod_p99(case))
+    name = _lone_container(case.workload)
+    plan = with_schedule(case, *(_plan_for_container(case, name) if name else _plan(case)))
     plan = plan if with_count else replace(plan, replicas=None)
-    if (plan.autoscaler or plan.replicas not in (None, workload.replicas)) and (why := why_count_is_bound(case)):
+    if not plan.is_empty and (why := why_scaled_otherwise(case)):
+        message = f"{why}, and a count or an autoscaler from the formula would fight it"
+        return plan.noting(Note(reason=Reason.SCALED_OTHERWISE, message=message, is_objection=True))
+    if (plan.autoscaler or plan.replicas not in (None, case.workload.replicas)) and (why := why_count_is_bound(case)):
         return plan.noting(bound_note(why, is_kept=False))
     return plan
 

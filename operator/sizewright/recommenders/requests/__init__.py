@@ -18,7 +18,7 @@ from sizewright.domain.history import (
 from sizewright.domain.workload import Workload
 from sizewright.guards.false_samples import has_lone_spike, is_over_limit
 from sizewright.guards.order import guarded
-from sizewright.guards.scaling_point import cover_scaling_points, matching_autoscaler, utilization_targets
+from sizewright.guards.scaling_point import cover_scaling_points, matching_autoscaler, present_targets
 from sizewright.recommenders.recommender import Recommender
 from sizewright.recommenders.requests.containers import size_containers
 from sizewright.recommenders.requests.memory_need import may_hold_file_cache
@@ -67,10 +67,10 @@ def _was_killed(_: Workload, history: History) -> bool:
 
 def advise_requests(case: Case, *, keeps_present: bool = False) -> Advice:
     workload, sized = case.workload, size_containers(case)
-    needed = cover_scaling_points(workload, sized.containers, utilization_targets(workload))
+    needed = cover_scaling_points(case, sized.containers, present_targets(workload), case.history)
     containers = guarded(case, needed, keeps_present=keeps_present)
     shape = patched_shape(workload, containers)
-    autoscaler, notes = matching_autoscaler(workload, shape)
+    autoscaler, notes = matching_autoscaler(case, shape)
     evidence = Evidence(history=sized.history, notes=notes)
     return Advice(shape, containers=containers, autoscaler=autoscaler, evidence=evidence).finding(sized.confidence)
 

@@ -26,7 +26,7 @@ def size_memory(case: Case, advice: ContainerAdvice, pods: PodSeries) -> Contain
     if recovered is None and pods:
         advice = _discount_file_cache(case, advice, pods)
     advice = recovered or advice
-    return _keep_limit_above_heap(advice) if MEMORY in advice.sizings and case.is_guarded else advice
+    return _keep_limit_above_heap(case, advice) if MEMORY in advice.sizings and case.is_guarded else advice
 
 
 def may_hold_file_cache(container: Container, pods: PodSeries) -> bool:
@@ -63,15 +63,18 @@ def _discount_file_cache(case: Case, advice: ContainerAdvice, pods: PodSeries) -
     )
 
 
-def _keep_limit_above_heap(advice: ContainerAdvice) -> ContainerAdvice:
-    heap, limit = advice.present.heap, advice.present.limits.get(MEMORY)
-    if heap is None or not limit:
+def _keep_limit_above_heap(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
+    heap, limit = advice.present.heap, advice.present.limits.get(MEMORY, 0)
+    if heap is None:
         return advice
     roomy = round_up(MEMORY, heap.size_bytes * _HEAP_HEADROOM)
     # A limit that is above the heap today has proved enough.
     least = min(limit, roomy) if limit > heap.size_bytes else roomy
     sizing = advice.sizings[MEMORY]
-    return advice.with_sizing(MEMORY, replace(sizing, least_limit=max(sizing.least_limit, least))).noting(
+    advice = advice.with_sizing(MEMORY, replace(sizing, least_limit=max(sizing.least_limit, least)))
+    if not (limit or case.config.of(advice.present.name).mem_limit.ratio):
+        return advice
+    return advice.noting(
         "Heap",
         f"sets {heap.setting}, so its heap may grow to {format_usage(MEMORY, heap.size_bytes)} whatever it has "
         f"used so far; its limit is kept at {format_amount(MEMORY, least)} or more",

@@ -1,0 +1,91 @@
+"""The CPU request of a pod under an autoscaler.
+
+Small pods follow the load closely, and each costs its memory again. Large ones are wasted at minReplicas.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from sizewright.assess.scaling import Demand
+from sizewright.base.units import CPU, GIB, MEMORY, NOISE, ceil, round_up, to_usage
+from sizewright.domain.advice import Case, Containers, patched_shape
+from sizewright.domain.history import Values, percentile
+
+# The present size stays while it costs at most this much more than the cheapest.
+_NEARLY_AS_CHEAP = 1.1
+_SIZES_A_DOUBLING = 4
+# Part of a pod's CPU does not shrink when there are more pods, so the count is not multiplied without bound.
+_MOST_TIMES_THE_PODS = 2
+
+
+def choose_request(case: Case, demand: Demand, usual: Containers, container: str | None, least_pods: int) -> int:
+    """Of the pod, or of the container that the autoscaler scales on. `usual` is the advice for the pods that ran."""
+    workload, keys, shape = case.workload, case.config, patched_shape(case.workload, usual)
+    present = workload.shape.hpa_request(CPU, container)
+    cores, percent = 1000 * demand.cores(container), keys.replicas.max_cpu_target_utilization
+    busy = percentile(cores / demand.ran, 0.99)
+    # Nothing shows that a pod can use more than it requests or has used: it may have a single thread.
+    largest = present if present and busy <= present else max(1, ceil(busy / percent))
+    memory = to_usage(MEMORY, shape.reserved(MEMORY)) / GIB * keys.common.mem_price
+    others = shape.reserved(CPU) - (shape.hpa_request(CPU, container) or shape.reserved(CPU))
+    sizes = np.unique(np.ceil(2 ** (np.arange(24 * _SIZES_A_DOUBLING) / _SIZES_A_DOUBLING)))
+    sizes = np.append(sizes[(sizes < largest) & (sizes > largest / 1024)], largest)
+
+    def cost(requests: Values) -> Values:
+        floor = np.maximum(demand.asked_by_others, least_pods)
+        pods = np.maximum(np.ceil(cores / (requests[:, None] * percent)), floor).mean(axis=1)
+        is_too_many = pods > _MOST_TIMES_THE_PODS * max(demand.ran.mean(), least_pods)
+        # With prices of 0, the fewest cores win.
+        return np.where(
+            is_too_many, np.inf, pods * ((requests + others) / 1000 * (keys.common.cpu_price or NOISE) + memory)
+        )
+
+    costs = cost(sizes)
+    if not np.isfinite(costs).any():
+        return largest
+    held = sum(
+        one.value for one in case.memory.held or () if one.setting == CPU and container in (None, one.container_name)
+    )
+    for incumbent in (present, held if held <= largest else None):
+        if incumbent and cost(np.array([incumbent], dtype=np.float64))[0] <= _NEARLY_AS_CHEAP * costs.min():
+            return incumbent
+    # Of sizes that cost about the same, the largest changes least.
+    return int(sizes[costs <= 1.02 * costs.min()].max())
+
+
+def share_out(
+    case: Case, containers: Containers, request: int, container: str | None, own: Collection[str]
+) -> Containers:
+    """Divides the request by usage. Containers that no patch reaches, and those in `own`, keep what they have."""
+    workload = case.workload
+    if container is None and CPU in workload.shape.pod_requests:
+        return containers
+    members = {
+        one.present.name: one.sizings[CPU].evidence.at_percentile or NOISE
+        for one in containers
+        if CPU in one.sizings
+        and container in (None, one.present.name)
+        and workload.can_resize(one.present.name)
+        and one.present.name not in own
+    }
+    shape = patched_shape(workload, containers)
+    left = request - sum(
+        one.request(CPU) or 0 for one in shape.running if one.name not in members and container in (None, one.name)
+    )
+    shares = {}
+    for name in sorted(members, key=members.__getitem__):
+        # A container at its floor leaves less for the others.
+        share = round(left * members[name] / sum(usage for other, usage in members.items() if other not in shares))
+        shares[name] = max(
+            share,
+            case.config.of(name).cpu_min,
+            round_up(CPU, members[name]) if len(members) > 1 or left < request else 0,
+        )
+        left -= shares[name]
+    return tuple(
+        one.with_sizing(CPU, one.sizings[CPU].needing(shares[one.present.name], "the cheapest pod size"))
+        if one.present.name in shares
+        else one
+        for one in containers
+    )

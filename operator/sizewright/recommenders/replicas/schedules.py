@@ -1,0 +1,129 @@
+"""Finds the recurring times at which an autoscaler is too late, and floors that rise ahead of them."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from sizewright.api.evidence import Note
+from sizewright.api.hpa_metrics import cpu_target
+from sizewright.api.memory import Window
+from sizewright.api.objects import changed
+from sizewright.assess.hpa_replay import Counts
+from sizewright.assess.scaling import Demand
+from sizewright.base.units import CPU, DAY, HOUR, MINUTE, ceil
+from sizewright.domain.advice import Advice, AutoscalerAdvice, Case
+from sizewright.domain.history import Values
+from sizewright.domain.pods import PodShape
+from sizewright.domain.schedule import MINUTES_A_DAY, is_on_every_clock, minute_of_week, to_cron
+from sizewright.recommenders.replicas.demand import Load
+
+_MOST_WINDOWS = 4
+# Leaps within this many minutes of the same time of day are the same leap.
+_REACH_MINUTES = 40
+_START_GRAIN, _END_GRAIN = 15, 30
+_LONGEST_MINUTES = 12 * 60
+_FEWEST_DAYS = 3
+
+
+def find_windows(case: Case, load: Load, demand: Demand, hpa: AutoscalerAdvice, shape: PodShape) -> tuple[Window, ...]:
+    """For this autoscaler, which has none yet. Only a load with a cycle has any."""
+    keys, target = case.config.replicas, cpu_target(hpa.metrics)
+    if not keys.schedule or load.forecast.period_seconds is None or target is None:
+        return ()
+    point = target.point(shape.hpa_request(CPU, target.container)) or math.inf
+    needs = 1000 * demand.cores(target.container) / point
+    is_late = demand.by_step(demand.under(hpa, shape).is_overloaded).at(demand.times) > 0
+    # Each step is taken by its start.
+    clock = minute_of_week(demand.times - demand.step, keys.time_zone)
+    onsets = np.flatnonzero(is_late & ~np.append(False, is_late[:-1]))
+    windows: list[Window] = []
+    while len(onsets) and len(windows) < _MOST_WINDOWS:
+        apart = _apart(clock[onsets][:, None], clock[onsets])
+        near = np.abs(apart) <= _REACH_MINUTES
+        days = demand.times[onsets] // DAY
+        centre = max(range(len(onsets)), key=lambda index: len(set(days[near[index]].tolist())))
+        members, start = onsets[near[centre]], int(clock[onsets[centre]] - apart[centre][near[centre]].max())
+        onsets = onsets[~near[centre]]
+        if window := _window(case, demand, needs, clock, members, start):
+            windows += (
+                [changed(window, replicas=min(window.replicas, hpa.max_replicas))]
+                if window.replicas > hpa.min_replicas
+                else []
+            )
+        elif len(set(days[near[centre]].tolist())) < 2:
+            break
+    return tuple(sorted(windows, key=lambda one: (one.start_minute, one.weekdays)))
+
+
+def _apart(first: Counts, second: Counts | int) -> Counts:
+    """In minutes of the day, the shorter way round."""
+    return np.asarray((first - second + MINUTES_A_DAY // 2) % MINUTES_A_DAY - MINUTES_A_DAY // 2)
+
+
+def _window(case: Case, demand: Demand, needs: Values, clock: Counts, onsets: Counts, earliest: int) -> Window | None:
+    zone, hour = case.config.replicas.time_zone, max(1, HOUR // demand.step)
+    # The history shows a leap up to a step late.
+    start = (earliest - math.ceil((demand.startup_seconds + demand.step) / MINUTE)) // _START_GRAIN * _START_GRAIN
+    while not is_on_every_clock(start, zone, case.now):
+        start -= _START_GRAIN
+    start %= MINUTES_A_DAY
+    leads = (clock[onsets] - start) % MINUTES_A_DAY
+    # One leap a day, and the day is that of the window's start.
+    _, first = np.unique(np.rint((demand.times[onsets] - demand.times[onsets].min()) / DAY), return_index=True)
+    onsets, leads = onsets[first], leads[first]
+    weekdays = Counter(((clock[onsets] - leads) // MINUTES_A_DAY % 7).tolist())
+    if len(onsets) < _FEWEST_DAYS and max(weekdays.values()) < 2:
+        return None
+    replicas = ceil(float(np.median([needs[at : at + hour].max() for at in onsets])))
+    # It lasts for as long as the load calls for about as many pods anyway.
+    lasts = [np.append(needs[at + hour // 2 :] < 0.8 * replicas, True).argmax() + hour // 2 for at in onsets]
+    length = min(float(np.median(leads + np.array(lasts) * demand.step / MINUTE)), _LONGEST_MINUTES)
+    end = math.ceil((start + max(length, leads.max() + _END_GRAIN)) / _END_GRAIN) * _END_GRAIN
+    while not is_on_every_clock(end, zone, case.now):
+        end += _END_GRAIN
+    return Window(
+        time_zone=zone, weekdays=_readable(weekdays), start_minute=start, minutes=end - start, replicas=replicas
+    )
+
+
+def _readable(weekdays: Collection[int]) -> list[int]:
+    """A day on which the leap was just small enough is no reason to leave it out of a working week."""
+    working = {day for day in weekdays if day < 5}
+    working = set(range(5)) if len(working) >= 4 else working
+    return sorted(working | {day for day in weekdays if day >= 5})
+
+
+def schedule_note(hpa: AutoscalerAdvice, gain: str) -> Note:
+    crons = (to_cron(window, 0) for window in hpa.windows)
+    floors = "; ".join(f"{one.target_replicas} pods {one.description} ({one.timezone})" for one in crons)
+    return Note(reason="Schedule", message=f"floors rise ahead of recurring peaks: {floors}. In the replay {gain}")
+
+
+def with_schedule(case: Case, load: Load, advice: Advice) -> Advice:
+    """Adds floors to the autoscaler of the formulas, where they end most of its overload."""
+    hpa, demand = advice.autoscaler, Demand.of(case, case.history) if case.config.replicas.schedule else None
+    if hpa is None or demand is None:
+        return advice
+    before = demand.under(hpa, advice.shape)
+    for windows in (held_windows(case), find_windows(case, load, demand, hpa, advice.shape)):
+        after = demand.under(scheduled := replace(hpa, windows=windows), advice.shape)
+        if (
+            before.time_overloaded > case.config.replicas.overload_budget
+            and after.time_overloaded <= before.time_overloaded / 2
+        ):
+            more = after.average_replicas / before.average_replicas - 1
+            gain = (
+                f"they take the time overloaded from {before.time_overloaded:.2%} to {after.time_overloaded:.2%}, for "
+                f"{more:.0%} more pods"
+            )
+            return replace(advice, autoscaler=scheduled).noting(schedule_note(scheduled, gain))
+    return advice
+
+
+def held_windows(case: Case) -> tuple[Window, ...]:
+    keys = case.config.replicas
+    is_held = keys.schedule and case.config.common.dead_band
+    return tuple(one for one in case.memory.windows or () if is_held and one.time_zone == keys.time_zone)
