@@ -27,7 +27,7 @@ class Api:
     def __init__(self, url: str, ca_file: Path, token: str) -> None:
         self.url = url
         self._token = token
-        self._http = urllib3.PoolManager(ca_certs=str(ca_file), maxsize=_THREADS, retries=False, timeout=60)
+        self._http = urllib3.PoolManager(ca_certs=str(ca_file), maxsize=32, retries=False, timeout=60)
         self._kinds: dict[str, tuple[str, Object]] = {}
 
     def request(self, method: str, path: str, body: object = None, *, content_type: str = "application/json") -> Object:

@@ -25,9 +25,17 @@ class Cluster(Api):
     ADMIN_USER = "admin"
     OPERATOR_USER = "system:serviceaccount:crane-system:sizewright"
 
-    def __init__(self, *, controllers: Sequence[str] = (), scheduler: bool = False, audit: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        controllers: Sequence[str] = (),
+        controller_flags: Sequence[str] = (),
+        scheduler: bool = False,
+        audit: bool = False,
+    ) -> None:
         self._binaries = servers.find()
         self._controllers = (*DEFAULT_CONTROLLERS, *controllers)
+        self._controller_flags = controller_flags
         self._with_scheduler = scheduler
         self._with_audit = audit
         self._processes: dict[str, Process] = {}
@@ -125,7 +133,8 @@ class Cluster(Api):
         """Make the garbage collector see new CRDs now; by itself it looks every 30 s."""
         if running := self._processes.get("kube-controller-manager"):
             running.kill()
-        self._start_component("kube-controller-manager", f"--controllers={','.join(self._controllers)}")
+        controllers = f"--controllers={','.join(self._controllers)}"
+        self._start_component("kube-controller-manager", controllers, *self._controller_flags)
 
     def _ready(self) -> bool:
         try:
