@@ -1,5 +1,6 @@
 """Histories on which the plain formula gives a plausible and wrong number."""
 
+import re
 import time
 from functools import partial
 
@@ -340,7 +341,8 @@ def test_a_cut_that_an_earlier_surge_would_overload_is_not_safe(web, status, now
     advice = status("Replicas")
 
     assert verdict(advice) == ("False", "ReplayFailed")
-    assert "3.5% of the time, against 0.0% with 10 replicas" in condition(advice, "SafeToApply")["message"]
+    # Six hours are 3.57% of a week, and the surge's edges may fall within a step.
+    assert re.search(r"3\.[56]% of the time, against 0\.0% with 10 rep", condition(advice, "SafeToApply")["message"])
 
 
 def claim(cluster, namespace, mode):

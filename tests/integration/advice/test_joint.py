@@ -19,18 +19,21 @@ def apply(cluster, namespace, status):
         cluster.patch("autoscaling/v2/HorizontalPodAutoscaler", "web", namespace, {"spec": wanted})
 
 
-@pytest.mark.parametrize("usage", [0.1, 0.8, 1.5])
-def test_under_an_hpa_request_and_target_move_together(usage, cluster, prometheus, namespace, through):
+# An HPA that never nears its scaling point of 500m gives no reason to keep it.
+@pytest.mark.parametrize(("usage", "point"), [(0.1, 115), (0.6, 500), (1.5, 500)])
+def test_under_an_hpa_request_and_target_move_together(usage, point, cluster, prometheus, namespace, through):
     deploy(cluster, prometheus, namespace, "web", containers=[objects.container(cpu="1")], cpu=usage, days=0.2)
-    cluster.create(hpa(namespace, "web", cpu=80))
+    cluster.create(hpa(namespace, "web", cpu=50))
 
     status = advise(through, namespace)["web"]
     apply(cluster, namespace, status)
     again = advise(through, namespace)["web"]
 
-    assert amounts(status)["cpu"] * cpu_target(status) / 100 == pytest.approx(800, rel=0.02)
-    assert cpu_target(status) <= 90
-    assert f"from 80% to {cpu_target(status)}%" in notes(status)["HpaTarget"]
+    assert amounts(status)["cpu"] * cpu_target(status) / 100 == pytest.approx(point, rel=0.02)
+    assert cpu_target(status) <= 75
+    assert f"from 50% to {cpu_target(status)}%" in notes(status)["HpaTarget"]
+    assert ("HpaCapacity" in notes(status)) is (point < 500)
+    assert amounts(status, field="uncappedTarget")["cpu"] == pytest.approx(1150 * usage, abs=1)
     assert (again["action"], cpu_target(again)) == ("None", cpu_target(status))
 
 

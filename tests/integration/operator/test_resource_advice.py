@@ -22,7 +22,8 @@ def test_the_patch_applies_and_leaves_nothing_to_do(site):
     assert vpa["targetRef"] == {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
     assert vpa["updatePolicy"] == {"updateMode": "Off"}
     [policy] = vpa["resourcePolicy"]["containerPolicies"]
-    assert set(policy) == {"containerName", "controlledResources", "minAllowed", "maxAllowed"}
+    assert set(policy) == {"containerName", "controlledResources", "controlledValues", "minAllowed"}
+    assert policy["controlledValues"] == "RequestsOnly"
     assert status["action"] == "Patch"
 
     patch = ("-n", site.namespace, "patch", "deployment", "web", "-o", "json", "-p", status["recommendedInfo"])
@@ -31,3 +32,12 @@ def test_the_patch_applies_and_leaves_nothing_to_do(site):
 
     assert container["resources"] == {"requests": target}
     assert site.advice()["action"] == "None"
+
+
+def test_the_bounds_of_the_vpa_come_from_the_keys_alone(site):
+    site.deploy("web", containers=[objects.container("app", "1", "1Gi")], cpu=0.12, memory=256 * MiB)
+    site.run("Resource", config={"cpu-min": "50m", "mem-min": "64Mi", "mem-max": "2Gi"})
+
+    [policy] = site.advice()["proposal"]["verticalPodAutoscaler"]["resourcePolicy"]["containerPolicies"]
+
+    assert (policy["minAllowed"], policy["maxAllowed"]) == ({"cpu": "50m", "memory": "64Mi"}, {"memory": "2Gi"})
