@@ -1,23 +1,14 @@
 """The component, built by Kustomize and applied to a real API server."""
 
-import subprocess
-
 import pytest
 import yaml
 
-from localcluster import deploy, objects, servers
+from localcluster import deploy, objects
+from tests.integration.export.overlay import build
 from tests.integration.support import hpa, recommend, sizewright
 from tests.unit.gitops.advice import advice, export
 
 pytestmark = pytest.mark.usefixtures("needs_servers")
-
-
-def build(directory, manifests, namespace):
-    (directory / "base.yaml").write_text(yaml.safe_dump_all(manifests))
-    overlay = {"namespace": namespace, "resources": ["base.yaml"], "components": ["sized"]}
-    (directory / "kustomization.yaml").write_text(yaml.safe_dump(overlay))
-    command = [servers.binary("kustomize"), "build", directory]
-    return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
 
 
 def test_only_the_intended_fields_change(cluster, prometheus, namespace, tmp_path):

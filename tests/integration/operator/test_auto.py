@@ -4,7 +4,7 @@ import pytest
 
 from sizewright.api.recommendation import AdoptionType
 from sizewright.controller.operator_settings import OperatorSettings
-from tests.integration.support import schemaless_crd
+from tests.integration.support import hpa, schemaless_crd
 
 ELASTIC = {"min-cpu-usage-threshold": 0, "fluctuation-threshold": 0}
 VPA, EHPA = (
@@ -70,6 +70,37 @@ def test_one_from_someone_else_is_left_alone(auto):
     assert kept(auto)[VPA] == [theirs]
     assert auto.state(auto.advice(), "Adopted") == ("False", "ForeignAutoscaler")
     assert auto.state(auto.advice()) == ("True", "RecommendationReady")
+
+
+@pytest.mark.parametrize("hpa_comes", ["before", "after"])
+def test_no_effective_hpa_is_kept_beside_a_plain_hpa(hpa_comes, auto):
+    auto.create("Combined", config=ELASTIC)
+    if hpa_comes == "after":
+        auto.reconcile()
+        assert kept(auto)[EHPA]
+    theirs = auto.cluster.create(hpa(auto.namespace, "web", cpu=60))
+
+    auto.rerun()
+
+    assert kept(auto)[EHPA] == []
+    assert auto.cluster.list("HorizontalPodAutoscaler", auto.namespace) == [theirs]
+    assert auto.state(auto.advice(), "Adopted") == ("False", "ForeignAutoscaler")
+    assert "HorizontalPodAutoscaler web scales the workload" in auto.message(auto.advice(), "Adopted")
+    assert auto.state(auto.advice()) == ("True", "RecommendationReady")
+
+
+def test_the_hpa_of_its_own_effective_hpa_is_no_obstacle(auto):
+    auto.run("Combined", config=ELASTIC)
+    [ehpa] = kept(auto)[EHPA]
+    owner = {key: (ehpa | ehpa["metadata"])[key] for key in ("apiVersion", "kind", "name", "uid")}
+    made = hpa(auto.namespace, "web", cpu=60)
+    made["metadata"] |= {"name": "ehpa-web", "ownerReferences": [owner | {"controller": True}]}
+    auto.cluster.create(made)
+
+    auto.rerun()
+
+    assert [one["metadata"]["uid"] for one in kept(auto)[EHPA]] == [owner["uid"]]
+    assert auto.state(auto.advice(), "Adopted") == ("True", "Adopted")
 
 
 @pytest.mark.parametrize("ending", ["another adoption type", "no longer selected"])
