@@ -15,8 +15,17 @@ BINARIES = (
     "prometheus",
     "helm",
     "kustomize",
+    "actionlint",
 )
-PACKAGES = ("kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "prometheus", "kubernetes-helm", "kustomize")
+PACKAGES = (
+    "kubernetes-server=1.34",
+    "kubernetes-client=1.34",
+    "etcd",
+    "prometheus",
+    "kubernetes-helm",
+    "kustomize",
+    "actionlint",
+)
 INSTALLERS = ("micromamba", "mamba", "conda")
 
 
