@@ -55,6 +55,17 @@ def fold(samples: Floats, *, step_seconds: int, trailing_gap_steps: int) -> Grid
     return Grid(days, step_seconds, trailing_gap_steps)
 
 
+def hourly_means(grid: Grid) -> Floats:
+    """Means over an hour, or over a step if that is longer, so that the thresholds hold for any step."""
+    bins = min(24, max(DAY // grid.step_seconds, 1))
+    edges = np.arange(bins) * grid.days.shape[1] // bins
+    known = np.isfinite(grid.days)
+    sums = np.add.reduceat(np.where(known, grid.days, 0.0), edges, axis=1)
+    counts = np.add.reduceat(known.astype(np.float64), edges, axis=1)
+    means: Floats = sums / np.where(counts > 0, counts, np.nan)
+    return means
+
+
 def fill_gaps(days: Floats, *, weekly: bool = False) -> Floats:
     """A gap gets the usual value for its time of day (or week), moved to the level of its day."""
     if not np.isnan(days).any():

@@ -9,7 +9,7 @@ from scipy import fft
 
 from sizewright.base.units import DAY
 from sizewright.forecasting.arrays import Floats, moving_mean
-from sizewright.forecasting.days import MAX_DAYS, WEEK_DAYS, Grid, fill_gaps
+from sizewright.forecasting.days import MAX_DAYS, WEEK_DAYS, Grid, fill_gaps, hourly_means
 
 MIN_DAYS_FOR_DAILY = 2.5
 MIN_DAILY_CORRELATION = 0.2
@@ -27,7 +27,7 @@ class Period:
 
 def find_period(grid: Grid) -> Period:
     known_days = np.isfinite(grid.days).sum() / grid.days.shape[1]
-    hours = _hourly_means(grid)
+    hours = hourly_means(grid)
     covered_days = np.isfinite(hours).sum() / hours.shape[1]
     if covered_days < MIN_DAYS_FOR_DAILY:
         return Period(None, f"No cycle: {known_days:.1f} days of samples are too few; it takes {MIN_DAYS_FOR_DAILY}.")
@@ -48,17 +48,6 @@ def find_period(grid: Grid) -> Period:
         peak = f"the spectrum's daily peak is {sigmas:.1f} sigma, under {MIN_PEAK_SIGMAS:g}"
         return Period(None, f"No cycle: {measured}, but {peak}.")
     return Period(DAY, f"A daily cycle: {measured}.")
-
-
-def _hourly_means(grid: Grid) -> Floats:
-    """Means over an hour, or over a step if that is longer, so that the thresholds hold for any step."""
-    bins = min(24, max(DAY // grid.step_seconds, 1))
-    edges = np.arange(bins) * grid.days.shape[1] // bins
-    known = np.isfinite(grid.days)
-    sums = np.add.reduceat(np.where(known, grid.days, 0.0), edges, axis=1)
-    counts = np.add.reduceat(known.astype(np.float64), edges, axis=1)
-    means: Floats = sums / np.where(counts > 0, counts, np.nan)
-    return means
 
 
 def _daily_evidence(hours: Floats) -> tuple[float, float]:

@@ -1,6 +1,6 @@
-"""From a history to its forecast: fold into days, find the period, try the estimators, blend, bound."""
+"""From a history to its forecast: fold, find the period and any shift, try the estimators, blend, bound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from sizewright.forecasting.blending import COVERAGE, blend, describe, hold_out,
 from sizewright.forecasting.days import WEEK_DAYS, fill_gaps, fold, recent_samples
 from sizewright.forecasting.estimators import estimate
 from sizewright.forecasting.period import Period, find_period
+from sizewright.forecasting.shifts import find_shift
 
 # A few roundings of a float32.
 FLAT_RANGE = 1e-6
@@ -50,6 +51,9 @@ def predict(history: ArrayLike, *, step_seconds: int, horizon_steps: int) -> For
         return _level_only(known, flat, horizon_steps)
 
     period = find_period(grid)
+    shift = find_shift(grid)
+    if shift:
+        grid = replace(grid, days=shift.days)
     days = fill_gaps(grid.days, weekly=period.seconds == WEEK_DAYS * DAY)
     trial = hold_out(days, np.isfinite(grid.days))
     if trial is None:
@@ -59,7 +63,8 @@ def predict(history: ArrayLike, *, step_seconds: int, horizon_steps: int) -> For
     days_ahead = int(slots.max(initial=0)) // days.shape[1] + 1
     estimates = estimate(days, days_ahead=days_ahead)[:, slots]
     values = _snap(unit * blend(estimates, trial.weights[:, None]), known, unit)
-    upper = values + unit * margin(trial.residuals, days_ahead=days_ahead)[slots]
+    margins = (shift.margin if shift else margin)(trial.residuals, days_ahead=days_ahead)[slots]
+    upper = values + unit * margins
     return Forecast(values, upper, period.seconds, period.reason, describe(trial.weights), trial.relative_error)
 
 
