@@ -35,6 +35,7 @@ SOURCES = (
     ),
     Source("microsoft_rates", fit_days=7, test_days=3, credit="Microsoft Cloud Monitoring Dataset (MIT)"),
     Source("crane_dsp", fit_days=14, test_days=1, credit="the Crane project's forecast test series (Apache-2.0)"),
+    Source("servegen", fit_days=10, test_days=4, credit="Alibaba's ServeGen (Apache-2.0)"),
 )
 
 

@@ -8,7 +8,7 @@ from benchmarks.accuracy import forecast, requests
 from benchmarks.accuracy.__main__ import main
 from benchmarks.accuracy.peers import PEERS, crane, krr, vpa
 from benchmarks.accuracy.requests import DEFAULT, Comparison, Score
-from benchmarks.accuracy.traces import SOURCES, Source, Traces
+from benchmarks.accuracy.traces import SOURCES, Source, Traces, load
 from sizewright.base.units import CPU, MEMORY, MIB
 
 HOUR = 3600
@@ -61,3 +61,9 @@ def test_missing_traces_are_reported(tmp_path: Path, capsys: pytest.CaptureFixtu
     with pytest.raises(SystemExit):
         main([str(tmp_path)])
     assert "cannot read the traces" in capsys.readouterr().err
+
+
+def test_servegen_is_split_in_days_of_its_own_step(tmp_path: Path) -> None:
+    np.savez(tmp_path / "servegen", step=600, names=["a"], cpu=np.ones((1, 14 * 144)))
+    traces = load(tmp_path, next(source for source in SOURCES if source.name == "servegen"))
+    assert [part.shape for part in traces.split(traces.cpu)] == [(1, 10 * 144), (1, 4 * 144)]
