@@ -5,6 +5,7 @@ from typing import Literal
 from sizewright.api.backtest import Backtest, Replay
 from sizewright.api.chart import Chart
 from sizewright.api.objects import ApiModel, Figure, Json, Quantities, Time
+from sizewright.api.owners import Owner, TemplateSource
 from sizewright.api.totals import Saving, SchedulingEvidence
 
 NAMESPACE_UNREAD = "NamespaceUnread"
@@ -201,6 +202,10 @@ class Evidence(ApiModel):
     """The keys that were set, and where."""
     autoscaler: AutoscalerEvidence | None = None
     """The autoscaler that owns the workload's replica count."""
+    owners: list[Owner] | None = None
+    """What the workload is made from, the nearest first."""
+    template: TemplateSource | None = None
+    """Set where another object holds the pod template."""
     history: HistoryEvidence | None = None
     """The history that the advice rests on."""
     containers: list[ContainerEvidence] | None = None

@@ -1,6 +1,6 @@
 """The Recommendation resource."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
@@ -19,6 +19,9 @@ from sizewright.base.errors import Reason, SizewrightError, describe_errors
 
 # Of several pieces of advice for one workload, the first counts. The greatest saving would hide a need for more.
 _PRECEDENCE = (AnalyticsType.COMBINED, AnalyticsType.RESOURCE, AnalyticsType.REPLICAS, AnalyticsType.HPA)
+
+# Marks a saved list from which workloads may be missing, since a part of its analysis failed.
+INCOMPLETE = "incomplete"
 
 
 class AdoptionType(StrEnum):
@@ -172,11 +175,14 @@ class RecommendationList:
     nodes: NodeEstimate | None = None
     # What failed in a fresh analysis.
     errors: Sequence[SizewrightError] = ()
+    # For a workload that it does not mention: whether that one is known to be deleted, or outside the filters.
+    shows_gone: Callable[[TargetRef], bool] = lambda ref: True
 
     def raise_errors(self) -> None:
         if self.errors:
             raise SizewrightError(self.errors[0].reason, describe_errors(self.errors))
 
     def to_json(self) -> Json:
-        listing = {"apiVersion": "v1", "kind": "List", "items": [one.to_json() for one in self.recommendations]}
+        listing: Json = {"apiVersion": "v1", "kind": "List", "items": [one.to_json() for one in self.recommendations]}
+        listing |= {INCOMPLETE: True} if self.errors else {}
         return {**listing, "nodes": self.nodes.to_json()} if self.nodes else listing

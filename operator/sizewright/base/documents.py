@@ -20,7 +20,11 @@ _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _NUMBER_LIKE = re.compile(r"[-+]?(\.?[0-9][0-9_.]*([eE][-+]?[0-9]+)?|0o[0-7]+)")
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _LenientLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    pass
+
+
+class _Loader(_LenientLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         """A key that is given twice is ambiguous, so it is refused."""
         seen = set()
@@ -36,7 +40,7 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
 
 # Kubernetes keeps dates as text.
 for _tag in _TEXT_TAGS:
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_scalar)
+    _LenientLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _LenientLoader.construct_scalar)
 
 
 def file_error(source: object, message: str) -> InputError:
@@ -63,11 +67,12 @@ def read_text(path: Path, *, max_bytes: int = MAX_FILE_BYTES) -> str:
     return content.decode("utf-8-sig", errors="replace")
 
 
-def parse_documents(text: str, source: object) -> list[object]:
+def parse_documents(text: str, source: object, *, is_lenient: bool = False) -> list[object]:
+    """Lenient reading lets the last of two equal keys win, as Helm does."""
     try:
         return [orjson.loads(text)]
     except orjson.JSONDecodeError:
-        return _yaml_documents(text, source)
+        return _yaml_documents(text, source, _LenientLoader if is_lenient else _Loader)
 
 
 def unpack(documents: list[Any], source: object) -> list[dict[str, Any]]:
@@ -94,16 +99,23 @@ def without_nulls(value: object, depth: int = 1) -> object:
     return value
 
 
-def _yaml_documents(text: str, source: object) -> list[Any]:
+def _without_idle_tabs(text: str) -> str:
+    """Tabs on a line that holds at most a comment, which PyYAML refuses."""
+    return re.sub(r"(?m)^\t[ \t]*(?=#|\r?$)", lambda found: " " * len(found[0]), text) if "\t" in text else text
+
+
+def _yaml_documents(text: str, source: object, loader: Any) -> list[Any]:
     # Files that were joined with `cat` have byte-order marks in the middle.
     text = text.replace("\ufeff", "")
+    text = _without_idle_tabs(text)
     try:
         _check_size(text, source)
-        return list(yaml.load_all(text, Loader=_Loader))
+        return list(yaml.load_all(text, Loader=loader))
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise file_error(source, f"{line}not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, ValueError) as error:
+    # A value that does not fit its tag, such as `!!bool x`, fails inside PyYAML's constructors.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
         raise file_error(source, f"not valid YAML: {error}") from None
 
 

@@ -4,19 +4,17 @@ import sys
 import time
 from collections.abc import Sequence
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import Progress
 
 from sizewright.api.recommendation import Recommendation, RecommendationList
+from sizewright.cli.progress import progress_bar
 from sizewright.domain.rule import Rule
 from sizewright.engine.run import Run, RunOptions, Services, run_rule
 
 
 def analyse(services: Services, rules: Sequence[Rule], previous: Sequence[Recommendation] = ()) -> RecommendationList:
     """Raises only if nothing worked: what did is still worth printing."""
-    console = Console(stderr=True)
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with progress_bar() as bar:
         runs = [_run(services, rule, previous, bar) for rule in rules]
     for warning in dict.fromkeys(warning for run in runs for warning in run.unknown_keys):
         print(f"sizewright: warning: {warning}", file=sys.stderr)

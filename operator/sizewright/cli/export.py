@@ -1,6 +1,7 @@
 """`sizewright export`."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,10 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sizewright.api.proposal import AutoscalerKind
-from sizewright.base.errors import InputError, Reason
+from sizewright.api.recommendation import RecommendationList
+from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions
+from sizewright.cli.progress import progress_bar
 from sizewright.cli.sources import SourceOptions
+from sizewright.gitops.helm.releases import HelmChoice
+from sizewright.gitops.repository import Repository
 from sizewright.views.terminal import printable
 
 if TYPE_CHECKING:
@@ -25,7 +30,18 @@ OUT_OF_DATE = 3
 class ExportOptions:
     to: Annotated[Path | None, typer.Option("--to", help="Write a Kustomize component into this directory.")] = None
     edit: Annotated[
-        Path | None, typer.Option("--edit", help="Change the values in the manifests under this directory.")
+        Path | None, typer.Option("--edit", help="Change the manifests, overlays and Helm values under this directory.")
+    ] = None
+    values: Annotated[
+        list[Path] | None,
+        typer.Option("--values", help="With --edit: a chart's values file. Repeatable; the last is changed."),
+    ] = None
+    charts: Annotated[
+        list[Path] | None,
+        typer.Option("--chart", help="With --edit: a chart that is not in the repository. Repeatable."),
+    ] = None
+    release: Annotated[
+        str | None, typer.Option("--release", help="With --edit: the Helm release, where the workloads do not name it.")
     ] = None
     autoscaler: Annotated[
         AutoscalerKind | None,
@@ -44,15 +60,22 @@ class ExportOptions:
     check: Annotated[
         bool, typer.Option("--check", help=f"Change nothing; exit with {OUT_OF_DATE} if a file would change.")
     ] = False
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if advice could not be placed, or there is none.")
+    ] = False
     summary: Annotated[
         Path | None, typer.Option("--summary", help="Write Markdown for a pull request; - is standard output.")
     ] = None
 
-    def target(self) -> "ExportTarget | None":
+    def target(self, results: RecommendationList, progress: Callable[[int, int], None]) -> "ExportTarget | None":
         from sizewright.gitops.component import Component
-        from sizewright.gitops.plain_files import PlainFiles
 
-        return Component(self.to) if self.to else PlainFiles(self.edit) if self.edit else None
+        pass
+        pass
+
+        if self.edit:
+            return Repository(self.edit, HelmChoice(self.values or [], self.charts or [], self.release), progress)
+        return Component(self.to, results.shows_gone) if self.to else None
 
     def validate(self) -> None:
         for wrong, message in (
@@ -61,6 +84,15 @@ class ExportOptions:
             (self.edit and self.autoscaler, "--edit adds no objects; write new autoscalers with --to"),
             ((self.diff or self.check) and not (self.to or self.edit), "--diff and --check need --to or --edit"),
             (self.edit and not self.edit.exists(), f"--edit: {self.edit} does not exist"),
+            (
+                (self.values or self.charts or self.release) and not self.edit,
+                "--values, --chart and --release need --edit",
+            ),
+            *((not path.is_file(), f"--values: {path} is not a file") for path in self.values or ()),
+            *(
+                (not (path / "Chart.yaml").is_file(), f"--chart: {path} holds no Chart.yaml")
+                for path in self.charts or ()
+            ),
             (self.to and self.to.exists() and not self.to.is_dir(), f"--to: {self.to} is not a directory"),
         ):
             if wrong:
@@ -73,13 +105,10 @@ def export(
     """Write the advice as files for Git: a Kustomize component, or edits to your own manifests."""
     from sizewright.gitops.plan import Choice, make_plan
     from sizewright.gitops.summary import summarize
-    from sizewright.gitops.updates import Update
+    from sizewright.gitops.updates import Update, write_all
 
     options.validate()
     results = source.load(wanted, kube, prom)
-    target = options.target()
-    if target and target.needs_complete_input:
-        results.raise_errors()
     plan = make_plan(
         results.recommendations,
         Choice(
@@ -89,30 +118,41 @@ def export(
             unsafe=options.unsafe,
         ),
     )
-    plan, updates = target.place(plan) if target else (plan, [])
+    with progress_bar() as bar:
+        task = bar.add_task("Building", total=None)
+        target = options.target(results, lambda done, total: bar.update(task, completed=done, total=total))
+        if target and target.needs_complete_input:
+            results.raise_errors()
+        plan, updates = target.place(plan) if target else (plan, [])
 
     preview = options.diff or options.check
     for line in (*(f"Left out {one.ref}: {one.why}" for one in plan.left_out), *plan.notes):
         _say(line)
+    # The summary is one of the files, so that a failure to write it leaves the others as they were.
+    summary = [Update(options.summary, None, summarize(plan).encode())] if options.summary else []
+    write_all([*([] if preview else updates), *(one for one in summary if str(one.path) != "-")])
     for update in updates:
         if options.diff:
             sys.stdout.buffer.write(update.diff())
-        if not preview:
-            update.write()
         _say(
             f"{'Would remove' if preview else 'Removed'} {update.path}"
             if update.after is None
             else f"{'Would write' if preview else 'Wrote'} {update.path}"
         )
     if str(options.summary) == "-":
-        sys.stdout.buffer.write(summarize(plan).encode())
-    elif options.summary:
-        Update(options.summary, None, summarize(plan).encode()).write()
+        sys.stdout.buffer.write(summary[0].after or b"")
     _say(
         f"Workloads: {len(plan.exports)} exported, {len(plan.left_out)} left out. "
         f"Files {'to change' if preview else 'changed'}: {len(updates)}."
     )
     results.raise_errors()
+    if options.strict and not results.recommendations:
+        raise SizewrightError(Reason.NO_ADVICE, "--strict: the input holds no advice")
+    if options.strict and (unplaced := [str(one.ref) for one in plan.left_out if one.is_unplaced]):
+        raise SizewrightError(
+            Reason.INVALID_FILE,
+            f"--strict: no place was found for {len(unplaced)} of the workloads, such as {unplaced[0]}",
+        )
     if options.check and updates:
         raise typer.Exit(OUT_OF_DATE)
 

@@ -10,8 +10,8 @@ import typer
 from pydantic import ValidationError
 
 from sizewright.api.analytics import describe_invalid
-from sizewright.api.objects import Json
-from sizewright.api.recommendation import Recommendation, RecommendationList
+from sizewright.api.objects import Json, TargetRef
+from sizewright.api.recommendation import INCOMPLETE, Recommendation, RecommendationList
 from sizewright.api.totals import NodeEstimate
 from sizewright.base.documents import file_error, parse_documents, read_text, unpack
 from sizewright.base.errors import InputError, Reason, SizewrightError
@@ -45,8 +45,6 @@ class SourceOptions:
         read = cache(read_large)
         saved = [*(self.saved or ()), *(path for path in wanted.files or () if holds_results(read(path)))]
         if not (saved or self.stored) and (prom.url or wanted.files):
-            pass
-
             from sizewright.cli.analysis import analyse
 
             services = build_services(kube, prom, defaults_file=wanted.defaults_file)
@@ -60,7 +58,10 @@ class SourceOptions:
             if saved:
                 parts = [results_in(read(path), path) for path in saved]
                 nodes = parts[0].nodes if len(parts) == 1 else None
-                found = RecommendationList([one for part in parts for one in part.recommendations], nodes)
+                everything = [one for part in parts for one in part.recommendations]
+                found = RecommendationList(
+                    everything, nodes, shows_gone=lambda ref: all(part.shows_gone(ref) for part in parts)
+                )
                 namespace = wanted.namespace
             else:
                 found, namespace = _from_cluster(wanted, kube, self.analytics)
@@ -68,13 +69,20 @@ class SourceOptions:
         kept = [one for one in kept if self.analytics is None or one.is_of(self.analytics)]
         # An estimate of nodes holds only for all of the advice that it was made from.
         is_whole = len(kept) == len(found.recommendations) or (not saved and wanted.all_namespaces)
-        return replace(found, recommendations=kept, nodes=found.nodes if is_whole else None)
+        filtered = {one.spec.target_ref.identity for one in found.recommendations}
+
+        def shows_gone(ref: TargetRef) -> bool:
+            # An empty input is more often a mistake than a fleet that is gone.
+            return bool(kept) and not found.errors and (ref.identity in filtered or found.shows_gone(ref))
+
+        return replace(found, recommendations=kept, nodes=found.nodes if is_whole else None, shows_gone=shows_gone)
 
 
 def _from_cluster(
     wanted: AnalyticsOptions, kube: KubeOptions, analytics: str | None
 ) -> tuple[RecommendationList, str | None]:
     from sizewright.kube.client import KubeError
+    from sizewright.kube.discovery import Discovery
     from sizewright.kube.store import list_analytics, list_recommendations
 
     client = kube.client()
@@ -95,7 +103,19 @@ def _from_cluster(
                 raise
     owners = list_analytics(client, wanted.system_namespace) if everywhere else []
     estimates = (one.status.nodes for one in owners if analytics in (None, one.metadata.name))
-    return RecommendationList(found, next(filter(None, estimates), None)), None if everywhere else namespace
+    discovery = Discovery(client)
+
+    def shows_gone(ref: TargetRef) -> bool:
+        """A Recommendation is also missing while its Analytics is replaced, so this asks for the workload."""
+        if not everywhere and ref.namespace != namespace:
+            return True
+        try:
+            return client.get(discovery.kind(ref.api_version, ref.kind).resource.path(ref.namespace, ref.name)) is None
+        except SizewrightError:
+            return False
+
+    nodes = next(filter(None, estimates), None)
+    return RecommendationList(found, nodes, shows_gone=shows_gone), None if everywhere else namespace
 
 
 def read_large(path: Path) -> list[object]:
@@ -120,4 +140,5 @@ def results_in(documents: list[object], path: Path) -> RecommendationList:
                 recommendations.append(Recommendation.model_validate(raw))
     except ValidationError as error:
         raise file_error(path, f"{place}: {describe_invalid(error)}") from None
-    return RecommendationList(recommendations, nodes)
+    is_complete = bool(recommendations) and not any(isinstance(one, dict) and one.get(INCOMPLETE) for one in documents)
+    return RecommendationList(recommendations, nodes, shows_gone=lambda ref: is_complete)

@@ -49,6 +49,8 @@ class Change:
     entries: tuple[Entry, ...] = ()
     replicas_path: Steps = ("spec", "replicas")
     pod_path: Steps = ("spec", "template", "spec")
+    # The Deployment that holds the containers, where the workload does not.
+    template_from: str | None = None
 
     @classmethod
     def of(cls, workload: Workload, advice: Advice) -> Self:
@@ -58,7 +60,13 @@ class Change:
             entries.append(Entry(workload.key, None, Setting.REPLICAS, workload.replicas, advice.replicas))
         for one in sorted(advice.containers, key=lambda one: one.present.role is not Role.APP):
             entries += _container_entries(workload, one)
-        return cls(workload.ref, tuple(entries), workload.replicas_path, (*workload.template_path, "spec"))
+        return cls(
+            workload.ref,
+            tuple(entries),
+            workload.replicas_path,
+            (*workload.template_path, "spec"),
+            workload.template_from,
+        )
 
     @classmethod
     def stored(cls, recommendation: Recommendation) -> Self:
@@ -68,6 +76,10 @@ class Change:
             change = cls.from_patch(
                 ref, *(orjson.loads(text or "{}") for text in (status.recommended_info, status.current_info))
             )
+            if source := status.evidence and status.evidence.template:
+                pod = cls.from_patch(ref, *map(orjson.loads, (source.recommended_info, source.current_info)))
+                containers = pod.only(lambda one: one.container).entries
+                change = replace(change, entries=(*change.entries, *containers), template_from=source.name)
         except (ValueError, TypeError, KeyError):
             message = "status.recommendedInfo is not a patch of replicas, requests and limits"
             raise InputError(Reason.INVALID_FILE, f"{recommendation.metadata.name}: {message}") from None
@@ -129,6 +141,15 @@ class Change:
         )
         return replace(self, entries=(*self.of_workload, *added))
 
+    def by_object(self) -> list[Self]:
+        """The change of the workload, and that of the Deployment which holds its template, if one does."""
+        if self.template_from is None:
+            return [self]
+        ref = TargetRef(api_version="apps/v1", kind="Deployment", namespace=self.ref.namespace, name=self.template_from)
+        moved = tuple(one._replace(object=ObjectKey(ref.kind, ref.name)) for one in self.entries if one.container)
+        own = replace(self.only(lambda one: not one.container), template_from=None)
+        return [own, replace(self, ref=ref, entries=moved, template_from=None)]
+
     def only(self, keep: Callable[[Entry], object]) -> Self:
         return replace(self, entries=tuple(filter(keep, self.entries)))
 
@@ -143,6 +164,14 @@ class Change:
     @property
     def autoscaler_spec(self) -> Json:
         return {one.field.value: one.proposed for one in self.entries if one not in self.of_workload}
+
+    @property
+    def present_autoscaler_spec(self) -> Json:
+        return {
+            one.field.value: one.present
+            for one in self.entries
+            if one not in self.of_workload and one.present is not None
+        }
 
     @property
     def sets_resources(self) -> bool:

@@ -20,7 +20,7 @@ def minute_of_week(times: NDArray[np.int64], time_zone: str) -> NDArray[np.int64
     import pandas as pd
 
     local = pd.to_datetime(times, unit="s", utc=True).tz_convert(time_zone)
-    return np.asarray(local.dayofweek * MINUTES_A_DAY + local.hour * 60 + local.minute, dtype=np.int64)
+    return np.asarray(local.day_of_week * MINUTES_A_DAY + local.hour * 60 + local.minute, dtype=np.int64)
 
 
 def floors_at(windows: Sequence[Window], times: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -8,6 +8,7 @@ from typing import Literal
 from sizewright.api.evidence import Trigger
 from sizewright.api.hpa_metrics import cpu_target, describe_autoscaler
 from sizewright.api.objects import Json, TargetRef
+from sizewright.api.owners import Owner
 from sizewright.api.selectors import LabelSelector
 from sizewright.base.units import CPU
 from sizewright.domain.constraints import Constraints
@@ -80,6 +81,9 @@ class Workload:
     claims: tuple[str, ...] = ()
     pods: tuple[Pod, ...] = ()
     autoscaler: Autoscaler | None = None
+    owners: tuple[Owner, ...] = ()
+    # The Deployment that holds the pod template, for a Rollout with workloadRef.
+    template_from: str | None = None
     # Why a custom resource could not be read as a workload.
     defect: str | None = None
 

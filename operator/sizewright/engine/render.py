@@ -1,6 +1,7 @@
 """Makes a Recommendation out of a workload's advice, or out of the reason that there is none."""
 
 from dataclasses import replace
+from typing import Any
 
 import orjson
 
@@ -9,6 +10,7 @@ from sizewright.api.conditions import ConditionType, Finding, amend, stamp
 from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence
 from sizewright.api.hpa_metrics import resource_targets
 from sizewright.api.objects import changed
+from sizewright.api.owners import TemplateSource
 from sizewright.api.proposal import (
     ContainerPolicy,
     ContainerProposal,
@@ -71,9 +73,8 @@ def _advised_status(
     type_: AnalyticsType, case: Case, advice: Advice, previous: RecommendationStatus
 ) -> RecommendationStatus:
     workload, findings = case.workload, [*advice.findings.values(), _CURRENT]
-    status = RecommendationStatus(
-        action="None", evidence=_evidence(workload, advice, case.config), last_update_time=to_datetime(case.now)
-    )
+    evidence = _evidence(workload, advice, case.config)
+    status = RecommendationStatus(action="None", evidence=evidence, last_update_time=to_datetime(case.now))
     if advice.is_empty:
         # Type HPA on a load that is not elastic, or values that are held where there are none today.
         held = Finding(
@@ -85,16 +86,23 @@ def _advised_status(
         not_ready = replace(advice.findings.get(ConditionType.ELASTIC, held), type=ConditionType.READY)
         return changed(status, conditions=stamp([not_ready, *findings], previous.conditions, now=case.now))
     proposal, change = _proposal(case, advice), Change.of(workload, advice)
+    own, *others = change.by_object()
+    template = next((TemplateSource(name=one.ref.name, **_patches(one)) for one in others), None)
     return changed(
         status,
+        evidence=changed(evidence, template=template),
         recommended_value=to_yaml(recommended_parts(type_, proposal)),
-        recommended_info=orjson.dumps(change.patch()).decode(),
-        current_info=orjson.dumps(change.patch(undo=True)).decode(),
+        **_patches(own),
         action="Patch" if any(one.present != one.proposed for one in change.of_workload) else "None",
         summary=_summary(proposal),
         proposal=proposal,
         conditions=stamp([_READY, *findings], previous.conditions, now=case.now),
     )
+
+
+def _patches(change: Change) -> dict[str, Any]:
+    texts = (orjson.dumps(change.patch(undo=undo)).decode() for undo in (False, True))
+    return dict(zip(("recommended_info", "current_info"), texts, strict=True))
 
 
 def failed_status(
@@ -117,6 +125,7 @@ def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
         advice.evidence,
         config_hash=config.digest,
         keys=list(config.in_force) or None,
+        owners=list(workload.owners) or None,
         autoscaler=_autoscaler_evidence(hpa) if hpa else None,
         containers=[_container_evidence(workload, container) for container in advice.containers if container.sizings]
         or None,

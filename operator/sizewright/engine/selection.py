@@ -16,7 +16,7 @@ from sizewright.domain.workload import Workload
 from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.cluster_view import ClusterView
 from sizewright.kube.discovery import Kind
-from sizewright.kube.parse_workloads import bare_workload, with_scale
+from sizewright.kube.parse_workloads import bare_workload, with_scale, with_template
 from sizewright.recommenders.registry import RECOMMENDERS
 
 
@@ -52,7 +52,7 @@ def select(cluster: ClusterView, rule: Rule) -> Selection:
                 matched = _through_scale(client, kind, selector, reach, error, selection.absent)
             else:
                 selection.listed[kind.group, kind.name] = {one.ref.identity for one in listed if not _is_ignored(one)}
-                matched = _matching(listed, selector, reach)
+                matched = _with_templates(cluster, _matching(listed, selector, reach), reach)
                 if kind.replicas_path is None:
                     matched = [scaled for workload in matched if (scaled := with_scale(client, kind, workload))]
         except SizewrightError as error:
@@ -64,6 +64,17 @@ def select(cluster: ClusterView, rule: Rule) -> Selection:
         for workload in matched:
             selection.workloads.setdefault(workload.ref.identity, workload)
     return selection
+
+
+def _with_templates(cluster: ClusterView, workloads: list[Workload], reach: str | None) -> list[Workload]:
+    if not any(one.template_from for one in workloads):
+        return workloads
+    listed = cluster.workloads(cluster.discovery.kind("apps/v1", "Deployment"), reach)
+    sources = {(one.ref.namespace, one.ref.name): one for one in listed}
+    return [
+        with_template(one, sources.get((one.ref.namespace, one.template_from))) if one.template_from else one
+        for one in workloads
+    ]
 
 
 def _check_kind(kind: Kind, type_: AnalyticsType) -> None:

@@ -1,12 +1,13 @@
 """`--to`: brings a directory in line with the advice."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
 from sizewright.api.evidence import Evidence
-from sizewright.api.objects import Json
+from sizewright.api.objects import Json, TargetRef
+from sizewright.api.owners import Manager
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.documents import file_error, parse_documents, unpack
 from sizewright.base.units import same_quantity
@@ -17,12 +18,15 @@ from sizewright.gitops.autoscalers import scaled_object_spec
 from sizewright.gitops.component_files import (
     AUTOSCALER,
     HPA_PATCH,
+    KUSTOMIZATION,
     PATCH,
     RECORD,
     SIDECARS,
     file_name,
     is_marked,
     render,
+    stem,
+    workload_of,
 )
 from sizewright.gitops.exports import Export, LeftOut, Plan
 from sizewright.gitops.updates import Update
@@ -31,34 +35,63 @@ from sizewright.gitops.updates import Update
 @dataclass(frozen=True)
 class Component:
     directory: Path
+    shows_gone: Callable[[TargetRef], bool]
     needs_complete_input: ClassVar[bool] = True
 
     def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
-        own, plan = _own_files(self.directory), _without_sidecar_removals(plan)
-        exports = [_carry_over(one, _read_earlier(one.advice, own)) for one in plan.exports]
-        written, notes = {one.ref.identity: one for one in exports}, list(plan.notes)
-        for asked, kept in zip(plan.exports, exports, strict=True):
-            if asked.autoscaler and kept.autoscaler and asked.autoscaler["kind"] != kept.autoscaler["kind"]:
-                notes.append(f"{kept.ref}: its exported autoscaler is in force, and stays")
-        for one in plan.left_out:
-            if one.ref.identity not in written and _in_force(earlier := _read_earlier(one.advice, own)):
-                written[one.ref.identity] = earlier
-                notes.append(f"{one.ref}: its earlier export is in force, and stays")
-        ordered = sorted(written.values(), key=lambda one: (one.ref.namespace, one.ref.name, one.ref.identity))
-        wanted = {name: text.encode() for name, text in render(ordered, plan.namesakes()).items()}
+        own, plan = _own_files(self.directory), _without_owned(_without_sidecar_removals(plan))
+        notes, parts = list(plan.notes), {}
+        for export in plan.exports:
+            for index, change in enumerate(export.change.by_object()):
+                asked = Export(export.advice, change, None if index else export.autoscaler)
+                parts[change.ref.identity] = kept = _carry_over(asked, _read_earlier(asked, own))
+                if asked.autoscaler and kept.autoscaler and asked.autoscaler["kind"] != kept.autoscaler["kind"]:
+                    notes.append(f"{kept.ref}: its exported autoscaler is in force, and stays")
+        ordered = sorted(parts.values(), key=lambda one: (one.ref.namespace, one.ref.name, one.ref.identity))
+        retained = self._retained(own, plan, {stem(one.ref) for one in ordered})
+        notes += [f"{name} is from an earlier export, and stays" for name in retained]
+        texts = render(ordered, plan.namesakes(), retained, own.get(KUSTOMIZATION, b""))
+        wanted = {name: text.encode() for name, text in texts.items()}
         for name in (*wanted, "kustomization.yml", "Kustomization"):
             if name not in own and ((self.directory / name).exists() or (self.directory / name).is_symlink()):
                 raise file_error(
                     self.directory / name, "was not written by an export; give --to a directory of its own"
                 )
-        # In this order the kustomization never names a file that is absent.
-        names = [*wanted, *sorted(own.keys() - wanted.keys())]
         found = [
             Update(self.directory / name, own.get(name), wanted.get(name))
-            for name in names
+            for name in (*wanted, *sorted(own.keys() - wanted.keys() - retained.keys()))
             if name not in own or own[name].replace(b"\r\n", b"\n") != wanted.get(name)
         ]
-        return Plan(exports, plan.left_out, notes), found
+        return Plan(plan.exports, plan.left_out, notes), found
+
+    def _retained(self, own: Mapping[str, bytes], plan: Plan, written: Collection[str]) -> dict[str, bytes]:
+        """Removing a patch would undo it in the cluster, so it takes proof that the workload no longer concerns us."""
+        waiting = {stem(part.ref) for one in plan.left_out for part in Change.stored(one.advice).by_object()}
+        by_stem: dict[str, dict[str, bytes]] = {}
+        for name in sorted(own.keys() - {KUSTOMIZATION}):
+            by_stem.setdefault(name.rsplit(".", 2)[0], {})[name] = own[name]
+        return {
+            name: content
+            for key, files in by_stem.items()
+            if key not in written and (key in waiting or not self.shows_gone(workload_of(key, files)))
+            for name, content in files.items()
+        }
+
+
+def _without_owned(plan: Plan) -> Plan:
+    """The manifest of such a workload is in no kustomization, so a patch would match nothing."""
+    kept, left_out = [], list(plan.left_out)
+    for export in plan.exports:
+        makers = [
+            one for one in export.owners if one.manager in (Manager.OPERATOR, Manager.HELM) or one.kind == "HelmRelease"
+        ]
+        if makers and export.change.entries:
+            left_out.append(
+                LeftOut(export.advice, f"it is made from {makers[-1]}, which a component cannot reach; use --edit")
+            )
+        else:
+            kept.append(export)
+    return Plan(kept, left_out, plan.notes)
 
 
 def _without_sidecar_removals(plan: Plan) -> Plan:
@@ -92,9 +125,9 @@ def _own_files(directory: Path) -> dict[str, bytes]:
         raise file_error(error.filename or directory, error.strerror or "cannot be read") from None
 
 
-def _read_earlier(advice: Recommendation, files: Mapping[str, bytes]) -> Export:
+def _read_earlier(export: Export, files: Mapping[str, bytes]) -> Export:
     """What an earlier export put in force. Dropping it from the component would undo it in the cluster."""
-    ref = advice.spec.target_ref
+    advice, ref = export.advice, export.ref
 
     def manifest(role: str) -> Json:
         name = file_name(ref, role)
@@ -105,7 +138,7 @@ def _read_earlier(advice: Recommendation, files: Mapping[str, bytes]) -> Export:
     patch, hpa = manifest(PATCH), manifest(HPA_PATCH)
     try:
         change = Change.from_patch(ref, {"spec": patch["spec"]} if patch else {})
-        change = replace(change, pod_path=change.pod_path if change.sets_resources else Change.stored(advice).pod_path)
+        change = replace(change, pod_path=change.pod_path if change.sets_resources else export.change.pod_path)
         for key, value in manifest(SIDECARS).get("data", {}).items():
             name, kind, resource = key.rsplit("_", 2)
             entry = Entry(
@@ -116,11 +149,6 @@ def _read_earlier(advice: Recommendation, files: Mapping[str, bytes]) -> Export:
     except (KeyError, TypeError, ValueError):
         raise file_error(ref, "its files in the component were edited; remove them") from None
     return Export(advice, change, manifest(AUTOSCALER) or None)
-
-
-def _in_force(earlier: Export) -> bool:
-    entries = earlier.change.of_workload
-    return all(_is_present(earlier.advice, one) for one in entries) if entries else _own_hpa(earlier) is not None
 
 
 def _carry_over(export: Export, earlier: Export) -> Export:

@@ -1,12 +1,12 @@
 """The files of a Kustomize component: their names, their mark and their text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import orjson
 
 from sizewright.api.objects import Json, TargetRef, api_group, short_hash
-from sizewright.base.documents import to_yaml
+from sizewright.base.documents import parse_documents, to_yaml, unpack
 from sizewright.base.paths import Named, escape_pattern
 from sizewright.domain.change import RESOURCE_FIELDS, Change
 from sizewright.domain.pods import ObjectKey
@@ -20,16 +20,41 @@ RECORD = "# It stands for: "
 PATCH, SIDECARS, HPA_PATCH, HPA_V1_PATCH, AUTOSCALER = "patch", "sidecars", "hpa-patch", "hpa-v1-patch", "autoscaler"
 # Kustomize has no schema for a custom resource, and would replace the list. It reads one from this comment.
 _MERGE_BY_NAME = '# {"type":"array","x-kubernetes-patch-merge-key":"name","x-kubernetes-patch-strategy":"merge"}'
+_BUILT_IN = {kind.lower(): kind for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "CronJob")}
 _CREATE = {"create": True}
 
 
-def file_name(ref: TargetRef, role: str) -> str:
+def stem(ref: TargetRef) -> str:
     parts = (ref.namespace, ref.kind.lower(), ref.name)
-    stem = "_".join(re.sub(r"[^a-z0-9.-]", "-", part).strip(".-") for part in parts)
+    plain = "_".join(re.sub(r"[^a-z0-9.-]", "-", part).strip(".-") for part in parts)
     # The hash keeps names apart that differ only in what is dropped here.
-    if stem != "_".join(parts) or len(stem) > 120 or ref.group not in ("apps", "batch"):
-        stem = f"{stem[:120]}_{short_hash(ref.identity)}"
-    return f"{stem}.{role}.yaml"
+    if plain != "_".join(parts) or len(plain) > 120 or ref.group not in ("apps", "batch"):
+        return f"{plain[:120]}_{short_hash(ref.identity)}"
+    return plain
+
+
+def file_name(ref: TargetRef, role: str) -> str:
+    return f"{stem(ref)}.{role}.yaml"
+
+
+def workload_of(key: str, files: Mapping[str, bytes]) -> TargetRef:
+    """That of the files with one stem. Where they do not name it, the stem does."""
+    namespace, kind, name, *_ = *key.split("_"), "", ""
+    named = {
+        "kind": _BUILT_IN.get(kind, kind),
+        "apiVersion": "batch/v1" if kind == "cronjob" else "apps/v1",
+        "name": name,
+    }
+    if patch := _manifest(files, f"{key}.{PATCH}.yaml"):
+        named = {**patch, **(patch.get("metadata") or {})}
+    elif spec := _manifest(files, f"{key}.{AUTOSCALER}.yaml").get("spec"):
+        named = spec.get("scaleTargetRef") or spec.get("targetRef") or named
+    api_version, kind, name = (str(named.get(field)) for field in ("apiVersion", "kind", "name"))
+    return TargetRef(api_version=api_version, kind=kind, namespace=namespace, name=name)
+
+
+def _manifest(files: Mapping[str, bytes], name: str) -> Json:
+    return next(iter(unpack(parse_documents(files.get(name, b"").decode(errors="replace"), name), name)), {})
 
 
 def is_marked(content: bytes) -> bool:
@@ -37,10 +62,14 @@ def is_marked(content: bytes) -> bool:
     return content.startswith(MARK.rstrip().encode())
 
 
-def render(exports: Iterable[Export], namesakes: set[tuple[str, str]]) -> dict[str, str]:
+def render(
+    exports: Iterable[Export], namesakes: set[tuple[str, str]], retained: Mapping[str, bytes], earlier: bytes
+) -> dict[str, str]:
+    """The `retained` files keep the entries that they have in the `earlier` kustomization."""
     component = _Component(namesakes)
     for export in exports:
         component.add(export)
+    component.retain(retained, _manifest({KUSTOMIZATION: earlier}, KUSTOMIZATION))
     head = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}
     lists = {"patches": component.patches, "replacements": component.replacements}
     # Kustomize refuses a component with no field at all.
@@ -69,6 +98,27 @@ class _Component:
             self._present_autoscaler(export, key)
         if autoscaler:
             self._resource(change, AUTOSCALER, autoscaler)
+
+    def retain(self, files: Mapping[str, bytes], earlier: Json) -> None:
+        patches = [one for one in earlier.get("patches") or () if one["path"] in files]
+        resources = [name for name in earlier.get("resources") or () if name in files]
+        holders = {(one["target"]["kind"], one["target"]["name"].replace("\\", "")) for one in patches}
+        holders |= {("ConfigMap", _manifest(files, name)["metadata"]["name"]) for name in resources}
+        copies = [
+            one
+            for one in earlier.get("replacements") or ()
+            if (one["source"]["kind"], one["source"]["name"]) in holders
+        ]
+        for key, own, kept in (
+            ("patches", self.patches, patches),
+            ("resources", self.resources, resources),
+            ("replacements", self.replacements, copies),
+        ):
+            if kept:
+                # In their earlier order, so that a workload which is left out changes no byte.
+                order = {repr(one): index for index, one in enumerate(earlier[key])}
+                own += [one for one in kept if one not in own]
+                own.sort(key=lambda one, order=order: order.get(repr(one), len(order)))  # type: ignore[misc]
 
     def _namespaces(self, change: Change, kind: str, name: str) -> list[str]:
         """Kustomize counts a manifest without a namespace as being in `default`."""
@@ -142,7 +192,7 @@ class _Component:
                 )
             else:
                 required["version"] = "v2"
-        if change.sets_resources:
+        if Change.stored(export.advice).sets_resources:
             # A patch that matches nothing is silent. This copy of a field onto itself fails the build instead,
             # so the requests cannot arrive without their targets.
             self.replacements.append(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Protocol
 
 from sizewright.api.objects import Json, TargetRef
+from sizewright.api.owners import Owner
 from sizewright.api.recommendation import Recommendation
 from sizewright.domain.change import Change
 from sizewright.domain.workload import HPA
@@ -21,10 +22,16 @@ class Export:
     def ref(self) -> TargetRef:
         return self.change.ref
 
+    @property
+    def owners(self) -> list[Owner]:
+        return (self.advice.status.evidence.owners if self.advice.status.evidence else None) or []
+
 
 class LeftOut(NamedTuple):
     advice: Recommendation
     why: str
+    # The advice was wanted, and no place was found for it.
+    is_unplaced: bool = True
 
     @property
     def ref(self) -> TargetRef:

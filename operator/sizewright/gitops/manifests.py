@@ -1,24 +1,21 @@
-"""Finds objects in the user's files."""
+"""Reads the user's files, and finds the objects in them."""
 
 import codecs
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from sizewright.api.objects import Json, api_group
 from sizewright.base.documents import MAX_FILE_BYTES, file_error, parse_documents
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Steps
-from sizewright.gitops.component_files import is_marked
+from sizewright.gitops.places import opened, value_at
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-
-
-class UneditableError(Exception):
-    """Why a workload's manifests stay as they are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +26,9 @@ class Source:
     text: str
     encoding: str
     documents: list[Any]
+
+    def objects(self) -> Iterator["Manifest"]:
+        return (Manifest(self, path, body) for path, body in _objects(self.documents, ()))
 
     def encode(self, text: str) -> bytes:
         return text.encode(self.encoding, "surrogateescape")
@@ -42,86 +42,102 @@ class Manifest:
     body: Json
 
 
-def parse(text: str, path: Path) -> list[Any]:
-    return parse_documents(text.removeprefix("\ufeff").encode(errors="replace").decode(), path)
+class Identity(NamedTuple):
+    group: str
+    kind: str
+    name: str
 
-
-class Manifests:
-    def __init__(self, root: Path) -> None:
-        self.unread: list[str] = []
-        self._root = root
-        self._by_name: dict[tuple[str, str, str], list[Manifest]] = {}
-        # What a kustomization gives to the manifests beside it.
-        self._namespaces: dict[Path, str] = {}
-        for path in _files(root):
-            try:
-                if source := _read(path):
-                    self._add(source)
-            except InputError as error:
-                self.unread.append(f"Not parsed: {error}")
-
-    def _add(self, source: Source) -> None:
-        for path, body in _objects(source.documents, ()):
-            metadata = body.get("metadata")
-            if source.path.stem == "kustomization":
-                if body.get("namespace"):
-                    self._namespaces[source.path.parent] = str(body["namespace"])
-            elif isinstance(metadata, dict):
-                key = (api_group(str(body.get("apiVersion"))), str(body.get("kind")), str(metadata.get("name")))
-                self._by_name.setdefault(key, []).append(Manifest(source, path, body))
-
-    def find(self, group: str, kind: str, namespace: str, name: str, *, has_namesake: bool) -> Manifest:
-        candidates = self._by_name.get((group, kind, name), [])
-        found = [one for one in candidates if self._namespace(one) == namespace]
-        if not found:
-            found = [one for one in candidates if not self._namespace(one)]
-            if found and has_namesake:
-                raise UneditableError(
-                    f"{kind} {name} in {found[0].source.path} has no namespace, and several have one of that name; "
-                    "choose with --namespace"
-                )
-        if not found:
-            elsewhere = f" for namespace {namespace}" if candidates else ""
-            raise UneditableError(f"{kind} {name} was not found{elsewhere} in {self._root}")
-        if len(found) > 1:
-            places = ", ".join(str(one.source.path) for one in found)
-            raise UneditableError(f"{kind} {name} occurs more than once ({places}); give --edit a narrower path")
-        return found[0]
-
-    def _namespace(self, manifest: Manifest) -> str:
-        return self._namespaces.get(manifest.source.path.parent) or str(
-            manifest.body["metadata"].get("namespace") or ""
+    @classmethod
+    def of(cls, body: Json) -> Self:
+        return cls(
+            api_group(str(body.get("apiVersion"))), str(body.get("kind")), str(value_at(body, ("metadata", "name")))
         )
 
-
-def _files(root: Path) -> list[Path]:
-    if not root.is_dir():
-        return [root]
-    found: dict[str, Path] = {}
-    for directory, children, names in os.walk(root):
-        children[:] = sorted(name for name in children if not name.startswith("."))
-        for path in (Path(directory, name) for name in sorted(names)):
-            if path.suffix.lower() in _SUFFIXES and path.is_file():
-                found.setdefault(os.path.realpath(path), path)
-    return list(found.values())
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
 
 
-def _read(path: Path) -> Source | None:
+def namespace_of(body: Json) -> str:
+    return str(value_at(body, ("metadata", "namespace")) or "")
+
+
+def parse(text: str, path: object) -> list[Any]:
+    return list(opened(parse_documents(text.removeprefix("\ufeff").encode(errors="replace").decode(), path)))
+
+
+def real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def shown(path: Path) -> Path:
+    """Relative to the working directory, where it lies under that."""
+    return path.relative_to(here) if path.is_relative_to(here := Path.cwd()) else path
+
+
+class Files:
+    """Each file is read once, under its real path."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = real(root)
+        self.unread: list[str] = []
+        self._sources: dict[Path, Source | None] = {}
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        """Of a chart, only the files at its top: the rest are templates and other charts."""
+        if not self.root.is_dir():
+            return [self.root]
+        found = []
+        for directory, below, names in os.walk(self.root):
+            skipped = ("templates", "charts", "crds") if "Chart.yaml" in names else ()
+            below[:] = sorted(name for name in below if not name.startswith(".") and name not in skipped)
+            found += [
+                Path(directory, name)
+                for name in sorted(names)
+                if name.lower().endswith(_SUFFIXES) or name == "Kustomization"
+            ]
+        return [path for path in found if path.is_file()]
+
+    @cached_property
+    def real_paths(self) -> set[Path]:
+        return set(map(real, self.paths))
+
+    def sources(self) -> list[Source]:
+        return list(dict.fromkeys(filter(None, map(self.read, self.paths))))
+
+    def read(self, path: Path) -> Source | None:
+        if (path := real(path)) not in self._sources:
+            try:
+                self._sources[path] = _read(path)
+            except InputError as error:
+                self._sources[path] = None
+                self.unread.append(f"Not parsed: {error}")
+        return self._sources[path]
+
+    def in_repository(self, relative: str) -> Path | None:
+        """Flux and Argo CD name paths from the top of the repository, which may lie above the root."""
+        for top in (self.root, *self.root.parents):
+            if top.is_dir() and (path := top / relative.lstrip("/")).exists():
+                return real(path)
+            if (top / ".git").exists():
+                break
+        return None
+
+
+def _read(path: Path) -> Source:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise file_error(path, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+            raise file_error(shown(path), f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
         content = path.read_bytes()
         encoding = _UTF_16.get(content[:2], "utf-8")
         text = content.decode(encoding, "surrogateescape")
     except (OSError, UnicodeError) as error:
-        raise file_error(path, f"cannot be read: {error}") from None
-    if is_marked(content):
-        return None
+        raise file_error(shown(path), f"cannot be read: {error}") from None
     try:
-        return Source(path, content, text, encoding, parse(text, path))
+        return Source(path, content, text, encoding, parse(text, shown(path)))
     except InputError:
         if "{{" in text:
-            raise file_error(path, "looks like a Helm template; set the values in the chart's values file") from None
+            raise file_error(shown(path), "looks like a Helm template, and lies in no chart") from None
         raise
 
 
@@ -132,5 +148,5 @@ def _objects(items: list[Any], path: Steps) -> Iterator[tuple[Steps, Json]]:
         elif isinstance(item, dict):
             if str(item.get("kind")).endswith("List") and isinstance(item.get("items"), list) and len(path) < 8:
                 yield from _objects(item["items"], (*path, index, "items"))
-            else:
+            elif "kind" in item and isinstance(item.get("metadata"), dict):
                 yield (*path, index), item

@@ -29,7 +29,7 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
     plan, groups, min_saving = Plan(), by_workload(recommendations), choice.min_saving
     for group in groups:
         objections = [(one, _objection(one, choice)) for one in group]
-        plan.left_out += [LeftOut(one, why) for one, why in objections if why]
+        plan.left_out += [LeftOut(one, why, is_unplaced=False) for one, why in objections if why]
         group[:] = [one for one, why in objections if not why]
     for group in filter(None, groups):
         advice = _choose(group, plan)
@@ -39,7 +39,9 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
         if why := PLAIN_HPA_REFUSAL if is_plain else why_unchangeable(advice, export.change):
             plan.left_out.append(LeftOut(advice, why))
         elif min_saving is not None and monthly < min_saving:
-            plan.left_out.append(LeftOut(advice, f"saves {monthly:,.2f} a month, under --min-saving {min_saving:g}"))
+            plan.left_out.append(
+                LeftOut(advice, f"saves {monthly:,.2f} a month, under --min-saving {min_saving:g}", is_unplaced=False)
+            )
         elif export.change.entries or export.autoscaler:
             plan.exports.append(export)
             notes = (advice.status.evidence.notes if advice.status.evidence else None) or ()
@@ -47,7 +49,13 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
             if not find(advice.status.conditions, ConditionType.SAFE_TO_APPLY):
                 plan.notes.append(f"{export.ref}: its advice is from a release without guards; analyse it again")
         else:
-            plan.left_out.append(LeftOut(advice, _why_empty(advice)))
+            plan.left_out.append(
+                LeftOut(
+                    advice,
+                    _why_empty(advice),
+                    is_unplaced=bool(advice.status.proposal and advice.status.proposal.effective_hpa),
+                )
+            )
     return plan
 
 

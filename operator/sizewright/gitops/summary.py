@@ -1,28 +1,71 @@
 """Markdown for a pull request."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 from sizewright.api.recommendation import Totals
 from sizewright.gitops.exports import Export, Plan
 from sizewright.views.rows import Row, change_rows, remarks, replay_rows
 from sizewright.views.terminal import printable
 
+# A pull request on GitHub holds 65,536.
+_MOST_CHARACTERS = 65_000
+# For headings, totals, and the sentences that say what was cut.
+_FRAME = 1000
+_LONGEST_CELL = 300
+
 
 def summarize(plan: Plan) -> str:
-    lines = ["## Right-sizing", "", f"Workloads: {len(plan.exports)} exported, {len(plan.left_out)} left out."]
+    exports = sorted(plan.exports, key=lambda one: -one.advice.saving.monthly if one.advice.saving else 0)
+    head = ["## Right-sizing", ""]
+    if exports:
+        head += [
+            "| Workload | Present | Proposed | Saving a month | Why it is safe |",
+            "| --- | --- | --- | ---: | --- |",
+        ]
+    counts = ["", f"Workloads: {len(plan.exports)} exported, {len(plan.left_out)} left out."]
     totals = Totals.of(one.advice for one in plan.exports)
     if totals.saving:
-        lines += ["", f"**Saving: {totals.saving.describe()}.** Negative figures are a cost."]
+        counts += ["", f"**Saving: {totals.saving.describe()}.** Negative figures are a cost."]
     if totals.unsafe:
         apart = f", which would save {totals.unsafe_saving.describe()}" if totals.unsafe_saving else ""
-        lines += ["", f"**Exported although not safe to apply: {totals.unsafe}**{apart}."]
-    for export in sorted(plan.exports, key=lambda one: -one.advice.saving.monthly if one.advice.saving else 0):
-        lines += _section(export)
-    for title, items in (("Left out", [f"{one.ref}: {one.why}" for one in plan.left_out]), ("Notes", plan.notes)):
+        counts += ["", f"**Exported although not safe to apply: {totals.unsafe}**{apart}."]
+    # What is not safe comes first, so that it is never what the limit cuts.
+    rows = [_overview(one) for one in sorted(exports, key=lambda one: one.advice.is_safe)]
+    left_out = [f"- {_text(_brief(f'{one.ref}: {one.why}'))}" for one in plan.left_out]
+    room = _MOST_CHARACTERS - _FRAME
+    for_left_out = min(sum(len(one) + 1 for one in left_out), room // 3)
+    lines = [*head, *_fitting(rows, room - for_left_out - _FRAME, "workloads, with smaller savings"), *counts]
+    for title, items in (("Left out", left_out), ("Notes", [f"- {_text(_brief(one))}" for one in plan.notes])):
         if items:
-            lines += ["", f"### {title}", "", *(f"- {_text(item)}" for item in items)]
-    return "\n".join(lines) + "\n"
+            lines += ["", f"### {title}", "", *_fitting(items, room - len("\n".join(lines)), "lines")]
+    sections = ["\n".join(_section(one)) for one in exports]
+    return "\n".join([*lines, *_fitting(sections, room - len("\n".join(lines)), "sections of detail")]) + "\n"
+
+
+def _fitting(items: Sequence[str], room: int, what: str) -> list[str]:
+    count = bisect_right(list(accumulate(len(one) + 1 for one in items)), room)
+    return [
+        *items[:count],
+        *(["", f"There is no room here for {len(items) - count} more {what}."] if count < len(items) else []),
+    ]
+
+
+def _brief(text: str) -> str:
+    return text if len(text) <= _LONGEST_CELL else f"{text[: _LONGEST_CELL - 1]}…"
+
+
+def _overview(export: Export) -> str:
+    advice, rows = export.advice, [row for row in _exported_rows(export) if row.present != row.proposed]
+    present, proposed = (
+        "<br>".join(_text(f"{row.container} {row.setting} {getattr(row, side) or 'none'}".strip()) for row in rows)
+        for side in ("present", "proposed")
+    )
+    why = ("" if advice.is_safe else "**Not safe.** ") + _text(_brief(advice.verdict.message))
+    saving = f"{advice.saving.monthly:,.2f}" if advice.saving else ""
+    return f"| {_text(str(export.ref))} | {present} | {proposed or 'no change'} | {saving} | {why} |"
 
 
 def _section(export: Export) -> list[str]:

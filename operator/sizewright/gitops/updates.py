@@ -6,6 +6,7 @@ import io
 import os
 import secrets
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,3 +56,23 @@ def replace_file(path: Path, content: bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def write_all(updates: Sequence[Update]) -> None:
+    """All of them, or none."""
+    for update in updates:
+        if update.before is not None and (not update.path.is_file() or update.path.read_bytes() != update.before):
+            raise file_error(update.path, "was changed during the export, so nothing was written")
+    new_directories = {parent for one in updates for parent in one.path.parents if not parent.exists()}
+    done: list[Update] = []
+    try:
+        for update in updates:
+            update.write()
+            done.append(update)
+    except BaseException:
+        for update in reversed(done):
+            Update(update.path, update.after, update.before).write()
+        for directory in sorted(new_directories, reverse=True):
+            with contextlib.suppress(OSError):
+                directory.rmdir()
+        raise

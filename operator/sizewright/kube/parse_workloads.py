@@ -11,6 +11,7 @@ from sizewright.domain.workload import Workload
 from sizewright.kube.client import KubeClient
 from sizewright.kube.discovery import Kind
 from sizewright.kube.parse_constraints import parse_constraints
+from sizewright.kube.parse_owners import parse_owners
 from sizewright.kube.parse_pods import parse_shape
 
 
@@ -25,6 +26,20 @@ def with_scale(client: KubeClient, kind: Kind, workload: Workload) -> Workload |
         replicas=_dig(scale, ("spec", "replicas")) or 0,
         replicas_path=kind.replicas_path or workload.replicas_path,
         selector=workload.selector or _selector(_dig(scale, ("status", "selector"))),
+    )
+
+
+def with_template(workload: Workload, source: Workload | None) -> Workload:
+    if source is None:
+        return replace(
+            workload, defect=f"its workloadRef names Deployment {workload.template_from}, which is not there"
+        )
+    return replace(
+        workload,
+        selector=workload.selector or source.selector,
+        template=source.template,
+        constraints=source.constraints,
+        claims=source.claims,
     )
 
 
@@ -44,6 +59,10 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
             if k.startswith((f"{GROUP}/", CONFIG_ANNOTATION))
         },
     )
+    workload = replace(workload, owners=tuple(parse_owners(workload.ref, metadata)))
+    reference = _dig(raw, ("spec", "workloadRef"))
+    if _dig(reference, ("kind",)) == "Deployment" and isinstance(name := _dig(reference, ("name",)), str):
+        workload = replace(workload, template_from=name)
     is_cron = (kind.group, kind.name) == ("batch", "CronJob")
     template_path = ("spec", "jobTemplate", "spec", "template") if is_cron else ("spec", "template")
     pod_spec = _dig(raw, (*template_path, "spec"))

@@ -27,6 +27,7 @@ FLAWS = {
     "Schedulable": Reason.FITS_NO_NODE,
     "LowConfidence": Reason.SHORT_HISTORY,
 }
+PRESENT = {"requests": {"cpu": "1", "memory": "256Mi"}}
 FAILURES = {
     "Stale": SizewrightError(Reason.PROMETHEUS_UNREACHABLE, "no reply"),
     "Ready": NoAdviceError(Reason.PODS_UNAVAILABLE, "0 of 2 pods are ready"),
@@ -48,6 +49,7 @@ def advice(
     cpu="250m",
     limits=None,
     present=None,
+    owners=(),
     replicas=None,
     target=None,
     hpa=None,
@@ -56,7 +58,7 @@ def advice(
 ):
     """Stale is a failed run after this advice, and Ready a verdict of no advice before any."""
     api_version, _, kind = kind.rpartition("/")
-    today = {key: parse_amounts(value) for key, value in (present or {}).items()}
+    today = {key: parse_amounts(value) for key, value in (PRESENT if present is None else present).items()}
     members = [
         *(Container(one, Role.SIDECAR, **today) for one in sidecars),
         *(Container(one, **today) for one in containers),
@@ -64,6 +66,7 @@ def advice(
     workload = Workload(
         TargetRef(api_version=api_version, kind=kind, namespace=namespace, name=name),
         replicas=2,
+        owners=tuple(owners),
         template=PodShape(tuple(members)),
         template_path=("spec", "jobTemplate", "spec", "template") if kind == "CronJob" else ("spec", "template"),
         autoscaler=hpa and replace(autoscaler(80, 2, 50), name=hpa),

@@ -52,7 +52,7 @@ def test_only_the_value_changes(tmp_path, save):
         ),
         (["  resources: {}"], [f"  resources: {NEW}"]),
         (["  resources: {requests: {}}"], [f"  resources: {NEW}"]),
-        (["  resources: {requests: {memory: 1Gi}}"], [f"  resources: {NEW}"]),
+        (["  resources: {requests: {memory: 256Mi}}"], [f"  resources: {NEW}"]),
         (["  resources:  # none", "  image: x"], [f"  resources: {NEW}  # none", "  image: x"]),
         (["  resources: null"], [f"  resources: {NEW}"]),
     ],

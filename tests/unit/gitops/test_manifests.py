@@ -90,6 +90,6 @@ def test_a_cron_job_is_patched_in_its_job_template(tmp_path):
 def test_a_cron_job_is_edited_in_place(tmp_path):
     (tmp_path / "job.yaml").write_text(CRON_JOB)
 
-    export([cron_job()], "--edit", tmp_path)
+    export([cron_job(present={"requests": {"cpu": "900m", "memory": "1Gi"}})], "--edit", tmp_path)
 
     assert (tmp_path / "job.yaml").read_text() == CRON_JOB.replace("900m", "250m").replace("1Gi", "256Mi")

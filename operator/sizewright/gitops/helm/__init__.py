@@ -1,0 +1,1 @@
+"""Internal: changes to the values of Helm charts."""

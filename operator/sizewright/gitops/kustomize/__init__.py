@@ -1,0 +1,1 @@
+"""Internal: changes to Kustomize overlays."""

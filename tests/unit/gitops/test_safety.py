@@ -1,0 +1,117 @@
+"""What an export must not do to a repository when nobody looks."""
+
+import json
+
+import pytest
+import yaml
+
+from sizewright.api.owners import Manager, Owner
+from sizewright.base.errors import SizewrightError
+from sizewright.gitops import updates
+from tests.integration.export.repositories import SAVED_AS, deployment, snapshot, write
+from tests.unit.gitops.advice import advice, export
+
+OPERATOR = Owner(manager=Manager.OPERATOR, kind="Cluster", name="db", namespace="shop")
+
+
+@pytest.mark.parametrize("later", [[advice(Ready="False")], [advice(Stale="True")], []])
+def test_a_merged_patch_outlasts_a_run_without_advice(tmp_path, later):
+    others = [advice("api"), advice("zoo")] if later else []
+    export([advice(hpa="web", target=60, sidecars=["proxy"]), *others], "--to", tmp_path)
+    before = snapshot(tmp_path)
+
+    export([*later, *others], "--to", tmp_path)
+
+    assert snapshot(tmp_path) == before
+
+
+def test_an_incomplete_file_removes_no_patch(tmp_path):
+    export([advice(), advice("api")], "--to", tmp_path / "sized")
+    before = snapshot(tmp_path / "sized")
+    (tmp_path / "part.json").write_text(json.dumps({"kind": "List", "items": [], "incomplete": True}))
+
+    export([advice("api")], "--from", tmp_path / "part.json", "--to", tmp_path / "sized")
+
+    assert snapshot(tmp_path / "sized") == before
+
+
+def test_a_component_leaves_out_what_an_operator_makes(tmp_path):
+    assert "made from Cluster shop/db" in export([advice(owners=[OPERATOR])], "--to", tmp_path).stderr
+    assert set(snapshot(tmp_path)) == {"kustomization.yaml"}
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ({"requests": {"cpu": "1", "memory": "12Gi"}}, "is 12Gi in Git, but was 256Mi"),
+        ({"requests": {"cpu": "1"}, "limits": {"memory": "200Mi"}}, "request of 256Mi above its limit of 200Mi"),
+    ],
+)
+def test_a_hotfix_is_not_overwritten(tmp_path, written, said):
+    manifest = deployment()
+    manifest["spec"]["template"]["spec"]["containers"][0]["resources"] = written
+    write(tmp_path, {"web.yaml": manifest})
+    before = snapshot(tmp_path)
+
+    assert said in export([advice()], "--edit", tmp_path).stderr
+    assert snapshot(tmp_path) == before
+
+
+def test_all_files_are_written_or_none(tmp_path, monkeypatch):
+    write(tmp_path, {"a.yaml": deployment("a"), "b.yaml": deployment("b")})
+    before, replace_file = snapshot(tmp_path), updates.replace_file
+
+    def full_disk(path, content):
+        if path.name == "b.yaml":
+            raise OSError(28, "No space left on device")
+        replace_file(path, content)
+
+    monkeypatch.setattr(updates, "replace_file", full_disk)
+    with pytest.raises(SizewrightError, match="No space left"):
+        export([advice("a"), advice("b")], "--edit", tmp_path)
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("recommendations", [[advice()], []])
+def test_strict_fails_where_nothing_was_found(tmp_path, recommendations):
+    with pytest.raises(SizewrightError, match="--strict"):
+        export(recommendations, "--edit", tmp_path, "--check", "--strict")
+
+
+def test_odd_files_are_passed_over_or_edited(tmp_path):
+    head = yaml.safe_dump(deployment(containers=()), sort_keys=False).replace(" []", "")
+    text = f"{head}\t# note\n      - name: app\t# why\n        args: [\n          a,\n        ]\n"
+    write(tmp_path, {"other.yaml": "a: !!bool x\n", "web.yaml": text})
+
+    export([advice()], "--edit", tmp_path, "--strict")
+
+    assert (
+        (tmp_path / "web.yaml").read_text()
+        == f"{text}        resources:\n          requests:\n            cpu: 250m\n            memory: 256Mi\n"
+    )
+
+
+@pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
+def test_a_comment_shows_the_block_of_an_operators_resource(tmp_path, save):
+    block = "  resources:\n    requests: {cpu: '1', memory: 256Mi}\n"
+    text = (
+        f"apiVersion: x.io/v1\nkind: Cluster\nmetadata: {{name: db}}\nspec:\n  # sizewright: "
+        f"shop/Deployment/web/app\n{block}"
+    )
+    write(tmp_path, {"db.yaml": text}, save)
+
+    result = export([advice(owners=[OPERATOR]), advice("api", owners=[OPERATOR])], "--edit", tmp_path)
+
+    assert (tmp_path / "db.yaml").read_bytes() == save(text.replace("'1'", "'250m'"))
+    assert "put `# sizewright: shop/Deployment/api/app` above" in result.stderr
+
+
+def test_a_summary_fits_a_pull_request():
+    many = [advice(f"web-{n}", monthly=n) for n in range(600)] + [advice("late", Stale="True")]
+
+    markdown = export(many, "--summary", "-").stdout
+
+    assert len(markdown) <= 65_000
+    assert markdown.splitlines()[4].startswith("| Deployment shop/web-599 | app cpu 1 | app cpu 250m | 599.00 |")
+    assert "- Deployment shop/late: stale" in markdown
+    assert "There is no room here" in markdown
