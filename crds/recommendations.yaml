@@ -471,6 +471,54 @@ spec:
                     - name
                     - settings
                     type: object
+                  owners:
+                    description: What the workload is made from, the nearest first.
+                    items:
+                      description: An object or a release that the workload is made from.
+                      properties:
+                        manager:
+                          description: What makes the workload from it.
+                          enum:
+                          - Operator
+                          - Helm
+                          - Flux
+                          - ArgoCD
+                          type: string
+                        kind:
+                          description: Its kind; Release for a Helm release.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                        namespace:
+                          description: Its namespace, where the workload's metadata shows it.
+                          type: string
+                        chart:
+                          description: 'For a Helm release: the chart''s name and version, where a label shows them.'
+                          type: string
+                      required:
+                      - manager
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                  template:
+                    description: Set where another object holds the pod template.
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      recommendedInfo:
+                        description: The proposed requests and limits, as a JSON strategic-merge patch of that Deployment.
+                        type: string
+                      currentInfo:
+                        description: The patch that undoes them.
+                        type: string
+                    required:
+                    - name
+                    - recommendedInfo
+                    - currentInfo
+                    type: object
                   history:
                     description: The history that the advice rests on.
                     properties:
