@@ -17,6 +17,10 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [patch]
+  # For the VPAs that name sizewright as their recommender.
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers/status]
+    verbs: [patch]
   # For `adoptionType: Auto`.
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]

@@ -1,4 +1,4 @@
-# To analyse another kind, create a ClusterRole with the label below that grants `list` on it,
+# To analyse another kind, create a ClusterRole with the label below that grants `list` and `watch` on it,
 # and `patch` if it should get annotations.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

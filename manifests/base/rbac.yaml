@@ -20,7 +20,7 @@ rules:
     verbs: [list]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
-    verbs: [list]
+    verbs: [list, watch]
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
     verbs: [list]
@@ -28,18 +28,19 @@ rules:
   - apiGroups: ["*"]
     resources: ["*/scale"]
     verbs: [get]
+  # With `watch`, applied advice is noticed between runs without listing everything again.
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
-    verbs: [list]
+    verbs: [list, watch]
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
-    verbs: [list]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [replicationcontrollers]
-    verbs: [list]
+    verbs: [list, watch]
   - apiGroups: [argoproj.io]
     resources: [rollouts]
-    verbs: [list]
+    verbs: [list, watch]
   # A Namespace's annotations set keys, and a claim's access mode says whether pods can be added.
   - apiGroups: [""]
     resources: [namespaces]
@@ -56,7 +57,7 @@ rules:
     verbs: [list]
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
-    verbs: [list]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

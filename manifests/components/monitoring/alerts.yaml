@@ -6,8 +6,15 @@ metadata:
 spec:
   groups:
     - name: sizewright
-      # All are warnings: without the operator, advice ages but no workload suffers.
       rules:
+        - alert: SizewrightRegressed
+          expr: max by (namespace, owner_kind, owner_name) (sizewright_workload_regressed) > 0
+          labels: {severity: critical}
+          annotations:
+            summary: >-
+              {{ $labels.owner_kind }} {{ $labels.namespace }}/{{ $labels.owner_name }} has been worse since advice was
+              applied. `sizewright verify` gives the figures, and `sizewright export --revert` the way back.
+        # The rest are warnings: without the operator, advice ages but no workload suffers.
         - alert: SizewrightDown
           expr: max by (namespace) (up{job="sizewright"}) == 0 or absent(up{job="sizewright"})
           for: 15m

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from sizewright.api.conditions import Conditions
+from sizewright.api.follow_up import TotalRealised
 from sizewright.api.objects import API_VERSION, ApiModel, Metadata, TargetRef, Time
 from sizewright.api.selectors import LabelSelector
 from sizewright.api.totals import NodeEstimate, TotalSaving
@@ -79,6 +80,8 @@ class Counts(ApiModel):
     """Those with advice from this run."""
     unsafe: int | None = None
     """Those with advice, from any run, that is not safe to apply."""
+    regressed: int | None = None
+    """Those that have been worse since advice was applied."""
     no_advice: int = 0
     """Those that were analysed and got no advice."""
     failed: int = 0
@@ -125,6 +128,8 @@ class AnalyticsStatus(ApiModel):
     """What its advice that is safe to apply would save."""
     unsafe_saving: TotalSaving | None = None
     """What the rest of its advice would save."""
+    realised: TotalRealised | None = None
+    """What its advice that was applied has saved."""
     nodes: NodeEstimate | None = None
     """For an Analytics that reaches all namespaces: the nodes that its advice would free, or need."""
     conditions: Conditions | None = None

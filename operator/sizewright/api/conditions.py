@@ -30,6 +30,8 @@ class ConditionType(StrEnum):
     ADMISSIBLE = "Admissible"
     SCHEDULABLE = "Schedulable"
     SAFE_TO_APPLY = "SafeToApply"
+    REGRESSED = "Regressed"
+    FEEDS_VPA = "FeedsVpa"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,8 @@ class Flaw(NamedTuple):
 
 
 _FLAWS = (
+    # The advice then holds the fix, so it stays safe.
+    Flaw(ConditionType.REGRESSED, "True", "regressed", None, 200),
     Flaw(ConditionType.STALE, "True", "stale", Reason.STALE, 10),
     Flaw(ConditionType.READY, "False", "not ready", Reason.NO_ADVICE),
     Flaw(ConditionType.ADMISSIBLE, "False", "not admissible", Reason.NOT_ADMISSIBLE, 60),

@@ -18,6 +18,7 @@ def analytics_crd() -> Json:
         _column("Advised", ".status.counts.ready", "integer"),
         *_ready_columns(),
         _column("Monthly saving", ".status.saving.monthly", "number"),
+        _column("Saved so far", ".status.realised.total", "number"),
         _column("Last run", ".status.lastUpdateTime", "date"),
         _column("Message", _condition("Ready", "message"), wide=True),
     ]
@@ -33,6 +34,7 @@ def recommendation_crd() -> Json:
         _column("Advice", ".status.summary"),
         *_ready_columns(),
         _column("Safe", _condition("SafeToApply", "status")),
+        _column("Regressed", _condition("Regressed", "status")),
         _column("Stale", _condition("Stale", "status")),
         _column("Why", _condition("SafeToApply", "reason"), wide=True),
         _column("Low confidence", _condition("LowConfidence", "status"), wide=True),

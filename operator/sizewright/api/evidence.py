@@ -152,8 +152,19 @@ class AutoscalerEvidence(ApiModel):
     """Its greatest count."""
     metrics: list[Json] | None = None
     """Its targets on CPU and memory."""
+    other_metrics: int | None = None
+    """How many other metrics it has."""
     triggers: list[Trigger] | None = None
     """The triggers of a ScaledObject, in their order."""
+
+
+class VpaEvidence(ApiModel):
+    """A VerticalPodAutoscaler that takes its recommendation from Sizewright, and acts on it."""
+
+    name: str
+    """Its name."""
+    resources: dict[str, list[str]]
+    """By container, the resources that it sets. Their present values are those of the pods, and no patch has them."""
 
 
 class ResizeEvidence(ApiModel):
@@ -206,6 +217,8 @@ class Evidence(ApiModel):
     """What the workload is made from, the nearest first."""
     template: TemplateSource | None = None
     """Set where another object holds the pod template."""
+    vpa: VpaEvidence | None = None
+    """Set where a VerticalPodAutoscaler applies the advice to the pods."""
     history: HistoryEvidence | None = None
     """The history that the advice rests on."""
     containers: list[ContainerEvidence] | None = None

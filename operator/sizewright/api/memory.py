@@ -1,5 +1,6 @@
 """What one run leaves for the next. It is stored apart from the evidence, and outlives every verdict."""
 
+from sizewright.api.follow_up import FollowUp
 from sizewright.api.objects import ApiModel, Time
 from sizewright.api.proposal import Setting
 
@@ -71,6 +72,8 @@ class Memory(ApiModel):
     """OOM kills, by container."""
     seen_kills: list[SeenKill] | None = None
     """Kills that no advice has taken into account yet."""
+    follow_up: FollowUp | None = None
+    """The changes that were applied, and what they led to."""
 
     def of(self, setting: str, container_name: str | None = None) -> Held | None:
         return next(

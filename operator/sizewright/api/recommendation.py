@@ -1,6 +1,6 @@
 """The Recommendation resource."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
@@ -11,10 +11,21 @@ from pydantic import Field
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, find, flaws, is_true, stamp
 from sizewright.api.evidence import Evidence
+from sizewright.api.follow_up import AppliedChange, FollowUp, Realised, TotalRealised
 from sizewright.api.memory import Memory
-from sizewright.api.objects import ANALYTICS_NAME_LABEL, API_VERSION, ApiModel, Json, Metadata, TargetRef, Time, shorten
+from sizewright.api.objects import (
+    ANALYTICS_NAME_LABEL,
+    API_VERSION,
+    ApiModel,
+    Json,
+    Metadata,
+    TargetRef,
+    Time,
+    changed,
+    shorten,
+)
 from sizewright.api.proposal import Proposal
-from sizewright.api.totals import NodeEstimate, Saving, TotalSaving
+from sizewright.api.totals import NodeEstimate, Saving, TotalSaving, common_currency
 from sizewright.base.errors import Reason, SizewrightError, describe_errors
 
 # Of several pieces of advice for one workload, the first counts. The greatest saving would hide a need for more.
@@ -67,6 +78,10 @@ class RecommendationStatus(ApiModel):
     """The advice in structured form."""
     evidence: Evidence | None = None
     """How the advice came about."""
+    applied: AppliedChange | None = None
+    """The last change that brought our advice into the workload."""
+    realised: Realised | None = None
+    """What applied advice has saved. evidence.saving is the saving that is still open."""
     memory: Memory | None = None
     """What later runs need to know. It stays when there is no advice."""
     conditions: Conditions | None = None
@@ -106,6 +121,14 @@ class Recommendation(ApiModel):
         return self.verdict.status == "True"
 
     @property
+    def is_regressed(self) -> bool:
+        return is_true(self.status.conditions, ConditionType.REGRESSED)
+
+    @property
+    def follow_up(self) -> FollowUp:
+        return (self.status.memory.follow_up if self.status.memory else None) or FollowUp()
+
+    @property
     def saving(self) -> Saving | None:
         return self.status.evidence.saving if self.status.evidence and self.status.recommended_value else None
 
@@ -143,27 +166,58 @@ def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommen
     return [list(group) for _, group in groupby(ordered, key=lambda one: one.spec.target_ref.identity)]
 
 
-def total_saving(recommendations: Iterable[Recommendation]) -> TotalSaving | None:
-    savings = [one.saving for one in recommendations if one.saving]
+def _total_saving(each: Iterable[TotalSaving | None]) -> TotalSaving | None:
+    savings = list(filter(None, each))
     if not savings:
         return None
-    cpu, memory = sum(one.cpu_cores for one in savings), sum(one.memory_gib for one in savings)
-    return TotalSaving(cpu_cores=cpu, memory_gib=memory, monthly=round(sum(one.monthly for one in savings), 2))
+    return TotalSaving(
+        cpu_cores=sum(one.cpu_cores for one in savings),
+        memory_gib=sum(one.memory_gib for one in savings),
+        monthly=round(sum(one.monthly for one in savings), 2),
+        currency=common_currency(one.currency for one in savings),
+    )
+
+
+def _total_realised(groups: Iterable[Sequence[Recommendation]]) -> TotalRealised | None:
+    """Every Recommendation of a workload sees the same change, so the one that has followed it longest counts."""
+    followed = ([one.status.realised for one in group if one.status.realised] for group in groups)
+    counted = [min(each, key=lambda one: one.since) for each in followed if each]
+    if not counted:
+        return None
+    return TotalRealised(
+        total=round(sum(one.total for one in counted), 2),
+        monthly=round(sum(one.monthly for one in counted), 2),
+        cpu_core_hours=sum(one.cpu_core_hours for one in counted),
+        memory_gib_hours=sum(one.memory_gib_hours for one in counted),
+        currency=common_currency(one.currency for one in counted),
+    )
 
 
 class Totals(NamedTuple):
-    """Advice that is not safe is counted apart, since nobody should plan on its saving."""
+    """Each workload counts once. Advice that is not safe is counted apart, since nobody should plan on its saving."""
 
     saving: TotalSaving | None
     unsafe_saving: TotalSaving | None
     unsafe: int
+    realised: TotalRealised | None
+    regressed: int
 
     @classmethod
-    def of(cls, recommendations: Iterable[Recommendation]) -> Self:
-        advised = [(one, one.is_safe) for one in recommendations if one.status.recommended_value]
+    def of(
+        cls, recommendations: Iterable[Recommendation], written: Mapping[TargetRef, TotalSaving | None] | None = None
+    ) -> Self:
+        """`written` has the savings of an export, which may take only one form of the advice."""
+        groups = by_workload(recommendations)
+        advised = [
+            ((written or {}).get(first.spec.target_ref, first.saving), first.is_safe)
+            for first, *_ in groups
+            if first.status.recommended_value
+        ]
         unsafe = [one for one, is_safe in advised if not is_safe]
-        saving, apart = total_saving(one for one, is_safe in advised if is_safe), total_saving(unsafe)
-        return cls(saving or (apart and TotalSaving(cpu_cores=0, memory_gib=0, monthly=0)), apart, len(unsafe))
+        saving, apart = _total_saving(one for one, is_safe in advised if is_safe), _total_saving(unsafe)
+        nothing = apart and changed(apart, cpu_cores=0, memory_gib=0, monthly=0)
+        regressed = sum(any(one.is_regressed for one in group) for group in groups)
+        return cls(saving or nothing, apart, len(unsafe), _total_realised(groups), regressed)
 
 
 @dataclass(frozen=True)

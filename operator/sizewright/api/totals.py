@@ -1,12 +1,23 @@
 """What advice would free or need: requests, money and nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pydantic import Field
 
 from sizewright.api.objects import ApiModel, Figure
 
 NAME_LIMIT = 20
+HOURS_A_MONTH = 730
+
+
+def money(amount: float, currency: str | None) -> str:
+    return f"{amount:z,.2f}{f' {currency}' if currency else ''}"
+
+
+def common_currency(currencies: Iterable[str | None]) -> str | None:
+    """A sum over several currencies must not pass for one of them."""
+    distinct = set(currencies)
+    return "in mixed currencies" if len(distinct) > 1 else next(iter(distinct), None)
 
 
 class TotalSaving(ApiModel):
@@ -18,9 +29,11 @@ class TotalSaving(ApiModel):
     """GiB of memory."""
     monthly: Figure
     """Money in 730 hours, at the keys cpu-price and mem-price."""
+    currency: str | None = None
+    """The key currency."""
 
     def describe(self) -> str:
-        return f"{self.cpu_cores:,.2f} cores, {self.memory_gib:,.2f} GiB, {self.monthly:,.2f} a month"
+        return f"{self.cpu_cores:,.2f} cores, {self.memory_gib:,.2f} GiB, {money(self.monthly, self.currency)} a month"
 
 
 class Saving(TotalSaving):
@@ -36,6 +49,13 @@ class Saving(TotalSaving):
     """The price of a core for an hour."""
     mem_price: Figure
     """The price of a GiB for an hour."""
+    as_fixed_count: TotalSaving | None = None
+    """Set where the advice offers a new autoscaler and a count. The figures above are then those of the autoscaler."""
+
+    def describe(self) -> str:
+        if (fixed := self.as_fixed_count) is None:
+            return super().describe()
+        return f"{super().describe()} with the autoscaler ({money(fixed.monthly, fixed.currency)} with the count)"
 
 
 class SchedulingEvidence(ApiModel):

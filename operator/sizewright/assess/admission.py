@@ -49,7 +49,7 @@ def _conflicts(workload: Workload, advice: Advice, policies: Policies) -> Iterat
             message = f"PodDisruptionBudget {budget.name} allows no disruption at any count, so drains hang; loosen it"
             yield Violation(Reason.DISRUPTION_BUDGET, message)
     for vpa in policies.vpas:
-        if vpa.is_active and vpa.target == workload.key:
+        if vpa.is_active and vpa.target == workload.key and vpa != workload.vpa:
             controlled = {resource for one in workload.shape.running for resource in vpa.policy(one.name).resources}
             if both := controlled & autoscaled_resources(workload, advice):
                 cause = (

@@ -19,6 +19,7 @@ def resize_verdict(present: PodShape, proposed: PodShape) -> ResizeEvidence:
     pairs = zip(present.containers, proposed.containers, strict=True)
     for is_barred, cause in (
         (before != after, "The QoS class changes"),
+        (any(one.role is Role.INIT for one, _ in changes), "An init container changes"),
         (has_pod_level_resources(present), "Pods with pod-level resources cannot be resized"),
         (any(old.limits.keys() - new.limits.keys() for old, new in pairs), "A running pod cannot lose a limit"),
     ):

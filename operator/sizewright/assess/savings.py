@@ -3,59 +3,59 @@
 import math
 
 from sizewright.api.hpa_metrics import cpu_target
-from sizewright.api.totals import Saving
+from sizewright.api.totals import HOURS_A_MONTH, Saving, TotalSaving
 from sizewright.assess.scaling import Demand
-from sizewright.base.units import CPU, GIB, HOUR, MEMORY, SIZED, to_usage
+from sizewright.base.units import GIB, HOUR, MEMORY, SIZED, to_usage
 from sizewright.domain.advice import Advice, Case
-from sizewright.domain.history import Series, between, count, highest, pooled
+from sizewright.domain.history import Series, count, highest, pooled
 from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
-
-_HOURS_A_MONTH = 730
+from sizewright.domain.pods import pod_requests
 
 
 def saving(case: Case, advice: Advice) -> Saving | None:
     workload, keys = case.workload, case.config.common
-    cpu = list(between(pod_cpu(workload, case.history), case.now - LOAD_WINDOW_SECONDS + 1, math.inf).values())
+    recent = case.history.between(case.now - LOAD_WINDOW_SECONDS + 1, math.inf)
+    cpu = list(pod_cpu(workload, recent).values())
     # Memory's coarse steps would make a job of minutes look like one of an hour.
     pods = cpu or ([] if workload.is_batch else _pod_memory(case))
     if not pods:
         return None
-    running = count(pods)
+    running, hpa = count(pods), workload.autoscaler
     counts = pooled([running])
-    pod_seconds = float(counts.sum()) * running.step
-    # For a job or a workload scaled to zero, a step without samples is idle time; otherwise it is a gap in the record.
-    idles = workload.is_batch or workload.replicas == 0
-    before = pod_seconds / _observed_seconds(case, running) if idles else float(counts.mean())
-    after = before
-    if advice.replicas is not None and workload.autoscaler is None:
+    idles = case.idles_by_design or workload.replicas == 0 or (hpa and not hpa.min_replicas)
+    duty = min(1, len(counts) * running.step / _observed_seconds(case, running)) if idles else 1
+    before = after = float(counts.mean())
+    fixed = None
+    if advice.replicas is not None and hpa is None:
         # The patch replaces today's count, whatever ran earlier in the week.
         before, after = workload.replicas or 0, advice.replicas
-    elif cpu and advice.autoscaler and cpu_target(advice.autoscaler.metrics):
-        demand, hpa = (
-            Demand(case, case.history.between(case.now - LOAD_WINDOW_SECONDS + 1, math.inf), cpu),
-            workload.autoscaler,
-        )
+        fixed = _priced(case, advice, before * duty, after * duty)
+    is_scaled = bool(cpu and advice.autoscaler and cpu_target(advice.autoscaler.metrics))
+    if is_scaled and advice.autoscaler:
+        demand = Demand(case, recent, cpu)
         after = demand.under(advice.autoscaler, advice.shape).average_replicas
         # Advice on requests keeps the autoscaler, so only what the new targets change is counted.
         if hpa and not advice.evidence.replicas:
             after *= before / demand.under(hpa, workload.shape).average_replicas
-        elif idles or (hpa and not hpa.min_replicas):
-            before = pod_seconds / _observed_seconds(case, running)
-            after *= before / float(counts.mean())
-    freed = {
-        r: to_usage(r, workload.shape.reserved(r)) * before - to_usage(r, advice.shape.reserved(r)) * after
-        for r in SIZED
-    }
     return Saving(
-        cpu_cores=freed[CPU],
-        memory_gib=freed[MEMORY] / GIB,
-        monthly=round((freed[CPU] * keys.cpu_price + freed[MEMORY] / GIB * keys.mem_price) * _HOURS_A_MONTH, 2),
-        replica_hours=pod_seconds / HOUR,
-        average_replicas=before,
-        proposed_average_replicas=after,
+        **dict(_priced(case, advice, before * duty, after * duty)),
+        replica_hours=float(counts.sum()) * running.step / HOUR,
+        average_replicas=before * duty,
+        proposed_average_replicas=after * duty,
         cpu_price=keys.cpu_price,
         mem_price=keys.mem_price,
+        as_fixed_count=fixed if is_scaled else None,
     )
+
+
+def _priced(case: Case, advice: Advice, pods_before: float, pods_after: float) -> TotalSaving:
+    """By what the scheduler sets aside, which an init container may decide."""
+    keys, old, new = case.config.common, pod_requests(case.workload.shape), pod_requests(advice.shape)
+    cores, memory = (
+        to_usage(one, old.get(one, 0)) * pods_before - to_usage(one, new.get(one, 0)) * pods_after for one in SIZED
+    )
+    monthly = round((cores * keys.cpu_price + memory / GIB * keys.mem_price) * HOURS_A_MONTH, 2)
+    return TotalSaving(cpu_cores=cores, memory_gib=memory / GIB, monthly=monthly, currency=keys.currency)
 
 
 def _observed_seconds(case: Case, running: Series) -> int:

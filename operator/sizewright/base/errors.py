@@ -98,6 +98,24 @@ class Reason(StrEnum):
     UNEVEN_NODES = "UnevenNodes"
     COUNT_IS_BOUND = "CountIsBound"
 
+    # Regressed
+    OOM_KILLS = "OOMKills"
+    RESTARTS = "Restarts"
+    PENDING_PODS = "PendingPods"
+    THROTTLING = "Throttling"
+    CPU_ABOVE_REQUEST = "CpuAboveRequest"
+    MEMORY_ABOVE_REQUEST = "MemoryAboveRequest"
+    AT_MAX_REPLICAS = "AtMaxReplicas"
+    WATCHING = "Watching"
+    HEALTHY = "Healthy"
+    REVERTED = "Reverted"
+
+    # FeedsVpa
+    FED = "Fed"
+    NOT_SAFE = "NotSafe"
+    NOTHING_TO_FEED = "NothingToFeed"
+    FED_BY_ANOTHER = "FedByAnother"
+
     # Stale and Adopted
     CRD_NOT_INSTALLED = "CrdNotInstalled"
     FOREIGN_AUTOSCALER = "ForeignAutoscaler"

@@ -56,6 +56,9 @@ class ExportOptions:
     unsafe: Annotated[bool, typer.Option("--include-unsafe", help="Also take advice that is not safe to apply.")] = (
         False
     )
+    revert: Annotated[
+        bool, typer.Option("--revert", help="Write the earlier values of the workloads that have regressed.")
+    ] = False
     diff: Annotated[bool, typer.Option("--diff", help="Print the changes, and make none.")] = False
     check: Annotated[
         bool, typer.Option("--check", help=f"Change nothing; exit with {OUT_OF_DATE} if a file would change.")
@@ -81,6 +84,7 @@ class ExportOptions:
         for wrong, message in (
             (self.to and self.edit, "give --to or --edit, not both"),
             (not (self.to or self.edit or self.summary), "give --to DIR, --edit DIR or --summary FILE"),
+            (self.revert and self.autoscaler, "--revert adds no objects, so it takes no --autoscaler"),
             (self.edit and self.autoscaler, "--edit adds no objects; write new autoscalers with --to"),
             ((self.diff or self.check) and not (self.to or self.edit), "--diff and --check need --to or --edit"),
             (self.edit and not self.edit.exists(), f"--edit: {self.edit} does not exist"),
@@ -103,20 +107,24 @@ def export(
     *, options: ExportOptions, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions
 ) -> None:
     """Write the advice as files for Git: a Kustomize component, or edits to your own manifests."""
-    from sizewright.gitops.plan import Choice, make_plan
-    from sizewright.gitops.summary import summarize
+    from sizewright.gitops.plan import Choice, make_plan, revert_plan
+    from sizewright.gitops.summary import summarize, summarize_revert
     from sizewright.gitops.updates import Update, write_all
 
     options.validate()
-    results = source.load(wanted, kube, prom)
-    plan = make_plan(
-        results.recommendations,
-        Choice(
-            autoscaler=options.autoscaler,
-            min_saving=options.min_saving,
-            low_confidence=options.low_confidence,
-            unsafe=options.unsafe,
-        ),
+    results = source.recorded(wanted, kube) if options.revert else source.load(wanted, kube, prom)
+    plan = (
+        revert_plan(results.recommendations)
+        if options.revert
+        else make_plan(
+            results.recommendations,
+            Choice(
+                autoscaler=options.autoscaler,
+                min_saving=options.min_saving,
+                low_confidence=options.low_confidence,
+                unsafe=options.unsafe,
+            ),
+        )
     )
     with progress_bar() as bar:
         task = bar.add_task("Building", total=None)
@@ -129,7 +137,11 @@ def export(
     for line in (*(f"Left out {one.ref}: {one.why}" for one in plan.left_out), *plan.notes):
         _say(line)
     # The summary is one of the files, so that a failure to write it leaves the others as they were.
-    summary = [Update(options.summary, None, summarize(plan).encode())] if options.summary else []
+    summary = (
+        [Update(options.summary, None, (summarize_revert if options.revert else summarize)(plan).encode())]
+        if options.summary
+        else []
+    )
     write_all([*([] if preview else updates), *(one for one in summary if str(one.path) != "-")])
     for update in updates:
         if options.diff:

@@ -20,6 +20,7 @@ from sizewright.cli.export import export
 from sizewright.cli.operate import run
 from sizewright.cli.recommend import recommend
 from sizewright.cli.report import report
+from sizewright.cli.verify import verify
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
@@ -95,5 +96,5 @@ def complete_for_kubectl() -> None:
     print(*(one for one in candidates if one.startswith(typed)), _NO_FILES if candidates else _FILES, sep="\n")
 
 
-for command in (run, recommend, explain, export, report, doctor):
+for command in (run, recommend, explain, export, verify, report, doctor):
     app.command()(with_groups(command))

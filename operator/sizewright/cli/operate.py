@@ -26,6 +26,9 @@ def run(
         AdoptionType, setting("--adoption-type", "For new Recommendations.")
     ] = _USUAL.adoption_type,
     workers: Annotated[int, setting("--workers", "Analytics that run at once.", min=1)] = _USUAL.workers,
+    follow_seconds: Annotated[
+        int, setting("--follow-seconds", "How often to look for applied advice between runs; 0 is never.", min=0)
+    ] = _USUAL.follow_seconds,
     cache_mib: Annotated[int, setting("--cache-mib", "Memory for history that later runs reuse.", min=0)] = 256,
     leader_elect: Annotated[bool, setting("--leader-elect", "Run Analytics only while holding a Lease.")] = False,
     leader_elect_namespace: Annotated[
@@ -58,6 +61,7 @@ def run(
         shard_selector=shard_selector,
         adoption_type=adoption_type,
         workers=workers,
+        follow_seconds=follow_seconds,
         leader_elect=leader_elect,
         leader_elect_namespace=leader_elect_namespace,
         health_address=health_address,

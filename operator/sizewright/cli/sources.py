@@ -37,6 +37,10 @@ class SourceOptions:
         str | None, typer.Option("--analytics", help="Only the advice of the Analytics of this name.")
     ] = None
 
+    def recorded(self, wanted: AnalyticsOptions, kube: KubeOptions) -> RecommendationList:
+        """For what only earlier runs can know, so never a fresh analysis."""
+        return replace(self, stored=True).load(wanted, kube, PromOptions())
+
     def load(
         self, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions, narrow: Narrow = list
     ) -> RecommendationList:

@@ -82,9 +82,13 @@ class CommonKeys(Keys):
     max_step: v.MaxStep = _key("off", tuple(Setting))
     """The largest cut of a request or a count at a time, such as `30%`."""
     cpu_price: v.Ratio = _key("0.03", reach=Reach.RULE)
-    """The price of a core for an hour, in any currency."""
+    """The price of a core for an hour."""
     mem_price: v.Ratio = _key("0.004", reach=Reach.RULE)
     """The price of a GiB for an hour."""
+    currency: v.Currency | None = _key(None, reach=Reach.RULE)
+    """A label for the money, such as `EUR`. Nothing is converted."""
+    cool_down: v.Span = _key("7d")
+    """After a [revert](after-the-merge.md#the-way-back), how long the cut is not proposed again."""
 
 
 class ReplicaKeys(Keys):

@@ -1,6 +1,7 @@
 """The kinds of value that configuration keys take."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
@@ -153,6 +154,12 @@ def _budget(text: str) -> float:
     raise ValueError("expected a share of the time from 0% to 20%, such as 0.1%")
 
 
+def _currency(text: str) -> str:
+    if not 0 < len(text) <= 8 or not all(one.isalpha() or unicodedata.category(one) == "Sc" for one in text):
+        raise ValueError("expected up to 8 letters or currency signs, such as EUR or $")
+    return text
+
+
 def _globs(text: str) -> tuple[str, ...]:
     if not all(map(_CONTAINER_GLOB.fullmatch, _words(text))):
         raise ValueError("expected container names or globs, such as istio-proxy,log-*")
@@ -184,4 +191,5 @@ Resources = Annotated[tuple[str, ...], _parser(_resources, takes_list=True)]
 Globs = Annotated[tuple[str, ...], _parser(_globs, takes_list=True)]
 
 TimeZone = Annotated[str, _parser(_time_zone)]
+Currency = Annotated[str, _parser(_currency)]
 TimeShare = Annotated[float, _parser(_budget)]

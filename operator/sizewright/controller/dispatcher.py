@@ -37,10 +37,12 @@ class _Tracked:
     not_before: float = 0
     # The newest version that was seen, without its long list of Recommendations.
     rule: Rule | None = None
-    # A run that the status does not call for, since a Recommendation was deleted or its adoption type edited.
+    # A run that the status does not call for, since a Recommendation or its workload has changed.
     needs_repair: bool = False
     repaired_at: float = 0
     ended_at: float = 0
+    # A long run is followed by as long a pause, however many merges ask for another.
+    rests_until: float = 0
 
 
 class Dispatcher:
@@ -124,7 +126,8 @@ class Dispatcher:
         """They are spaced out, so that deleting Recommendations in a loop cannot keep a worker busy."""
         now = self._clock()
         for key, tracked in self._tracked.items():
-            if key in self._running or tracked.rule is None or now - tracked.repaired_at < _REPAIR_PAUSE_SECONDS:
+            is_resting = now < max(tracked.repaired_at + _REPAIR_PAUSE_SECONDS, tracked.rests_until)
+            if key in self._running or tracked.rule is None or is_resting:
                 continue
             status = tracked.rule.status
             is_retried = status.consecutive_failures and not status.retry_selectors
@@ -166,7 +169,7 @@ class Dispatcher:
             if self._stopping or not self._is_leader() or self._tracked.get(key) is not tracked:
                 raise CancelledError
 
-        after, failed = None, False
+        after, failed, started_at = None, False, self._clock()
         repair, tracked.needs_repair = tracked.needs_repair, False
         try:
             after = self._reconciler.reconcile(*key, checkpoint, repair=repair)
@@ -178,6 +181,7 @@ class Dispatcher:
         with self._changed:
             self._running.discard(key)
             tracked.ended_at = self._clock()
+            tracked.rests_until = 2 * tracked.ended_at - started_at if repair else tracked.rests_until
             if failed:
                 tracked.failures += 1
                 tracked.needs_repair = repair

@@ -5,6 +5,8 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.follow_up import FollowUp
 from sizewright.api.objects import Json, TargetRef
 from sizewright.base.units import parse_quantity
 
@@ -16,6 +18,8 @@ class Summary:
     replicas: int | None
     # Container, resource, and cores or bytes.
     requests: tuple[tuple[str, str, float], ...]
+    type: AnalyticsType = AnalyticsType.RESOURCE
+    follow_up: FollowUp | None = None
 
 
 # The namespace and the UID of an Analytics.
@@ -33,7 +37,10 @@ def owner_of(raw: Json) -> tuple[Owner, str] | None:
 def summarize(raw: Json) -> Summary:
     status = raw.get("status") or {}
     proposal = status.get("proposal") or {}
+    follow_up = (status.get("memory") or {}).get("followUp")
     return Summary(
+        type=AnalyticsType(raw["spec"]["type"]),
+        follow_up=FollowUp.model_validate(follow_up) if follow_up else None,
         target=TargetRef.model_validate(raw["spec"]["targetRef"]),
         is_stale=any((one["type"], one["status"]) == ("Stale", "True") for one in status.get("conditions") or ()),
         replicas=proposal.get("replicas"),

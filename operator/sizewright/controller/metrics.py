@@ -33,6 +33,9 @@ _OF_ANALYTICS = {
     "sizewright_saving_monthly": "Money that the safe advice would save in a month.",
     "sizewright_unsafe_recommendations": "Recommendations with advice that is not safe to apply.",
     "sizewright_unsafe_saving_monthly": "Money that those would save in a month.",
+    "sizewright_regressed_recommendations": "Workloads that have been worse since advice was applied.",
+    "sizewright_realised_saving": "Money that applied advice has saved so far.",
+    "sizewright_realised_saving_monthly": "Money that applied advice saves in a month.",
 }
 
 
@@ -102,6 +105,12 @@ class Metrics(Collector):
                 *((saving.cpu_cores, saving.memory_gib * GIB, saving.monthly) if saving else [None] * 3),
                 (status.counts.unsafe or 0) if status.counts else None,
                 status.unsafe_saving.monthly if status.unsafe_saving else None,
+                (status.counts.regressed or 0) if status.counts else None,
+                *(
+                    (status.realised.total, status.realised.monthly)
+                    if status.realised
+                    else [0 if status.counts else None] * 2
+                ),
             )
             for gauge, value in zip(gauges, values, strict=True):
                 if value is not None:
@@ -112,19 +121,26 @@ class Metrics(Collector):
         """Where two Analytics cover a workload, the last by name counts."""
         replicas: dict[tuple[str, ...], float] = {}
         requests: dict[tuple[str, ...], float] = {}
+        regressed: dict[tuple[str, ...], float] = {}
         for one in sorted(rules, key=lambda one: one.key):
             for summary in self._inventory.of(one.owner_key).values():
                 ref = summary.target
                 labels = (ref.api_version, ref.kind, ref.namespace, ref.name)
+                if summary.follow_up and summary.follow_up.ours:
+                    regressed[labels] = max(regressed.get(labels, 0), bool(summary.follow_up.regressed))
                 replicas |= {labels: summary.replicas} if summary.replicas is not None else {}
                 requests |= {(*labels, container, resource): value for container, resource, value in summary.requests}
-        for kind, about, extra, values in (
-            ("replicas", "The proposed replica count.", (), replicas),
-            ("resource", "The proposed request, in cores or bytes.", ("container", "resource"), requests),
+        for name, about, extra, values in (
+            ("sizewright_workload_regressed", "Whether it has been worse since advice was applied.", (), regressed),
+            ("crane_analysis_replicas_recommendation", "The proposed replica count.", (), replicas),
+            (
+                "crane_analysis_resource_recommendation",
+                "The proposed request, in cores or bytes.",
+                ("container", "resource"),
+                requests,
+            ),
         ):
-            gauge = GaugeMetricFamily(
-                f"crane_analysis_{kind}_recommendation", about, labels=(*_WORKLOAD_LABELS, *extra)
-            )
+            gauge = GaugeMetricFamily(name, about, labels=(*_WORKLOAD_LABELS, *extra))
             for key, value in values.items():
                 gauge.add_metric(key, value)
             yield gauge

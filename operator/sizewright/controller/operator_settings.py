@@ -13,6 +13,7 @@ class OperatorSettings:
     shard_selector: str = ""
     adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
     workers: int = 4
+    follow_seconds: int = 60
     leader_elect: bool = False
     leader_elect_namespace: str | None = None
     health_address: str = "127.0.0.1:8081"

@@ -15,6 +15,7 @@ from sizewright.controller.inventory import Inventory
 from sizewright.controller.metrics import Metrics
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.reconcile import Reconciler
+from sizewright.controller.sentinel import Sentinel
 from sizewright.controller.status import Ending
 from sizewright.controller.watch import Watch
 from sizewright.domain.rule import Rule
@@ -67,7 +68,28 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
         while not watch.stop.wait(_DEFAULTS_POLL_SECONDS):
             services.defaults.current()
 
-    for part in (dispatcher.run, watch.sweep, supervise, reload_defaults, *([election.run] if election else [])):
+    def follow() -> None:
+        sentinel = Sentinel(
+            services, settings.watch_namespace, inventory, dispatcher.rules, dispatcher.repair, time.time
+        )
+        while not watch.stop.wait(settings.follow_seconds or None):
+            try:
+                if is_leader():
+                    sentinel.look()
+            except Exception as error:
+                # The runs find the same, only later.
+                logger.warning(
+                    "Cannot look for applied advice: %s", error, exc_info=not isinstance(error, SizewrightError)
+                )
+
+    for part in (
+        dispatcher.run,
+        watch.sweep,
+        supervise,
+        reload_defaults,
+        follow,
+        *([election.run] if election else []),
+    ):
         _start(part, watch.stop)
     logger.info("Reading history from %s", services.prom.url)
     for warning in services.defaults.current().unknown_keys:

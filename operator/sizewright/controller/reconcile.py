@@ -117,9 +117,5 @@ class Reconciler:
         logger.log(logging.WARNING if warning else logging.INFO, "%s/%s: %s", *after.key, message)
         if written or is_edited(before) or is_requested(before) or was is None or was.reason != ready.reason:
             reason = Reason.UNKNOWN_KEY if ending.unknown_keys and not ending.errors else ready.reason
-            try:
-                store.post_event(
-                    self.services.kube, after, warning=warning, reason=reason, message=message, now=self.clock()
-                )
-            except KubeError as error:
-                logger.warning("Cannot post an Event: %s", error)
+            kube, now = self.services.kube, self.clock()
+            store.post_event(kube, after.kind, after.metadata, warning=warning, reason=reason, message=message, now=now)

@@ -1,25 +1,32 @@
 """Stores the Recommendations of a run, with as few writes as possible, and prunes those whose target is gone."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from sizewright.api.conditions import ConditionType, stamp
+from sizewright.api.conditions import ConditionType, find, stamp
 from sizewright.api.objects import changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationStatus
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.units import DAY
 from sizewright.controller.adoption import Autoscalers, adopt
 from sizewright.controller.due import is_edited
+from sizewright.controller.vpa_feed import feed_vpa
 from sizewright.domain.rule import Rule
+from sizewright.domain.tunables import describe_change
 from sizewright.engine.render import failed_status
 from sizewright.engine.run import Draft, Run
 from sizewright.kube import store
 from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.cluster_view import ClusterView
 
+logger = logging.getLogger(__name__)
+
 _THREADS = 4
+_DRIFTING: Any = {"held": {"__all__": {"lower_bound", "upper_bound"}}, "follow_up": {"realised"}}
 # Their messages hold counts and names from the cluster, which do not drift as measured figures do.
 _EXACT_MESSAGES = (Reason.TOO_FEW_REPLICAS, Reason.PODS_UNAVAILABLE, Reason.MISSING_REQUESTS)
 
@@ -97,12 +104,29 @@ class Writer:
             wanted, failure = self._adopt(cluster, autoscalers, draft, before)
             if before and not self._differs(wanted, before):
                 return Stored(wanted, before.metadata.uid, failure)
-            return Stored(wanted, self._write(wanted, before), failure, written=True)
+            uid = self._write(wanted, before)
+            self._announce(changed(wanted, metadata=changed(wanted.metadata, uid=uid)), before)
+            return Stored(wanted, uid, failure, written=True)
         except KubeError as error:
             # With the API server away, the other writes would only fail as slowly.
             if error.status == 0:
                 raise
             return Stored(draft.recommendation, before.metadata.uid if before else None, error)
+
+    def _announce(self, stored: Recommendation, before: Recommendation | None) -> None:
+        def post(reason: str, message: str, *, warning: bool) -> None:
+            message, kind, metadata = f"{stored.spec.target_ref}: {message}", stored.kind, stored.metadata
+            store.post_event(
+                self._client, kind, metadata, warning=warning, reason=reason, message=message, now=self._now
+            )
+
+        applied, earlier = stored.status.applied, before.status.applied if before else None
+        if applied and applied.to != (earlier and earlier.to):
+            post("Applied", describe_change(applied), warning=False)
+        regressed = find(stored.status.conditions, ConditionType.REGRESSED)
+        if regressed and stored.is_regressed and not (before and before.is_regressed):
+            logger.warning("%s has regressed. %s", stored.spec.target_ref, regressed.message)
+            post(ConditionType.REGRESSED, regressed.message, warning=True)
 
     def _adopt(
         self, cluster: ClusterView, autoscalers: Autoscalers, draft: Draft, before: Recommendation | None
@@ -115,6 +139,11 @@ class Writer:
             finding, failure = adopt(cluster, autoscalers, draft, before)
             others = [one for one in wanted.status.conditions or () if one.type != ConditionType.ADOPTED]
             conditions = others + stamp([finding] if finding else [], earlier.conditions, now=self._now)
+        if not failure or wanted.is_regressed:
+            fed, refusal = feed_vpa(cluster, draft.workload, wanted, self._rule.reach, now=self._now)
+            others = [one for one in conditions or () if one.type != ConditionType.FEEDS_VPA]
+            conditions = others + stamp([fed] if fed else [], earlier.conditions, now=self._now)
+            failure = failure or refusal
         # After a failure the retry will adopt, and must still know what was adopted before.
         observed = (earlier.observed_adoption_type if failure else None) or wanted.spec.adoption_type
         return changed(
@@ -171,7 +200,7 @@ def _essence(status: RecommendationStatus) -> object:
         status.recommended_value,
         status.recommended_info,
         status.current_info,
-        status.memory and status.memory.model_dump(exclude={"held": {"__all__": {"lower_bound", "upper_bound"}}}),
+        status.memory and status.memory.model_dump(exclude=_DRIFTING),
         proposal and proposal.model_dump(exclude={"containers"}),
         proposal
         and [(one.container_name, one.target, one.limits, one.removed_limits) for one in proposal.containers or ()],

@@ -15,6 +15,7 @@ from sizewright.base.errors import SizewrightError
 from sizewright.base.units import Amounts
 from sizewright.config.layers import Config
 from sizewright.domain.cluster import Node
+from sizewright.domain.duty import runs_part_time
 from sizewright.domain.history import History, Series
 from sizewright.domain.pods import Container, PodShape
 from sizewright.domain.policies import Policies
@@ -39,6 +40,11 @@ class Case:
     @property
     def is_guarded(self) -> bool:
         return self.config.common.guards
+
+    @property
+    def idles_by_design(self) -> bool:
+        """Whether a time without samples is one without pods, and no gap in the record."""
+        return self.workload.is_batch or runs_part_time(self.workload, self.history)
 
     def as_of(self, moment: int) -> "Case":
         """What was known then. The memory is left out, since it has seen what came later."""
@@ -102,6 +108,8 @@ class Sizing:
     is_trend_established: bool = False
     # Demand is hidden, by an OOM kill or throttling, so the dead band may not hold back a rise.
     is_urgent: bool = False
+    # It takes back a cut that did harm, which is wanted even in an incident.
+    undoes_cut: bool = False
     # The rule of the cluster that moved the request or the limit.
     bound_by: str = ""
 

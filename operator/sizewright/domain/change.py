@@ -6,15 +6,18 @@ from typing import Any, NamedTuple, Self
 
 import orjson
 
+from sizewright.api.evidence import Evidence
+from sizewright.api.hpa_metrics import resource_target
 from sizewright.api.objects import Json, TargetRef
 from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.paths import Named, Steps, leaves, patch_of
-from sizewright.base.units import CPU, MEMORY, format_amount, parse_quantity
+from sizewright.base.units import CPU, MEMORY, SIZED, format_amount, parse_quantity
 from sizewright.domain.advice import Advice, ContainerAdvice
 from sizewright.domain.pods import ObjectKey, Role
-from sizewright.domain.workload import HPA, Workload, is_own_window
+from sizewright.domain.tunables import NONE, Tunable, count_in, metrics_with, way_back
+from sizewright.domain.workload import HPA, SCALED_OBJECT, Workload, is_own_window
 
 # Where each setting of a container lies under its `resources`.
 RESOURCE_FIELDS = {
@@ -110,6 +113,39 @@ class Change:
         return change.with_autoscaler(ObjectKey(present.kind or HPA, present.name), spec, before)
 
     @classmethod
+    def reverting(cls, recommendation: Recommendation) -> Self:
+        """Back to the values from before a regression. Those that a VPA sets go back through that VPA."""
+        evidence, follow_up = recommendation.status.evidence or Evidence(), recommendation.follow_up
+        change, back, present = cls.stored(recommendation), way_back(follow_up), follow_up.values
+        key, entries = ObjectKey(change.ref.kind, change.ref.name), []
+        sidecars = {one.container_name for one in evidence.containers or () if one.origin == "initContainers"}
+        by_vpa = evidence.vpa.resources if evidence.vpa else {}
+        for name, text in back.items():
+            kind, resource, container = tunable = Tunable.parse(name)
+            if tunable.is_of_container and resource in SIZED and resource not in by_vpa.get(container, ()):
+                if text != NONE and tunable.amount(text) is None:
+                    raise InputError(Reason.INVALID_FILE, f"{recommendation.metadata.name}: {name} was {text[:40]!r}")
+                place = ContainerRef(container, container in sidecars), SETTING_AT[kind, resource]
+                entries.append(Entry(key, *place, present.get(name), None if text == NONE else text))
+        if (replicas := count_in(back, Setting.REPLICAS)) and (running := count_in(present, Setting.REPLICAS)):
+            entries.append(Entry(key, None, Setting.REPLICAS, running, replicas))
+        change = replace(change, entries=tuple(entries))
+        if not (hpa := evidence.autoscaler) or all(Tunable.parse(name).is_of_container for name in back):
+            return change
+        today: Json = {one: count_in(present, one) for one in (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS)}
+        least, most = (count_in(back, one) or count or 0 for one, count in today.items())
+        today[Setting.METRICS] = list(metrics_with(hpa.metrics or (), present))
+        spec: Json = {
+            Setting.MIN_REPLICAS: least,
+            Setting.MAX_REPLICAS: max(least, most),
+            Setting.METRICS: list(metrics_with(today[Setting.METRICS], back)),
+        }
+        if hpa.kind != SCALED_OBJECT and (proposal := recommendation.status.proposal) and proposal.effective_hpa:
+            # A patch replaces the whole list, and the evidence has only the targets on CPU and memory.
+            spec[Setting.METRICS] += [one for one in proposal.effective_hpa.metrics if not resource_target(one)]
+        return change.with_autoscaler(ObjectKey(hpa.kind or HPA, hpa.name), spec, today)
+
+    @classmethod
     def from_patch(cls, ref: TargetRef, patch: Json, undo: Json | None = None) -> Self:
         """Raises ValueError, TypeError or KeyError for a patch of anything but replicas, requests and limits."""
         change, before, entries = cls(ref), dict(leaves(undo or {})), []
@@ -194,10 +230,13 @@ def _container_entries(workload: Workload, advice: ContainerAdvice) -> Iterator[
     if declared is None:
         return
     container = ContainerRef(declared.name, declared.role is not Role.APP)
+    by_vpa = workload.set_by_vpa(declared.name)
     # A limit that stays as it is has no place in the patch: it may come from a LimitRange.
     limits = {name: limit for name, limit in advice.limits.items() if limit != advice.present.limits.get(name)}
     for kind, new, old in (("requests", advice.requests, declared.requests), ("limits", limits, declared.limits)):
         for resource, amount in new.items():
+            if resource in by_vpa:
+                continue
             present = format_amount(resource, old[resource]) if resource in old else None
             yield Entry(workload.key, container, SETTING_AT[kind, resource], present, format_amount(resource, amount))
 

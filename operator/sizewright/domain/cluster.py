@@ -10,7 +10,8 @@ from sizewright.base.units import Amounts
 from sizewright.domain.constraints import Constraints, Taint
 from sizewright.domain.podnames import parent_name
 from sizewright.domain.pods import ObjectKey, Pod, PodShape
-from sizewright.domain.policies import Budget, Vpa
+from sizewright.domain.policies import Budget
+from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Autoscaler
 
 _PARENT_KINDS = {"ReplicaSet": "Deployment", "Job": "CronJob"}

@@ -50,6 +50,7 @@ class Container:
     sized_by_limit: str | None = None
     # The resources whose resizePolicy is RestartContainer.
     restarts_on_resize: tuple[str, ...] = ()
+    image: str = ""
 
     def request(self, resource: str) -> int | None:
         """A limit with no request sets the request."""
@@ -107,6 +108,10 @@ class Pod:
     node: str = ""
     # From its creation to Ready, where it has never restarted.
     startup_seconds: float | None = None
+    # By container, where there were any.
+    restarts: Mapping[str, int] = field(default_factory=dict)
+    # The scheduler has found no node for it.
+    is_unschedulable: bool = False
 
 
 def pod_requests(shape: PodShape) -> dict[str, int]:

@@ -1,13 +1,14 @@
 """What a namespace demands of its pods."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from sizewright.api.selectors import Requirement
-from sizewright.base.units import CPU, SIZED, Amounts
+from sizewright.base.units import CPU, Amounts
 from sizewright.domain.constraints import Selector, selects
-from sizewright.domain.pods import Container, ObjectKey, PodShape, qos_class
+from sizewright.domain.pods import Container, PodShape, qos_class
+from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Workload, scaled_count
 
 
@@ -42,44 +43,6 @@ class Budget:
     selector: Selector | None
     min_available: int | str | None
     max_unavailable: int | str | None
-
-
-@dataclass(frozen=True, slots=True)
-class VpaPolicy:
-    resources: tuple[str, ...] = SIZED
-    min_allowed: Amounts = field(default_factory=dict)
-    max_allowed: Amounts = field(default_factory=dict)
-    scales_limits: bool = True
-
-
-@dataclass(frozen=True, slots=True)
-class Vpa:
-    name: str
-    target: ObjectKey
-    # In any mode but Off.
-    is_active: bool
-    is_ours: bool = False
-    # Both by container; `*` is the policy for the rest.
-    recommended: Mapping[str, Amounts] = field(default_factory=dict)
-    policies: Mapping[str, VpaPolicy] = field(default_factory=dict)
-
-    def policy(self, container_name: str) -> VpaPolicy:
-        return self.policies.get(container_name) or self.policies.get("*") or VpaPolicy()
-
-    def recreate(self, container: Container) -> Container:
-        """The size that an evicted container comes back with."""
-        policy, requests, limits = self.policy(container.name), dict(container.requests), dict(container.limits)
-        for resource, target in self.recommended.get(container.name, {}).items():
-            if not self.is_active or resource not in policy.resources:
-                continue
-            target = min(max(target, policy.min_allowed.get(resource, 0)), policy.max_allowed.get(resource, 2**63))
-            if limit := limits.get(resource):
-                if policy.scales_limits:
-                    limits[resource] = limit * target // (container.request(resource) or limit)
-                else:
-                    target = min(target, limit)
-            requests[resource] = target
-        return replace(container, requests=requests, limits=limits)
 
 
 @dataclass

@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Literal
 
 from sizewright.api.evidence import Trigger
-from sizewright.api.hpa_metrics import cpu_target, describe_autoscaler
+from sizewright.api.hpa_metrics import cpu_target, describe_autoscaler, resource_targets
 from sizewright.api.objects import Json, TargetRef
 from sizewright.api.owners import Owner
 from sizewright.api.selectors import LabelSelector
-from sizewright.base.units import CPU
+from sizewright.base.units import CPU, SIZED
 from sizewright.domain.constraints import Constraints
 from sizewright.domain.pods import Container, ObjectKey, Pod, PodShape, Role
+from sizewright.domain.vpa import Vpa
 
 
 def scaled_count(value: int | str, total: int, *, round_up: bool = True) -> int:
@@ -84,6 +85,10 @@ class Workload:
     owners: tuple[Owner, ...] = ()
     # The Deployment that holds the pod template, for a Rollout with workloadRef.
     template_from: str | None = None
+    # The last edit of its spec, where the API server has recorded one.
+    edited_at: float | None = None
+    # For advice on requests alone: a VPA that takes its recommendation from Sizewright.
+    vpa: Vpa | None = None
     # Why a custom resource could not be read as a workload.
     defect: str | None = None
 
@@ -143,6 +148,17 @@ class Workload:
                 replace(declared, requests=requests, limits={**container.limits, **defaults.limits, **declared.limits})
             )
         return replace(self.template, containers=tuple(containers), overhead=live.overhead)
+
+    def fed(self, container_name: str) -> tuple[str, ...]:
+        """The resources of a container that the VPA is given. It knows no init container, and must not fight an HPA."""
+        declared = (self.template or self.shape).container(container_name)
+        if self.vpa is None or declared is None or declared.role is not Role.APP:
+            return ()
+        scaled = {one.resource for one in resource_targets(self.autoscaler.metrics if self.autoscaler else ())}
+        return tuple(one for one in SIZED if one in self.vpa.policy(container_name).resources and one not in scaled)
+
+    def set_by_vpa(self, container_name: str) -> tuple[str, ...]:
+        return self.fed(container_name) if self.vpa and self.vpa.is_active else ()
 
     def declares(self, container_name: str) -> bool:
         """False for an injected container, which a patch of the workload cannot reach."""

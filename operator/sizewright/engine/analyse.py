@@ -23,10 +23,12 @@ from sizewright.domain.history import History
 from sizewright.engine.fetch import check_size, fetch_histories
 from sizewright.engine.selection import Target
 from sizewright.guards.false_samples import without_false_samples
+from sizewright.guards.setbacks import counts_clear_of_setbacks
 from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.reader import Reader
 from sizewright.recommenders.coverage import check_cluster
 from sizewright.recommenders.registry import RECOMMENDERS
+from sizewright.recommenders.requests.init_containers import with_init_containers
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +51,11 @@ class Job(NamedTuple):
 
 def advise(type_: AnalyticsType, case: Case, stored: RecommendationStatus | None = None) -> Advice:
     check_cluster(case.history)
-    case, decide = without_false_samples(case), RECOMMENDERS[type_].advise
+    case = without_false_samples(case)
+
+    def decide(case: Case) -> Advice:
+        return counts_clear_of_setbacks(case, with_init_containers(case, RECOMMENDERS[type_].advise(case)))
+
     advice = with_replay(case, decide(case)).noting(*_remarks(case))
     kept = still_valid(case, advice, stored) if stored else None
     tested, drawn = (kept.backtest, kept.chart) if kept else (backtest(case, advice, decide), chart(case, advice))
@@ -104,7 +110,7 @@ class Analyser:
             except NoAdviceError as verdict:
                 outcomes[job.case.workload.ref.identity] = verdict
         progress(len(outcomes), len(jobs))
-        work = [(batch, signals) for signals, alike in eligible.items() for batch in _batches(alike)]
+        work = [(batch, signals) for signals, alike in eligible.items() for batch in batches(alike)]
         # One thread more than there are queries in flight keeps Prometheus busy while a reply is analysed.
         pool = ThreadPoolExecutor(self._reader.client.settings.concurrency + 1, thread_name_prefix="batch")
         try:
@@ -137,7 +143,7 @@ class Analyser:
             return SizewrightError(Reason.INTERNAL_ERROR, f"the analysis failed: {error!r}")
 
 
-def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+def batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
     batch: list[Job] = []
     series = 0
     for job in jobs:

@@ -10,6 +10,7 @@ from sizewright.api.memory import Held, Kill, Memory, SeenKill, Window
 from sizewright.api.objects import changed
 from sizewright.api.proposal import Proposal, Setting
 from sizewright.api.recommendation import RecommendationStatus
+from sizewright.assess.follow_up.changes import with_proposal
 from sizewright.base.units import MEMORY, parse_amounts, to_datetime
 from sizewright.config.layers import Config
 from sizewright.config.values import MAX_HISTORY_SECONDS
@@ -61,10 +62,12 @@ def remember(
             else case.now - case.config.longest_window(MEMORY)
         )
     ]
+    follow_up = case.memory.follow_up
     memory = Memory(
         held=[one for one in held.values() if one.container_name not in gone] or None,
         kills=[one for name, one in kills.items() if name not in gone and one.at.timestamp() > since] or None,
         windows=list(windows) or None if status else case.memory.windows,
+        follow_up=follow_up and with_proposal(follow_up, status.proposal if status else None),
         seen_kills=seen[-_MOST_SEEN_KILLS:] or None,
     )
     return memory if memory.to_json() else None

@@ -7,7 +7,8 @@ import orjson
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import ConditionType, Finding, amend, stamp
-from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence
+from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence, VpaEvidence
+from sizewright.api.follow_up import FollowUp
 from sizewright.api.hpa_metrics import resource_targets
 from sizewright.api.objects import changed
 from sizewright.api.owners import TemplateSource
@@ -23,6 +24,7 @@ from sizewright.api.proposal import (
     recommended_parts,
 )
 from sizewright.api.recommendation import RecommendationStatus, safe_to_apply
+from sizewright.assess.follow_up.regression import regressed_finding
 from sizewright.assess.proposal_replay import assurance
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import Reason, SizewrightError
@@ -50,10 +52,19 @@ def render_status(
 ) -> RecommendationStatus:
     if isinstance(outcome, Advice):
         status = _with_verdict(_advised_status(type_, case, outcome, previous), previous, case.now)
-        windows = outcome.autoscaler.windows if outcome.autoscaler else ()
-        return changed(status, memory=remember(type_, case, previous, status, windows))
-    status = failed_status(outcome, previous, now=case.now, withdraws=_is_withdrawn(case, outcome, previous))
-    return changed(status, memory=remember(type_, case, previous, None))
+        memory = remember(type_, case, previous, status, outcome.autoscaler.windows if outcome.autoscaler else ())
+    else:
+        status = failed_status(outcome, previous, now=case.now, withdraws=_is_withdrawn(case, outcome, previous))
+        memory = remember(type_, case, previous, None)
+    follow_up = case.memory.follow_up or FollowUp()
+    regressed = stamp(filter(None, [regressed_finding(follow_up, case.now)]), previous.conditions, now=case.now)
+    return changed(
+        status,
+        memory=memory,
+        applied=follow_up.ours[-1] if follow_up.ours else None,
+        realised=follow_up.realised,
+        conditions=[*(one for one in status.conditions or () if one.type != ConditionType.REGRESSED), *regressed],
+    )
 
 
 def _is_withdrawn(case: Case, error: SizewrightError, previous: RecommendationStatus) -> bool:
@@ -121,8 +132,10 @@ def failed_status(
 def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
     hpa = workload.autoscaler
     notes = [*(note for container in advice.containers for note in container.notes), *(advice.evidence.notes or ())]
+    by_vpa = {one.name: list(fed) for one in workload.shape.running if (fed := workload.set_by_vpa(one.name))}
     return changed(
         advice.evidence,
+        vpa=VpaEvidence(name=workload.vpa.name, resources=by_vpa) if workload.vpa and by_vpa else None,
         config_hash=config.digest,
         keys=list(config.in_force) or None,
         owners=list(workload.owners) or None,
@@ -141,6 +154,7 @@ def _autoscaler_evidence(hpa: Autoscaler) -> AutoscalerEvidence:
         min_replicas=hpa.min_replicas,
         max_replicas=hpa.max_replicas,
         metrics=[target.to_metric() for target in resource_targets(hpa.metrics)],
+        other_metrics=len(hpa.metrics) - len(resource_targets(hpa.metrics)) or None,
         triggers=list(hpa.triggers) or None,
     )
 

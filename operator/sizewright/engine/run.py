@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sizewright.api.analytics import AnalyticsType
@@ -19,8 +19,10 @@ from sizewright.domain.cluster import Node
 from sizewright.domain.history import History
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
+from sizewright.domain.served_vpa import under_vpa
 from sizewright.domain.workload import Workload
 from sizewright.engine.analyse import Analyser, Job, Outcome
+from sizewright.engine.follow import follow
 from sizewright.engine.remember import recall
 from sizewright.engine.render import render_status
 from sizewright.engine.selection import Selection, Target, build_targets, select
@@ -109,13 +111,15 @@ def run_rule(rule: Rule, services: Services, options: RunOptions) -> Run:
             recorded, outage = {}, error
         targets = build_targets(workloads, surroundings, policies, recorded)
     for type_ in rule.recommenders:
-        with run.stage("analyse"):
+        with run.stage("follow"):
             jobs = list(
                 _jobs(rule, type_, targets, configs[type_], policies, cluster.nodes if targets else {}, options)
             )
+            jobs = follow(jobs, None if outage else reader)
+        with run.stage("analyse"):
             outcomes = Analyser(type_, reader, outage).analyse(jobs, options.progress)
         with run.stage("check"):
-            pairs = ((target.workload, outcomes[target.workload.ref.identity]) for target in targets)
+            pairs = ((job.case.workload, outcomes[job.case.workload.ref.identity]) for job in jobs)
             if advised := [(workload, one) for workload, one in pairs if isinstance(one, Advice) and not one.is_empty]:
                 options.checkpoint()
                 judged, nodes = fit_cluster(advised, policies, cluster.snapshot(), rule.reach)
@@ -149,6 +153,8 @@ def _jobs(
     for target in targets:
         workload, ref = target.workload, target.workload.ref
         config, around = configs.of(ref), policies[ref.namespace]
+        if type_ is AnalyticsType.RESOURCE and around.vpas:
+            target = replace(target, workload=(workload := under_vpa(workload, around.vpas)))
         fault = NoAdviceError(Reason.INVALID_WORKLOAD, workload.defect) if workload.defect else None
         try:
             config = configs.annotated(ref, around.annotations or {}, workload.annotations)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Protocol
 
-from sizewright.api.objects import Json, TargetRef
+from sizewright.api.objects import Json, TargetRef, changed
 from sizewright.api.owners import Owner
+from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.totals import TotalSaving
 from sizewright.domain.change import Change
 from sizewright.domain.workload import HPA
 from sizewright.gitops.updates import Update
@@ -17,10 +19,20 @@ class Export:
     change: Change
     # The manifest of a new one.
     autoscaler: Json | None = None
+    is_revert: bool = False
 
     @property
     def ref(self) -> TargetRef:
         return self.change.ref
+
+    @property
+    def saving(self) -> TotalSaving | None:
+        """Of what is written, which is either the count or the autoscaler."""
+        saving = None if self.is_revert else self.advice.saving
+        sets_count = any(one.field is Setting.REPLICAS for one in self.change.entries)
+        if saving and saving.as_fixed_count:
+            return saving.as_fixed_count if sets_count else changed(saving, as_fixed_count=None)
+        return saving
 
     @property
     def owners(self) -> list[Owner]:
@@ -43,11 +55,13 @@ class Plan:
     exports: list[Export] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # What a revert has nothing to do with.
+    untouched: list[Recommendation] = field(default_factory=list)
 
     def namesakes(self) -> set[tuple[str, str]]:
         """The kinds and names that occur in several namespaces, so that a manifest without one could be either."""
         homes: dict[tuple[str, str], set[str]] = {}
-        for advice in (*(one.advice for one in self.exports), *(one.advice for one in self.left_out)):
+        for advice in (*(one.advice for one in self.exports), *(one.advice for one in self.left_out), *self.untouched):
             ref, evidence = advice.spec.target_ref, advice.status.evidence
             homes.setdefault((ref.kind, ref.name), set()).add(ref.namespace)
             if evidence and evidence.autoscaler:

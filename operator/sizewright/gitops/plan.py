@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import ConditionType, find
-from sizewright.api.evidence import NAMESPACE_UNREAD
+from sizewright.api.evidence import NAMESPACE_UNREAD, Evidence
+from sizewright.api.hpa_metrics import resource_target
 from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
 from sizewright.api.recommendation import Recommendation, by_workload
 from sizewright.base.errors import InputError, Reason
+from sizewright.base.units import MEMORY
 from sizewright.domain.change import Change
+from sizewright.domain.tunables import NONE, Tunable, container_values, is_cut, proposed_values, way_back
 from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import KINDS, PLAIN_HPA_REFUSAL, autoscaler_manifest, why_unchangeable
 from sizewright.gitops.exports import Export, LeftOut, Plan
@@ -34,11 +37,11 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
     for group in filter(None, groups):
         advice = _choose(group, plan)
         export = _export(advice, choice.autoscaler, plan)
-        monthly = advice.saving.monthly if advice.saving else 0
+        monthly = export.saving.monthly if export.saving else 0
         is_plain = export.autoscaler and export.autoscaler["kind"] == HPA and "crons" in export.autoscaler["spec"]
         if why := PLAIN_HPA_REFUSAL if is_plain else why_unchangeable(advice, export.change):
             plan.left_out.append(LeftOut(advice, why))
-        elif min_saving is not None and monthly < min_saving:
+        elif min_saving is not None and monthly < min_saving and not _is_a_fix(advice):
             plan.left_out.append(
                 LeftOut(advice, f"saves {monthly:,.2f} a month, under --min-saving {min_saving:g}", is_unplaced=False)
             )
@@ -57,6 +60,48 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
                 )
             )
     return plan
+
+
+def revert_plan(recommendations: Sequence[Recommendation]) -> Plan:
+    """The earlier values need no verdict: the workload has run with them."""
+    plan = Plan()
+    for group in by_workload(recommendations):
+        if (advice := next((one for one in group if one.is_regressed), None)) is None:
+            plan.untouched += group[:1]
+            continue
+        change, evidence = Change.reverting(advice), advice.status.evidence or Evidence()
+        others = [one for one in change.autoscaler_spec.get("metrics", ()) if not resource_target(one)]
+        if why := why_unchangeable(advice, change):
+            plan.left_out.append(LeftOut(advice, why))
+        elif change.autoscaler and evidence.autoscaler and len(others) < (evidence.autoscaler.other_metrics or 0):
+            back = ", ".join(f"{name} {text}" for name, text in way_back(advice.follow_up).items())
+            plan.left_out.append(
+                LeftOut(advice, f"its HPA has metrics that the advice does not hold; set {back} by hand")
+            )
+        elif change.entries:
+            plan.exports.append(Export(advice, change, is_revert=True))
+        elif evidence.vpa:
+            plan.left_out.append(
+                LeftOut(advice, f"VPA {evidence.vpa.name} is given the earlier values", is_unplaced=False)
+            )
+        else:
+            plan.left_out.append(LeftOut(advice, "its Recommendation holds no earlier value that a patch can set"))
+    return plan
+
+
+def _is_a_fix(advice: Recommendation) -> bool:
+    """It costs money by its nature."""
+    evidence, proposed = advice.status.evidence or Evidence(), proposed_values(advice.status.proposal or Proposal())
+    killed = [one for one in evidence.containers or () if one.memory and one.memory.oom_killed_at]
+    present = {
+        name: text
+        for one in killed
+        for name, text in container_values(one.container_name, one.requests, one.limits).items()
+    }
+    names = (str(Tunable(kind, MEMORY, one.container_name)) for one in killed for kind in ("requests", "limits"))
+    return advice.is_regressed or any(
+        is_cut(name, proposed[name], present.get(name, NONE)) for name in names if name in proposed
+    )
 
 
 def _objection(one: Recommendation, choice: Choice) -> str | None:
@@ -119,6 +164,8 @@ def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: Plan) -> 
 
 def _why_empty(advice: Recommendation) -> str:
     proposal = advice.status.proposal or Proposal()
+    if advice.status.evidence and advice.status.evidence.vpa:
+        return f"VPA {advice.status.evidence.vpa.name} applies it to the pods"
     if proposal.effective_hpa:
         return "the advice is a new autoscaler, which needs --to with --autoscaler hpa, ehpa or keda"
     if proposal.containers:

@@ -5,7 +5,10 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
+from sizewright.api.conditions import ConditionType, find
 from sizewright.api.recommendation import Totals
+from sizewright.api.totals import money
+from sizewright.domain.tunables import way_back
 from sizewright.gitops.exports import Export, Plan
 from sizewright.views.rows import Row, change_rows, remarks, replay_rows
 from sizewright.views.terminal import printable
@@ -17,8 +20,20 @@ _FRAME = 1000
 _LONGEST_CELL = 300
 
 
+def summarize_revert(plan: Plan) -> str:
+    lines = ["## Taking back right-sizing that did harm", ""]
+    rows = ["| Workload | Goes back to | Why |", "| --- | --- | --- |"] if plan.exports else []
+    for one in plan.exports:
+        back = "<br>".join(_text(f"{name} {text}") for name, text in way_back(one.advice.follow_up).items())
+        why = find(one.advice.status.conditions, ConditionType.REGRESSED)
+        rows.append(f"| {_text(str(one.ref))} | {back} | {_text(why.message if why else '')} |")
+    rows += ["", f"Workloads: {len(plan.exports)} reverted, {len(plan.left_out)} left out.", ""]
+    rows += [f"- {_text(_brief(f'{one.ref}: {one.why}'))}" for one in plan.left_out]
+    return "\n".join([*lines, *_fitting(rows, _MOST_CHARACTERS - _FRAME, "lines")]) + "\n"
+
+
 def summarize(plan: Plan) -> str:
-    exports = sorted(plan.exports, key=lambda one: -one.advice.saving.monthly if one.advice.saving else 0)
+    exports = sorted(plan.exports, key=lambda one: -one.saving.monthly if one.saving else 0)
     head = ["## Right-sizing", ""]
     if exports:
         head += [
@@ -26,7 +41,7 @@ def summarize(plan: Plan) -> str:
             "| --- | --- | --- | ---: | --- |",
         ]
     counts = ["", f"Workloads: {len(plan.exports)} exported, {len(plan.left_out)} left out."]
-    totals = Totals.of(one.advice for one in plan.exports)
+    totals = Totals.of((one.advice for one in plan.exports), {one.ref: one.saving for one in plan.exports})
     if totals.saving:
         counts += ["", f"**Saving: {totals.saving.describe()}.** Negative figures are a cost."]
     if totals.unsafe:
@@ -64,15 +79,15 @@ def _overview(export: Export) -> str:
         for side in ("present", "proposed")
     )
     why = ("" if advice.is_safe else "**Not safe.** ") + _text(_brief(advice.verdict.message))
-    saving = f"{advice.saving.monthly:,.2f}" if advice.saving else ""
+    saving = _text(money(export.saving.monthly, export.saving.currency)) if export.saving else ""
     return f"| {_text(str(export.ref))} | {present} | {proposed or 'no change'} | {saving} | {why} |"
 
 
 def _section(export: Export) -> list[str]:
     advice, evidence = export.advice, export.advice.status.evidence
     lines = ["", f"### {_text(str(export.ref))}"]
-    if advice.saving:
-        lines += ["", f"Saving: {advice.saving.describe()}."]
+    if export.saving:
+        lines += ["", f"Saving: {_text(export.saving.describe())}."]
     lines += _table(("Container", "Setting", "Present", "Proposed"), _exported_rows(export))
     lines += ["", f"{'Safe' if advice.is_safe else '**Not safe**'} to apply. {_text(advice.verdict.message)}"]
     for title, replay in (("Replay", evidence.replay), ("Backtest", evidence.backtest)) if evidence else ():

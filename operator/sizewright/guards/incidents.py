@@ -15,7 +15,11 @@ def hold_in_incident(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
     if not case.is_guarded or not (incident := find_incident(case)):
         return advice
     # A kill may be why they crash, and its fix is wanted now.
-    held = [resource for resource, sizing in advice.sizings.items() if not sizing.evidence.oom_killed_at]
+    held = [
+        resource
+        for resource, sizing in advice.sizings.items()
+        if not (sizing.evidence.oom_killed_at or sizing.undoes_cut)
+    ]
     sizings = dict(advice.sizings)
     for resource in held:
         if request := advice.present.request(resource):

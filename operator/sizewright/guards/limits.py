@@ -4,13 +4,14 @@ import math
 from dataclasses import replace
 from functools import partial, reduce
 
-from sizewright.base.units import CPU, HOUR, MAX_AMOUNT, MEMORY, format_amount, format_usage, round_up, to_usage
+from sizewright.base.units import CPU, HOUR, MAX_AMOUNT, MEMORY, NOISE, format_amount, format_usage, round_up, to_usage
 from sizewright.config.keys import SizingKeys
 from sizewright.config.values import KEEP
 from sizewright.domain.advice import Case, Cause, ContainerAdvice, Containers, Origin
 from sizewright.domain.history import between, peak_of
 from sizewright.domain.pods import Container, has_pod_level_resources, qos_class
 from sizewright.domain.policies import quotas_on
+from sizewright.domain.served_vpa import limit_ratio
 
 # A five-minute average hides the bursts within it.
 _OVER_CPU_PEAK = 2
@@ -35,6 +36,8 @@ def _floor_limit(case: Case, stays_guaranteed: bool, advice: ContainerAdvice, re
         return advice
     is_tied = stays_guaranteed or keys.limit.ratio == 1
     floor, why = 0, ""
+    if ratio := limit_ratio(case.workload, container, resource):
+        return _cover_proportional_limit(case, advice, resource, ratio)
     if case.is_guarded and (is_tied or keys.limit != KEEP):
         floor, why = _guarded_floor(case, advice, resource, keys)
     # A request is raised to its limit for what usage needs, and not for a limit that merely stays.
@@ -49,6 +52,21 @@ def _floor_limit(case: Case, stays_guaranteed: bool, advice: ContainerAdvice, re
             "LimitKept", f"{why}, so its {resource} limit is kept at {format_amount(resource, floor)} or more{follows}"
         )
     return advice.with_sizing(resource, sizing)
+
+
+def _cover_proportional_limit(case: Case, advice: ContainerAdvice, resource: str, ratio: float) -> ContainerAdvice:
+    """A VPA takes the limit down with the request, so the request must stay high enough for the least limit."""
+    keys, sizing = case.config.of(advice.present.name).of(resource)._replace(limit=KEEP), advice.sizings[resource]
+    least = max(sizing.least_limit, _guarded_floor(case, advice, resource, keys)[0] if case.is_guarded else 0)
+    request = round_up(resource, to_usage(resource, least) / ratio)
+    if request > sizing.request:
+        advice = advice.noting(
+            "LimitKept",
+            f"needs a {resource} limit of {format_amount(resource, least)}, and its VPA moves the limit with the "
+            "request, so the request stays high enough for that; controlledValues: RequestsOnly would allow less",
+        )
+    sizing = replace(sizing, least_limit=least, is_tied=ratio == 1)
+    return advice.with_sizing(resource, sizing.at_least(request, Cause(f"its {resource} limit", Origin.GUARD)))
 
 
 def _guarded_floor(case: Case, advice: ContainerAdvice, resource: str, keys: SizingKeys) -> tuple[int, str]:
@@ -105,6 +123,12 @@ def _why_not_added(case: Case, advice: ContainerAdvice, resource: str) -> str | 
 def set_limits(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
     for resource, sizing in advice.sizings.items():
         keys, present = case.config.of(advice.present.name).of(resource), advice.present.limits.get(resource)
+        if resource in case.workload.set_by_vpa(advice.present.name):
+            # A VPA can scale a limit, and neither add nor remove one.
+            ratio = limit_ratio(case.workload, advice.present, resource)
+            limit = int(sizing.request * ratio + NOISE) if ratio else present and max(present, sizing.request)
+            advice = advice.with_sizing(resource, replace(sizing, limit=limit))
+            continue
         if why := _why_not_added(case, advice, resource):
             advice = advice.noting(
                 "LimitKept", f"gets no {resource} limit although {keys.prefix}-limit asks for one: {why}"

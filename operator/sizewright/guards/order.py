@@ -11,6 +11,7 @@ from sizewright.guards.floors import cover_last_hour, cover_week_ahead, limit_st
 from sizewright.guards.incidents import hold_in_incident
 from sizewright.guards.limits import floor_limits, set_limits
 from sizewright.guards.namespace import fit_namespace
+from sizewright.guards.setbacks import cover_setbacks, lift_failed_limits
 
 Guard = Callable[[Case, Containers], Containers]
 
@@ -27,11 +28,13 @@ def guarded(case: Case, containers: Containers, *, keeps_present: bool = False) 
             each(cover_last_hour),
             each(cover_week_ahead),
             each(limit_step),
+            each(cover_setbacks),
             floor_limits,
             each(round_to_specification),
             each(cap_requests),
             *dead_band,
             each(set_limits),
+            each(lift_failed_limits),
             each(hold_in_incident),
             fit_namespace,
         )

@@ -1,9 +1,10 @@
 """JSON requests to the API server, with timeouts, retries and paging."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+import builtins
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 import kubernetes
@@ -62,6 +63,10 @@ def suppress_missing() -> Iterator[None]:
             raise
 
 
+def _lines(content: bytes) -> Json:
+    return {"items": [orjson.loads(line) for line in content.splitlines()]}
+
+
 class KubeClient:
     def __init__(self, settings: KubeSettings) -> None:
         self._settings = settings
@@ -104,6 +109,17 @@ class KubeClient:
     def list(
         self, path: str, reduce: Callable[[Json], T], *, labels: str | None = None, metadata_only: bool = False
     ) -> list[T]:
+        return self.versioned_list(path, reduce, labels=labels, metadata_only=metadata_only)[0]
+
+    def events(self, path: str, version: str) -> Sequence[Json]:
+        """What a watch has to tell since that version. It takes a second."""
+        query = urlencode({"watch": 1, "resourceVersion": version, "timeoutSeconds": 1, "allowWatchBookmarks": 1})
+        events: Sequence[Json] = retrying(lambda: self._send("GET", f"{path}?{query}", {}, None, _lines))["items"]
+        return events
+
+    def versioned_list(
+        self, path: str, reduce: Callable[[Json], T], *, labels: str | None = None, metadata_only: bool = False
+    ) -> tuple[builtins.list[T], str]:
         """A complete listing from one snapshot. Each page is reduced at once, so raw objects never pile up."""
         first_page = {"limit": str(_PAGE_SIZE), **({"labelSelector": labels} if labels else {})}
         query, items, attempts = first_page, list[T](), 1
@@ -119,7 +135,7 @@ class KubeClient:
                 raise KubeError(0, f"the API server's reply to {path} is not a list")
             items.extend(map(reduce, page["items"] or ()))
             if not (token := page.get("metadata", {}).get("continue")):
-                return items
+                return items, page.get("metadata", {}).get("resourceVersion", "")
             query = {**first_page, "continue": token}
 
     def _request(
@@ -136,7 +152,14 @@ class KubeClient:
         url = f"{path}?{urlencode(query)}" if query else path
         return retrying(lambda: self._send(method, url, headers, body))
 
-    def _send(self, method: str, url: str, headers: Mapping[str, str], body: Json | None) -> Json:
+    def _send(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: Json | None,
+        parse: Callable[[bytes], Any] = orjson.loads,
+    ) -> Json:
         host = self.connection.configuration.host
         method, url, all_headers, _, _ = self._api.param_serialize(
             method, url, header_params=dict(headers), auth_settings=["BearerToken"]
@@ -148,7 +171,7 @@ class KubeClient:
             cause = getattr(error, "reason", None) or error.__cause__ or error
             raise TransientError(KubeError(0, f"cannot reach the API server at {host}: {cause}")) from None
         try:
-            document = orjson.loads(content)
+            document = (parse if reply.status < 300 else orjson.loads)(content)
         except orjson.JSONDecodeError:
             document = None
         if reply.status < 300 and isinstance(document, dict):

@@ -13,7 +13,7 @@ _LOOPING_RESTARTS = 3
 
 def parse_pod(raw: Json) -> Pod:
     metadata, status = raw["metadata"], raw.get("status") or {}
-    created_at = parse_time(metadata["creationTimestamp"])
+    created_at = min(parse_time(at) for at in (metadata["creationTimestamp"], status.get("startTime")) if at)
     ready = next((c for c in status.get("conditions") or () if (c["type"], c["status"]) == ("Ready", "True")), None)
     shape = parse_shape(raw["spec"])
     return Pod(
@@ -24,6 +24,11 @@ def parse_pod(raw: Json) -> Pod:
         shape=shape,
         is_crash_looping=any(map(_is_crash_looping, _reports(status))),
         startup_seconds=_startup_seconds(created_at, status, ready) if ready else None,
+        restarts={one["name"]: one["restartCount"] for one in _reports(status) if one.get("restartCount")},
+        is_unschedulable=any(
+            (one["type"], one["status"], one.get("reason")) == ("PodScheduled", "False", "Unschedulable")
+            for one in status.get("conditions") or ()
+        ),
         node=raw["spec"].get("nodeName") or "",
         oom_kills=tuple(_oom_kills(metadata["name"], created_at, status, shape)),
         created_at=created_at,
@@ -64,6 +69,7 @@ def _container(raw: Json, role: Role) -> Container:
         requests=parse_amounts(resources.get("requests")),
         limits=parse_amounts(resources.get("limits")),
         heap=find_heap(raw),
+        image=str(raw.get("image") or ""),
         sized_by_limit=find_limit_reader(raw),
         restarts_on_resize=tuple(
             policy["resourceName"]
@@ -76,8 +82,7 @@ def _container(raw: Json, role: Role) -> Container:
 def _startup_seconds(created_at: float, status: Json, ready: Json) -> float | None:
     if not ready.get("lastTransitionTime") or any(one.get("restartCount") for one in _reports(status)):
         return None
-    began = min(created_at, parse_time(status["startTime"])) if status.get("startTime") else created_at
-    return parse_time(ready["lastTransitionTime"]) - began
+    return parse_time(ready["lastTransitionTime"]) - created_at
 
 
 def _reports(status: Json) -> list[Json]:

@@ -6,7 +6,8 @@ from sizewright.api.objects import MANAGED_LABEL, Json
 from sizewright.api.selectors import Requirement
 from sizewright.base.units import SIZED, parse_amount, parse_amounts, parse_quantity
 from sizewright.domain.pods import ObjectKey
-from sizewright.domain.policies import Budget, LimitRule, Quota, Vpa, VpaPolicy
+from sizewright.domain.policies import Budget, LimitRule, Quota
+from sizewright.domain.vpa import RECOMMENDER_NAME, Vpa, VpaPolicy
 from sizewright.kube.parse_constraints import parse_label_selector
 
 
@@ -26,6 +27,7 @@ def parse_vpa(raw: Json) -> Vpa:
         target=ObjectKey(target.get("kind", ""), target.get("name", "")),
         is_active=(spec.get("updatePolicy") or {}).get("updateMode") != "Off",
         is_ours=MANAGED_LABEL in (raw["metadata"].get("labels") or {}),
+        is_served=[one.get("name") for one in spec.get("recommenders") or ()] == [RECOMMENDER_NAME],
         recommended={one.get("containerName", ""): _vpa_amounts(one.get("target")) for one in recommended},
         policies={one.get("containerName", "*"): _parse_vpa_policy(one) for one in policies},
     )

@@ -12,7 +12,7 @@ from sizewright.kube.client import KubeClient
 from sizewright.kube.discovery import Kind
 from sizewright.kube.parse_constraints import parse_constraints
 from sizewright.kube.parse_owners import parse_owners
-from sizewright.kube.parse_pods import parse_shape
+from sizewright.kube.parse_pods import parse_shape, parse_time
 
 
 def with_scale(client: KubeClient, kind: Kind, workload: Workload) -> Workload | None:
@@ -52,6 +52,7 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
     workload = replace(
         bare_workload(kind, metadata["namespace"], metadata["name"]),
         uid=metadata["uid"],
+        edited_at=_edited_at(metadata),
         labels=metadata.get("labels") or {},
         annotations={
             k: v
@@ -86,6 +87,11 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         return replace(workload, defect=f"its replica count or pod template cannot be read: {error}")
+
+
+def _edited_at(metadata: Json) -> float | None:
+    edits = (one for one in metadata.get("managedFields") or () if "f:spec" in (one.get("fieldsV1") or ()))
+    return max((parse_time(one["time"]) for one in edits if one.get("time")), default=None)
 
 
 def _constraints(raw: Json, template_path: Sequence[str]) -> Constraints:

@@ -1,16 +1,19 @@
 """Reads and writes Sizewright's own objects."""
 
+import logging
 from collections.abc import Sequence
 
 from pydantic import ValidationError
 
 from sizewright.api.analytics import Analytics, AnalyticsStatus
 from sizewright.api.conditions import Condition, cut
-from sizewright.api.objects import API_VERSION, Json
+from sizewright.api.objects import API_VERSION, Json, Metadata
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.units import format_time
 from sizewright.domain.rule import Rule
-from sizewright.kube.client import FIELD_MANAGER, KubeClient, Resource, suppress_missing
+from sizewright.kube.client import FIELD_MANAGER, KubeClient, KubeError, Resource, suppress_missing
+
+logger = logging.getLogger(__name__)
 
 ANALYTICS = Resource(API_VERSION, "analytics")
 RECOMMENDATIONS = Resource(API_VERSION, "recommendations")
@@ -88,13 +91,14 @@ def delete_recommendation(client: KubeClient, recommendation: Recommendation) ->
     client.delete(RECOMMENDATIONS.path(metadata.namespace, metadata.name), uid=metadata.uid or "")
 
 
-def post_event(client: KubeClient, rule: Rule, *, warning: bool, reason: str, message: str, now: float) -> None:
-    metadata = rule.metadata
+def post_event(
+    client: KubeClient, kind: str, metadata: Metadata, *, warning: bool, reason: str, message: str, now: float
+) -> None:
     event = {
         "metadata": {"generateName": f"{metadata.name[:200].rstrip('-.')}-"},
         "involvedObject": {
             "apiVersion": API_VERSION,
-            "kind": rule.kind,
+            "kind": kind,
             "namespace": metadata.namespace,
             "name": metadata.name,
             "uid": metadata.uid,
@@ -107,7 +111,10 @@ def post_event(client: KubeClient, rule: Rule, *, warning: bool, reason: str, me
         "lastTimestamp": format_time(now),
         "count": 1,
     }
-    client.create(EVENTS.path(metadata.namespace), event)
+    try:
+        client.create(EVENTS.path(metadata.namespace), event)
+    except KubeError as error:
+        logger.warning("Cannot post an Event: %s", error)
 
 
 def _with_applied_labels(raw: Json) -> Json:

@@ -9,6 +9,7 @@ from sizewright.api.recommendation import Recommendation
 from sizewright.base.units import CPU, MEMORY, format_duration, format_time, format_usage
 from sizewright.views.rows import change_rows, replay_rows
 from sizewright.views.terminal import printable, styled, wrapped
+from sizewright.views.verification import follow_up_lines
 
 _FORMULAS = {
     "replicas": "P / (R x cpu-target-utilization)",
@@ -35,6 +36,7 @@ def explanation(recommendation: Recommendation) -> str:
         "Replay": _replay(evidence.replay),
         "Backtest": _replay(evidence.backtest),
         "Saving": _saving(recommendation),
+        "Applied": follow_up_lines(recommendation),
         "Resize": [evidence.resize.message] if evidence.resize else [],
         "Notes": [f"{note.reason}: {note.message}" for note in evidence.notes or ()],
         "Conditions": [f"{one.type}={one.status} ({one.reason}): {one.message}" for one in status.conditions or ()],

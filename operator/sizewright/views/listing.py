@@ -35,11 +35,14 @@ def print_table(results: RecommendationList) -> None:
         lines.append(styled(printable(f"{one.spec.target_ref}{mark}"), bold=True))
         for row in block:
             lines.append(styled(line(row._replace(container=f"  {row.container}")), dim=row.present == row.proposed))
+        if one.saving and one.saving.as_fixed_count:
+            lines.append(wrapped(f"Saving: {one.saving.describe()}"))
         for reason, message in remarks(one):
             lines.append(styled(wrapped(f"{reason}: {message}"), fg="yellow"))
     lines += ["", f"{sum(map(is_ready, recommendations))} of {len(recommendations)} workloads have advice."]
     totals = Totals.of(recommendations)
     lines += [f"Saving: {totals.saving.describe()}."] if totals.saving else []
+    lines += [f"Saved by advice that was applied: {totals.realised.describe()}."] if totals.realised else []
     if totals.unsafe:
         apart = f", which would save {totals.unsafe_saving.describe()}" if totals.unsafe_saving else ""
         lines.append(wrapped(f"Not safe to apply, and not in that saving: {totals.unsafe}{apart}.", ""))

@@ -23,6 +23,7 @@ METRICS = [
     ("sizewright_defaults_file_valid", {}, 1, 0),
     ("sizewright_analytics_ready", ANALYTICS, 1, 0),
     ("sizewright_stale_recommendations", ANALYTICS, 0, 3),
+    ("sizewright_workload_regressed", {"owner_kind": "Deployment", "owner_name": "web"}, 0, 1),
     ("sizewright_runs_total", {"result": "success"}, MINUTES, 0),
     ("sizewright_runs_total", {"result": "failure"}, MINUTES // 60, MINUTES),
     ("sizewright_run_duration_seconds_count", {}, MINUTES, MINUTES),

@@ -1,7 +1,8 @@
 import pytest
 
 from sizewright.domain.pods import ObjectKey
-from sizewright.domain.policies import Budget, Vpa
+from sizewright.domain.policies import Budget
+from sizewright.domain.vpa import Vpa
 from sizewright.kube.parse_constraints import parse_label_selector
 from tests.unit.assess.scheduling_objects import apart, node, planner, pod, proposal
 

@@ -28,18 +28,18 @@ class SizedContainers:
 
 def size_containers(case: Case, spread: History | None = None) -> SizedContainers:
     """`spread` is the usage to size for, where that is not what the pods had. Raises NoAdviceError if none can be."""
-    workload, config, now, history = case.workload, case.config, case.now, spread or case.history
+    config, now, history = case.config, case.now, spread or case.history
     wanted = {one.name: config.of(one.name).sized(one.name) for one in _containers(case)}
     if wanted and not any(wanted.values()):
         raise NoAdviceError(Reason.EXCLUDED, "exclude-containers leaves out all of its containers")
-    advised, missing = [], []
+    advised, missing, idles = [], [], case.idles_by_design
     used: dict[tuple[str, str], Coverage] = {}
     too_short: list[Coverage] = []
     for container in _containers(case):
         name, usable, found = container.name, dict[str, PodSeries](), None
         for resource in wanted[name]:
             pods = between(history.of(resource, name), now - config.of(name).of(resource).window + 1, math.inf)
-            found = coverage.measure(list(pods.values()), now=now, is_batch=workload.is_batch, finer=found)
+            found = coverage.measure(list(pods.values()), now=now, is_batch=idles, finer=found)
             if found is None:
                 missing.append(coverage.describe_absence(history, resource, name))
             elif found.length_seconds < config.common.min_history_length:

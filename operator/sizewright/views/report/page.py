@@ -15,6 +15,7 @@ from sizewright.base.units import format_time
 from sizewright.views.report.plots import plots
 from sizewright.views.report.risk import risks
 from sizewright.views.rows import change_rows, remarks, replay_rows
+from sizewright.views.verification import follow_up_lines
 
 _VERDICTS = (ConditionType.SAFE_TO_APPLY, ConditionType.ADMISSIBLE, ConditionType.SCHEDULABLE)
 _ANSWERS = {"True": "yes", "False": "no", "Unknown": "unknown"}
@@ -26,11 +27,13 @@ def content(results: RecommendationList, *, now: float) -> Json:
     groups = by_workload(results.recommendations)
     # Two pieces of advice for one workload are alternatives, so their savings do not add up.
     counted = [group[0] for group in groups]
-    workloads, totals = [_workload(group) for group in groups], Totals.of(counted)
+    workloads, totals = [_workload(group) for group in groups], Totals.of(results.recommendations)
     return {
         "written": format_time(now),
         "workloads": workloads,
         "total": totals.saving,
+        "realised": totals.realised,
+        "regressed": totals.regressed,
         "unsafe": totals.unsafe,
         "unsafe_total": totals.unsafe_saving,
         "added_cost": -sum(
@@ -70,6 +73,7 @@ def _advice(one: Recommendation) -> Json:
         "verdicts": [
             f"{each.type}: {_ANSWERS[each.status]}" for each in status.conditions or () if each.type in _VERDICTS
         ],
+        "applied": list(follow_up_lines(one)),
         "changes": change_rows(one),
         "replay": replay_rows(status.evidence.replay if status.evidence else None),
         "backtest": replay_rows(status.evidence.backtest if status.evidence else None),

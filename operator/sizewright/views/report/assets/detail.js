@@ -25,6 +25,8 @@ function drawAdvice(advice) {
       { class: "panels" },
       plots.map(drawChart),
       comparison("Changes", changes),
+      advice.applied.length &&
+        html("section", {}, html("h3", {}, "Applied"), html("ul", {}, advice.applied.map((line) => html("li", {}, line)))),
       comparison("Replay: the proposed numbers, over the whole history", replay),
       comparison("Backtest: advice from older history, replayed on the newest", backtest),
       remarks.length && html("section", {}, html("h3", {}, "Remarks"), html("ul", {}, remarks)),

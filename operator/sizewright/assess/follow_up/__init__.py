@@ -1,0 +1,1 @@
+"""Internal: what became of advice after it was applied."""

@@ -1,0 +1,124 @@
+"""What applied advice has saved: the cost of the pods that ran, against their cost with the earlier values."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sizewright.api.follow_up import FollowUp, NamedValues, Realised
+from sizewright.api.hpa_metrics import cpu_target
+from sizewright.api.objects import changed
+from sizewright.api.proposal import Setting
+from sizewright.api.totals import HOURS_A_MONTH
+from sizewright.assess.scaling import Demand
+from sizewright.base.units import CPU, DAY, GIB, HOUR, MEMORY, MINUTE, to_datetime, to_usage
+from sizewright.domain.advice import Case
+from sizewright.domain.history import Series, Values, highest
+from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
+from sizewright.domain.pods import Pod, PodShape, pod_requests
+from sizewright.domain.tunables import (
+    NONE,
+    count_in,
+    has_values,
+    metrics_with,
+    own_containers,
+    shape_values,
+    shape_with,
+)
+
+# Newer samples may still be on their way.
+_SETTLE_SECONDS = 10 * MINUTE
+
+
+def realise(case: Case, known: FollowUp | None, current: FollowUp) -> Realised | None:
+    """Adds the time since the last count to it, since the history does not reach back to every merge."""
+    if not current.ours:
+        return current.realised
+    keys, first = case.config.common, current.ours[0].at
+    realised = current.realised or Realised(since=first, until=first)
+    until = realised.until.timestamp()
+    freed: Values = np.zeros(2)
+    changed_at = current.changes[-1].at.timestamp() if current.changes else 0
+    if known and (known.values, known.baseline) != (current.values, current.baseline) and changed_at > until:
+        freed, until = _freed(case, known, until, changed_at, ()), changed_at
+    # Pods that a stuck rollout has not reached save nothing.
+    wanted = {name: current.values.get(name, NONE) for name in current.baseline or ()}
+    behind, end = [pod for pod in case.workload.pods if not has_values(pod, wanted)], case.now - _SETTLE_SECONDS
+    if case.history.series and end > until:
+        freed, until = freed + _freed(case, current, until, end, behind), end
+    prices = np.array([keys.cpu_price, keys.mem_price])
+    start = max(changed_at, end - LOAD_WINDOW_SECONDS + HOUR)
+    if not case.history.series and changed_at < end - HOUR:
+        monthly = realised.monthly if current.baseline else 0
+    elif end - start >= HOUR:
+        monthly = float(_freed(case, current, start, end, behind) @ prices) * HOUR / (end - start) * HOURS_A_MONTH
+    else:
+        monthly = float(_freed_now(case, current) @ prices) * HOURS_A_MONTH
+    return changed(
+        realised,
+        until=to_datetime(until),
+        total=realised.total + float(freed @ prices),
+        monthly=round(monthly, 2),
+        cpu_core_hours=realised.cpu_core_hours + float(freed[0]),
+        memory_gib_hours=realised.memory_gib_hours + float(freed[1]),
+        currency=keys.currency,
+    )
+
+
+def _freed(case: Case, state: FollowUp, start: float, end: float, behind: Sequence[Pod]) -> Values:
+    """Core-hours and GiB-hours."""
+    step = max((one.step for one in case.history.series), default=0)
+    history = case.history.between(start + 1, end + step)
+    pods = pod_cpu(case.workload, history)
+    if not (state.baseline and pods):
+        return np.zeros(2)
+
+    def hours(series: Series) -> float:
+        within = np.minimum(series.times, end) - np.maximum(series.times - series.step, start)
+        return float(np.maximum(within, 0)[~np.isnan(series.values)].sum()) / HOUR
+
+    old, new = _shapes(case, state)
+    shapes = {pod.name: pod.shape for pod in behind}
+    spent = sum((hours(series) * _size(shapes.get(name, new)) for name, series in pods.items()), np.zeros(2))
+    ran, replicas = sum(map(hours, pods.values())), count_in(state.baseline, Setting.REPLICAS)
+    if replicas and Setting.REPLICAS not in state.values:
+        # An autoscaler has taken the place of a fixed count.
+        return replicas * hours(highest(list(pods.values()))) * _size(old) - spent
+    return ran * _times_the_pods(case, state, Demand(case, history, list(pods.values()))) * _size(old) - spent
+
+
+def _freed_now(case: Case, state: FollowUp) -> Values:
+    """Cores and GiB, by the pods that have the new values, for a change that is too fresh to have history."""
+    pods = sum(has_values(pod, state.values) for pod in case.workload.active_pods)
+    old, new = _shapes(case, state)
+    recent = case.history.between(case.now - DAY, case.now)
+    return pods * (_times_the_pods(case, state, Demand.of(case, recent)) * _size(old) - _size(new))
+
+
+def _times_the_pods(case: Case, state: FollowUp, demand: Demand | None) -> float:
+    """How many pods the earlier values would have run for each one that did."""
+    earlier, hpa = state.values | (state.baseline or {}), case.workload.autoscaler
+    before, after = (count_in(values, Setting.REPLICAS) for values in (earlier, state.values))
+    if before and after:
+        return before / after
+    if not (hpa and demand and cpu_target(hpa.metrics)) or after:
+        return 1
+
+    def average(values: NamedValues, shape: PodShape) -> float:
+        least, most = (count_in(values, one) or 1 for one in (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS))
+        then = replace(hpa, min_replicas=least, max_replicas=most, metrics=metrics_with(hpa.metrics, values))
+        return demand.under(then, shape).average_replicas
+
+    old, new = _shapes(case, state)
+    return (before or average(earlier, old)) / average(state.values, new)
+
+
+def _shapes(case: Case, state: FollowUp) -> tuple[PodShape, PodShape]:
+    unset = dict.fromkeys(shape_values(own_containers(case.workload)), NONE)
+    new = shape_with(case.workload.shape, unset | state.values)
+    return shape_with(new, state.baseline or {}), new
+
+
+def _size(shape: PodShape) -> Values:
+    requests = pod_requests(shape)
+    return np.array([to_usage(CPU, requests.get(CPU, 0)), requests.get(MEMORY, 0) / GIB])

@@ -1,0 +1,124 @@
+"""Measures how a workload fared over a stretch of time. Each figure is named by its symptom and its container."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sizewright.api.follow_up import NamedValues
+from sizewright.api.proposal import Setting
+from sizewright.base.errors import Reason
+from sizewright.base.units import CPU, MEMORY, MINUTE, NOISE, to_usage
+from sizewright.domain.history import (
+    CPU_PERIODS,
+    RESTARTS,
+    THROTTLED_PERIODS,
+    History,
+    Series,
+    between,
+    highest,
+    pooled,
+)
+from sizewright.domain.load import pod_cpu, pods_sharing
+from sizewright.domain.pods import Pod
+from sizewright.domain.tunables import NONE, Tunable, count_in
+from sizewright.domain.workload import Workload
+
+# A cluster autoscaler needs a few minutes to bring a node.
+_PENDING_SECONDS = 5 * MINUTE
+# A pod that starts is busy, whatever its size.
+_START_UP_SECONDS = 10 * MINUTE
+
+
+class Symptom(NamedTuple):
+    reason: Reason
+    container: str = ""
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, (self.container, self.reason)))
+
+
+class Measure(NamedTuple):
+    # A count, or a share of the time.
+    value: float
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Stretch:
+    workload: Workload
+    history: History
+    # The values in force.
+    values: NamedValues
+    start: float
+    end: float
+    # Pods that ran with other values.
+    others: Collection[str] = ()
+
+    def events(self) -> Iterator[tuple[Symptom, Measure]]:
+        pods = [pod for pod in self.workload.pods if pod.name not in self.others]
+        for name in (one.name for one in self.workload.shape.containers):
+            yield Symptom(Reason.OOM_KILLS, name), Measure(self._kills(pods, name))
+            yield Symptom(Reason.RESTARTS, name), Measure(self._restarts(pods, name))
+        waiting = (pod for pod in pods if pod.active and pod.is_unschedulable)
+        pending = sum(self.start <= pod.created_at <= self.end - _PENDING_SECONDS for pod in waiting)
+        yield Symptom(Reason.PENDING_PODS), Measure(pending)
+
+    def shares(self) -> Iterator[tuple[Symptom, Measure]]:
+        for name in (one.name for one in self.workload.shape.running):
+            for resource, reason in ((CPU, Reason.CPU_ABOVE_REQUEST), (MEMORY, Reason.MEMORY_ABOVE_REQUEST)):
+                tunable = Tunable("requests", resource, name)
+                request, usage = tunable.amount(self.values.get(str(tunable), NONE)), self._series(resource, name)
+                if request and usage:
+                    share = np.mean(pooled(usage) > to_usage(resource, request) * (1 + NOISE))
+                    yield Symptom(reason, name), Measure(float(share), _seconds(usage))
+            if periods := self._series(CPU_PERIODS, name):
+                share = pooled(self._series(THROTTLED_PERIODS, name)).sum() / max(pooled(periods).sum(), NOISE)
+                yield Symptom(Reason.THROTTLING, name), Measure(min(1, float(share)), _seconds(periods))
+        least, most = (count_in(self.values, one) for one in (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS))
+        pods = list(between(pod_cpu(self.workload, self.history), self.start + _START_UP_SECONDS, self.end).values())
+        if pods and most and most != least:
+            share = np.mean(np.rint(pooled([pods_sharing(pods)])) >= most)
+            yield Symptom(Reason.AT_MAX_REPLICAS), Measure(float(share), _seconds(pods))
+
+    def _series(self, signal: str, name: str) -> list[Series]:
+        """The steps that lie wholly within the stretch, and after the start of their pod."""
+        usage, parts = self.history.of(CPU, name), []
+        for pod, one in self.history.of(signal, name).items():
+            began = max(self.start, usage[pod].start if pod in usage and signal != MEMORY else 0)
+            if pod not in self.others and (part := one.between(began + max(one.step, _START_UP_SECONDS), self.end)):
+                parts.append(part)
+        return parts
+
+    def _kills(self, pods: Sequence[Pod], name: str) -> int:
+        """Only a container's last kill is on record, so this counts the pods that had one."""
+        tunable = Tunable("limits", MEMORY, name)
+        limit = tunable.amount(self.values.get(str(tunable), NONE))
+        kills = (*(kill for pod in pods for kill in pod.oom_kills), *self.history.oom_kills)
+        return len(
+            {
+                kill.pod
+                for kill in kills
+                if kill.container == name
+                and self.start <= kill.at <= self.end
+                and kill.pod not in self.others
+                and not (limit and kill.limit and kill.limit != limit)
+            }
+        )
+
+    def _restarts(self, pods: Sequence[Pod], name: str) -> int:
+        counts = {pod.name: pod.restarts.get(name, 0) for pod in pods if self.start <= pod.created_at <= self.end}
+        oldest = min((one.start for one in self.history.series), default=0)
+        for pod, series in self.history.of(RESTARTS, name).items():
+            if pod not in self.others and (part := series.between(self.start, self.end + series.step - 1)):
+                totals = pooled([part])
+                # A counter that began within the stretch began at zero, and one that fell is that of a new pod.
+                is_new = series.start - series.step >= max(self.start, oldest)
+                rises = np.diff(totals, prepend=0 if is_new else totals[0])
+                counts[pod] = max(counts.get(pod, 0), int(np.where(rises < 0, totals, rises).sum()))
+        return sum(counts.values())
+
+
+def _seconds(series: Sequence[Series]) -> float:
+    return len(pooled([highest(series)])) * series[0].step

@@ -1,0 +1,23 @@
+"""`sizewright verify`."""
+
+import typer
+
+from sizewright.base.errors import Reason, SizewrightError
+from sizewright.cli.analytics_input import AnalyticsOptions
+from sizewright.cli.options import KubeOptions
+from sizewright.cli.sources import SourceOptions
+from sizewright.views.verification import verification
+
+# Apart from 1 for a failure and 2 for a usage error, so that a pipeline can tell them apart.
+REGRESSED = 3
+
+
+def verify(*, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions) -> None:
+    """List the advice that was applied, what it has saved, and what regressed. Exits 3 on a regression."""
+    results = source.recorded(wanted, kube)
+    if not results.recommendations:
+        # A gate must not pass because it looked in the wrong place.
+        raise SizewrightError(Reason.NO_ADVICE, "there are no Recommendations to verify; check -n, -A or --from")
+    print(verification(results.recommendations))
+    if any(one.is_regressed for one in results.recommendations):
+        raise typer.Exit(REGRESSED)

@@ -1,0 +1,25 @@
+"""Tells pods that are stopped on a schedule from a record with gaps."""
+
+import numpy as np
+
+from sizewright.base.units import DAY, HOUR
+from sizewright.domain.history import History, highest
+from sizewright.domain.workload import Workload
+
+_SAME_TIME_SECONDS = 1.5 * HOUR
+
+
+def runs_part_time(workload: Workload, history: History) -> bool:
+    """An outage of the scrape does not come back at the same time of day, nor end the pods."""
+    seen = [
+        highest(own) for pods in history.usage.values() if (own := [s for one in pods.values() for s in one.values()])
+    ]
+    if not any(np.isnan(one.values).any() for one in seen):
+        return False
+    hours = np.unique(np.concatenate([-(-one.times[~np.isnan(one.values)] // HOUR) for one in seen])) * HOUR
+    stops = hours[:-1][np.diff(hours) > HOUR]
+    if len(stops) < 2 or any(pod.created_at < stops[-1] - HOUR for pod in workload.active_pods):
+        return False
+    apart = np.abs((stops[:, None] - stops + DAY // 2) % DAY - DAY // 2)
+    recurs = (apart <= _SAME_TIME_SECONDS) & (np.abs(stops[:, None] - stops) > DAY / 2)
+    return bool(recurs.any(axis=1).mean() > 0.5)

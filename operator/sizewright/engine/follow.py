@@ -1,0 +1,89 @@
+"""Follows each workload's changes. It comes before the advice, which must know of a regression, and needs none."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sizewright.api.follow_up import FollowUp
+from sizewright.api.objects import changed
+from sizewright.assess.follow_up.changes import notice, recall_follow_up
+from sizewright.assess.follow_up.realised import realise
+from sizewright.assess.follow_up.regression import followed, judge
+from sizewright.base.units import CPU, HOUR, MEMORY, MINUTE, SIZED
+from sizewright.domain.advice import Case, NoAdviceError, Signal
+from sizewright.domain.history import (
+    CPU_PERIODS,
+    LIMITS,
+    OOM_KILLED,
+    RESTARTS,
+    TERMINATED_AT,
+    THROTTLED_PERIODS,
+    History,
+)
+from sizewright.domain.load import LOAD_WINDOW_SECONDS
+from sizewright.engine.analyse import Job, batches
+from sizewright.engine.fetch import fetch_histories
+from sizewright.guards.false_samples import without_false_samples
+from sizewright.prom.failures import PromError
+from sizewright.prom.reader import Reader
+from sizewright.recommenders.coverage import check_cluster
+
+_STEP = 5 * MINUTE
+
+
+def signals(window: int) -> tuple[Signal, ...]:
+    """The queries are those of the recommenders, so they share a cache."""
+    return (
+        Signal(CPU, window, _STEP),
+        Signal(MEMORY, window, HOUR),
+        Signal(THROTTLED_PERIODS, window, _STEP),
+        Signal(CPU_PERIODS, window, _STEP, lambda _, history: bool(history.symptoms.get(THROTTLED_PERIODS))),
+        *(Signal(name, window, HOUR) for name in (OOM_KILLED, RESTARTS)),
+        *(
+            Signal(name, window, HOUR, lambda _, history: bool(history.symptoms.get(OOM_KILLED)))
+            for name in (TERMINATED_AT, LIMITS[MEMORY])
+        ),
+    )
+
+
+def follow(jobs: Sequence[Job], reader: Reader | None) -> list[Job]:
+    """Without a reader, or where it fails, the status of the pods still shows kills and restarts."""
+    known, done = {}, {}
+    wanted: defaultdict[tuple[Signal, ...], list[Job]] = defaultdict(list)
+    for job in jobs:
+        workload, now, written = job.case.workload, job.case.now, job.stored.last_update_time
+        before = known[workload.ref.identity] = job.case.memory.follow_up or recall_follow_up(workload, job.stored)
+        current = notice(before, workload, since=written.timestamp() if written else now, now=now)
+        done[workload.ref.identity] = job = _with(job, current)
+        if followed(current, now):
+            wanted[signals(LOAD_WINDOW_SECONDS)].append(job)
+        elif current.baseline or (before and before.baseline):
+            wanted[signals(LOAD_WINDOW_SECONDS)[:1]].append(job)
+    for each, alike in wanted.items():
+        for batch in batches(alike):
+            histories = [History()] * len(batch)
+            try:
+                histories = fetch_histories(reader, [job.target for job in batch], each) if reader else histories
+            except PromError:
+                # The analysis meets the same failure, and reports it.
+                reader = None
+            for job, history in zip(batch, histories, strict=True):
+                identity = job.case.workload.ref.identity
+                done[identity] = _with(job, _followed(replace(job.case, history=history), known[identity]))
+    return list(done.values())
+
+
+def _followed(case: Case, known: FollowUp | None) -> FollowUp:
+    keys = (case.config.of(one.name).of(resource) for one in case.workload.shape.running for resource in SIZED)
+    tolerated = 1 - min((one.percentile for one in keys), default=1)
+    try:
+        check_cluster(case.history)
+    except NoAdviceError:
+        case = replace(case, history=History())
+    case = without_false_samples(case)
+    current = judge(case.memory.follow_up or FollowUp(), case.workload, case.history, case.now, tolerated)
+    return changed(current, realised=realise(case, known, current))
+
+
+def _with(job: Job, follow_up: FollowUp) -> Job:
+    return job._replace(case=replace(job.case, memory=changed(job.case.memory, follow_up=follow_up)))
