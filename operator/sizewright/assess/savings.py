@@ -22,7 +22,7 @@ def saving(case: Case, advice: Advice) -> Saving | None:
         return None
     running, hpa = count(pods), workload.autoscaler
     counts = pooled([running])
-    idles = case.idles_by_design or workload.replicas == 0 or (hpa and not hpa.min_replicas)
+    idles = case.idles_by_design or workload.replicas == 0 or (hpa and hpa.scales_to_zero)
     duty = min(1, len(counts) * running.step / _observed_seconds(case, running)) if idles else 1
     before = after = float(counts.mean())
     fixed = None

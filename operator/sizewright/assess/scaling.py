@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sizewright.api.hpa_metrics import cpu_target, resource_targets
+from sizewright.api.hpa_metrics import ResourceTarget, cpu_target, resource_targets
 from sizewright.api.objects import Json
 from sizewright.assess.hpa_replay import ControlLaw, Counts, control
 from sizewright.base.units import CPU, HOUR, MINUTE, NOISE
@@ -17,11 +17,13 @@ from sizewright.domain.history import History, Mask, Series, Values, total
 from sizewright.domain.load import pod_cpu, pods_sharing
 from sizewright.domain.pods import PodShape
 from sizewright.domain.schedule import floors_at
-from sizewright.domain.workload import Autoscaler
+from sizewright.domain.workload import Autoscaler, is_own_window
 
 _USUAL_STARTUP_SECONDS = 60
 # A pod that became Ready later than this has lost its readiness since, and regained it.
 _LONGEST_STARTUP_SECONDS = 20 * MINUTE
+# The controller leaves a count alone within a tenth of what the load calls for.
+_WITHIN_TOLERANCE = 0.9
 
 
 class Scaling(NamedTuple):
@@ -48,6 +50,7 @@ class Scaling(NamedTuple):
 class Demand:
     def __init__(self, case: Case, history: History, pods: Sequence[Series]) -> None:
         self._workload, self._history, self._pods = case.workload, history, pods
+        self._windows = case.memory.windows or ()
         self.load = total(pods)
         self._known = ~np.isnan(self.load.values)
         self.times, self.step = self.load.times[self._known], self.load.step
@@ -75,33 +78,47 @@ class Demand:
 
     @cached_property
     def asked_by_others(self) -> Counts:
-        """The pods that really ran, where neither CPU nor minReplicas explains them."""
+        """The pods that really ran, where the present autoscaler would not have run them on CPU alone."""
         hpa = self._workload.autoscaler
         if hpa is None or not hpa.is_driven_by_more_than_cpu:
             return np.zeros(len(self.times), dtype=np.int64)
-        need = self._by_cpu(hpa.metrics, self._workload.live_shape)
-        # The count follows a falling load late, and within a tolerance.
-        explained = np.ceil(np.maximum(need, np.append(0, need[:-1])) / 0.9)
-        return np.where(self.ran > np.maximum(explained, hpa.min_replicas), self.ran, 0)
+        shape = self._workload.live_shape
+        needs = self.by_cpu(hpa.metrics, shape)
+        if any(map(is_own_window, hpa.triggers)):
+            needs = np.maximum(needs, floors_at(self._windows, self.times))
+        least, most = max(1, hpa.min_replicas), self._control(hpa, shape, needs)[0].reshape(len(needs), -1).max(axis=1)
+        # minReplicas is exact, and any count above it is known only within the tolerance.
+        explained = np.ceil(np.maximum(most * (most > least), needs) / _WITHIN_TOLERANCE)
+        # A rate is taken over more than a step, so a pod shows for a step after its end.
+        explained = np.maximum(explained, np.append(0, explained[:-1]))
+        return np.where(self.ran > np.maximum(explained, least), self.ran, 0)
+
+    def driver(self, metrics: Sequence[Json], shape: PodShape) -> ResourceTarget | None:
+        """The CPU target that calls for the most pods. Of several that about tie, that which covers the most CPU."""
+        targets = [one for one in resource_targets(metrics) if one.resource == CPU]
+        if len(targets) < 2:
+            return cpu_target(metrics)
+        needs = {one: float(self.by_cpu([one.to_metric()], shape).mean()) for one in targets}
+        binding = (one for one in targets if needs[one] >= _WITHIN_TOLERANCE * max(needs.values()))
+        return max(binding, key=lambda one: (self.share(one.container), needs[one]))
+
+    def share(self, container: str | None) -> float:
+        """Of the CPU of whole pods. It is 1 where they used none."""
+        whole = float(self.cores(None).mean())
+        return float(self.cores(container).mean()) / whole if whole else 1
 
     def fixed(self, replicas: int | Counts, shape: PodShape) -> Scaling:
         counts = np.broadcast_to(replicas, len(self.times))
         return Scaling(counts, counts, self._pods_needed(shape, None))
 
     def under(self, hpa: Autoscaler | AutoscalerAdvice, shape: PodShape) -> Scaling:
-        target = cpu_target(hpa.metrics)
-        needs = np.maximum(self._by_cpu(hpa.metrics, shape), self.asked_by_others)
+        needs = np.maximum(self.by_cpu(hpa.metrics, shape), self.asked_by_others)
         if isinstance(hpa, AutoscalerAdvice) and hpa.windows:
             # A floor is sure to hold in a step only if it does at the step's start.
             needs = np.maximum(needs, floors_at(hpa.windows, self.times - self.step))
-        replicas, ready = control(
-            ControlLaw.of(hpa),
-            needs,
-            self.step,
-            startup_seconds=self.startup_seconds,
-            percent=target.percent if target else None,
-        )
-        needed = self._pods_needed(shape, target.container if target else None)
+        replicas, ready = self._control(hpa, shape, needs)
+        subjects = {one.container for one in resource_targets(hpa.metrics) if one.resource == CPU} or {None}
+        needed = np.max([self._pods_needed(shape, one) for one in subjects], axis=0)
         return Scaling(replicas, ready, np.repeat(needed, len(replicas) // len(needed)))
 
     def by_step(self, values: NDArray[Any]) -> Series:
@@ -110,16 +127,30 @@ class Demand:
         means[self._known] = values.reshape(len(self.times), -1).mean(axis=1)
         return replace(self.load, values=means)
 
-    def _by_cpu(self, metrics: Iterable[Json], shape: PodShape) -> Values:
+    def by_cpu(self, metrics: Iterable[Json], shape: PodShape) -> Values:
+        """The pods that the CPU targets call for, in each step."""
         needs = np.zeros(len(self.times))
         for target in resource_targets(metrics):
             if target.resource == CPU and (point := target.point(shape.hpa_request(CPU, target.container))):
                 needs = np.maximum(needs, 1000 * self.cores(target.container) / point)
         return needs
 
+    def _control(self, hpa: Autoscaler | AutoscalerAdvice, shape: PodShape, needs: Values) -> tuple[Counts, Counts]:
+        target = self.driver(hpa.metrics, shape)
+        percent = target.percent if target else None
+        return control(ControlLaw.of(hpa), needs, self.step, startup_seconds=self.startup_seconds, percent=percent)
+
     def _pods_needed(self, shape: PodShape, container: str | None) -> Values:
         request = (container and shape.hpa_request(CPU, container)) or None
         return 1000 * self.cores(container if request else None) / (request or shape.reserved(CPU) or NOISE)
+
+
+def cap_in_use(case: Case) -> int | None:
+    """maxReplicas, where another metric has reached it. Nothing shows how far that metric would go without it."""
+    hpa = case.workload.autoscaler
+    if not (case.is_guarded and hpa and hpa.is_driven_by_more_than_cpu and (demand := Demand.of(case, case.history))):
+        return None
+    return hpa.max_replicas if demand.asked_by_others.max() >= hpa.max_replicas else None
 
 
 def startup_seconds(case: Case) -> float:

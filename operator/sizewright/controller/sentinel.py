@@ -182,10 +182,10 @@ class Sentinel:
             seen.read_at = now if subject.id in histories else seen.read_at
             if now < seen.awaited_until:
                 self._tell(subject, seen, _news(subject.follow_up, workload))
-            if _is_in_first_day(subject.follow_up, now) and now - seen.alarmed_at >= _HISTORY_SECONDS:
-                if judge(subject.follow_up, workload, histories.get(subject.id, History()), now).regressed:
-                    seen.alarmed_at = now
-                    self._run(subject, "is worse since advice was applied")
+            is_watched = _is_in_first_day(subject.follow_up, now) and now - seen.alarmed_at >= _HISTORY_SECONDS
+            if is_watched and judge(subject.follow_up, workload, histories.get(subject.id, History()), now).regressed:
+                seen.alarmed_at = now
+                self._run(subject, "is worse since advice was applied")
 
     def _histories(self, targets: Sequence[Target], now: int) -> list[History]:
         try:

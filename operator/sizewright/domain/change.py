@@ -17,7 +17,7 @@ from sizewright.base.units import CPU, MEMORY, SIZED, format_amount, parse_quant
 from sizewright.domain.advice import Advice, ContainerAdvice
 from sizewright.domain.pods import ObjectKey, Role
 from sizewright.domain.tunables import NONE, Tunable, count_in, metrics_with, way_back
-from sizewright.domain.workload import HPA, SCALED_OBJECT, Workload, is_own_window
+from sizewright.domain.workload import HPA, SCALED_OBJECT, Workload, can_wake, is_own_window
 
 # Where each setting of a container lies under its `resources`.
 RESOURCE_FIELDS = {
@@ -102,7 +102,7 @@ class Change:
             else (Setting.MAX_REPLICAS,) * is_moved
         )
         spec = {field: after[field] for field in (*ranges, Setting.METRICS, Setting.CRONS) if field in after}
-        if present.min_replicas == 0:
+        if present.min_replicas == 0 and can_wake(present.triggers or ()):
             spec.pop(Setting.MIN_REPLICAS, None)
         if (
             Setting.CRONS not in spec

@@ -1,6 +1,6 @@
 """A workload of any kind, with its pods and its autoscaler."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -46,6 +46,14 @@ class Autoscaler:
         others = (one for one in self.triggers if one.type != CPU and not is_own_window(one))
         return any(others) or not all(cpu_target([metric]) for metric in self.metrics)
 
+    @property
+    def scales_to_zero(self) -> bool:
+        return not self.min_replicas and can_wake(self.triggers)
+
+    @property
+    def is_pinned(self) -> bool:
+        return max(1, self.min_replicas) >= self.max_replicas
+
     def describe(self) -> str:
         return describe_autoscaler(
             self.min_replicas, self.max_replicas, self.metrics, sum(map(is_own_window, self.triggers))
@@ -54,6 +62,12 @@ class Autoscaler:
 
 def is_own_window(trigger: Trigger) -> bool:
     return trigger.type == "cron" and (trigger.name or "").startswith(WINDOW_PREFIX)
+
+
+def can_wake(triggers: Iterable[Trigger]) -> bool:
+    """KEDA cannot leave zero on CPU or memory, so it never goes there. A plain HPA has no triggers to judge by."""
+    theirs = [one.type for one in triggers if not is_own_window(one)]
+    return not theirs or any(one not in SIZED for one in theirs)
 
 
 @dataclass(frozen=True)

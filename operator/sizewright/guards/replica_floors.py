@@ -21,7 +21,11 @@ def why_count_is_bound(case: Case) -> str | None:
     """None where more pods share the load, and fewer only carry more of it."""
     workload = case.workload
     hpa, replicas = workload.autoscaler, workload.replicas or 0
-    if not case.is_guarded or case.config.replicas.change_stateful_replicas or (hpa and cpu_target(hpa.metrics)):
+    if not case.is_guarded or case.config.replicas.change_stateful_replicas:
+        return None
+    if hpa and hpa.is_pinned:
+        return f"{hpa.name} pins its count at {hpa.max_replicas}"
+    if hpa and cpu_target(hpa.metrics):
         return None
     if workload.is_stateful:
         return "its pods have an identity, and may hold a quorum or a share of the data"

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from sizewright.api.conditions import ConditionType, Finding
 from sizewright.api.evidence import Note
-from sizewright.api.hpa_metrics import cpu_target
 from sizewright.api.proposal import Setting
+from sizewright.assess.scaling import Demand
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, HOUR, to_usage
 from sizewright.config.layers import Config
@@ -19,24 +19,33 @@ from sizewright.recommenders.replicas.counts import Number, counted, elasticity
 from sizewright.recommenders.replicas.demand import FORECAST_WINDOW_SECONDS, Load, measure_load, pod_p99, screen_pods
 from sizewright.recommenders.requests import advise_requests, request_signals
 
+_LEAST_SHARE = 0.5
+
 
 def _advise(case: Case) -> Advice:
     workload, load = case.workload, measure_load(case)
     hpa, elastic = workload.autoscaler, elasticity(load, case.config.replicas, budgeted_peak(case, load))
     if why := why_count_is_bound(case):
         return _requests_alone(case, load, bound_note(why, is_kept=True), None if hpa else workload.replicas)
-    why = (
-        f"{hpa.name} scales it on other metrics than CPU"
-        if hpa and not cpu_target(hpa.metrics)
-        else why_scaled_otherwise(case)
-    )
-    if why:
+    if why := _why_not_by_its_cpu(case) or why_scaled_otherwise(case):
         return _requests_alone(
             case, load, Note(reason=Reason.SCALED_OTHERWISE, message=f"{why}, so the count is left to that"), None
         )
     # An HPA that is there already is set right, however small the load.
     advice = with_autoscaler(case, load) if hpa or elastic.status else with_fixed_count(case, load)
     return replace(advice, findings={ConditionType.ELASTIC: elastic, **advice.findings})
+
+
+def _why_not_by_its_cpu(case: Case) -> str | None:
+    hpa = case.workload.autoscaler
+    if hpa is None or (demand := Demand.of(case, case.history)) is None:
+        return None
+    if (driver := demand.driver(hpa.metrics, case.workload.live_shape)) is None:
+        return f"{hpa.name} scales it on other metrics than CPU"
+    # The cheapest count for a small container says little of what the others can bear.
+    if (share := demand.share(driver.container)) < _LEAST_SHARE:
+        return f"{hpa.name} scales it on container {driver.container}, which uses {share:.0%} of a pod's CPU"
+    return None
 
 
 def _requests_alone(case: Case, load: Load, note: Note, replicas: int | None) -> Advice:

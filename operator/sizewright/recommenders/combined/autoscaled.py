@@ -8,24 +8,27 @@ from typing import NamedTuple
 import numpy as np
 
 from sizewright.api.evidence import Note
-from sizewright.api.hpa_metrics import ResourceTarget, cpu_target, resource_target
+from sizewright.api.hpa_metrics import ResourceTarget, resource_target
 from sizewright.api.memory import Window
 from sizewright.api.proposal import Setting
 from sizewright.assess.scaling import Demand, Scaling
-from sizewright.base.units import CPU, ceil, floor, to_usage
-from sizewright.domain.advice import Advice, AutoscalerAdvice, Case, Cause, Origin, patched_shape
+from sizewright.base.units import CPU, MEMORY, ceil, floor, to_usage
+from sizewright.domain.advice import Advice, AutoscalerAdvice, Case, Cause, Containers, Origin, patched_shape
+from sizewright.domain.history import History, Series
 from sizewright.domain.load import pod_cpu, spread_history
 from sizewright.domain.pods import PodShape
 from sizewright.guards.dead_band import DEAD_BAND, holds
 from sizewright.guards.order import guarded
 from sizewright.guards.scaling_point import cover_scaling_points, present_targets, retarget
 from sizewright.recommenders.combined.fixed_count import size_spread, unshared, within_budget
+from sizewright.recommenders.combined.memory_load import find_growth, with_growth
 from sizewright.recommenders.combined.pod_size import choose_request, share_out
 from sizewright.recommenders.replicas.counts import (
     Bound,
     Number,
     counted,
     greatest,
+    kept_cap,
     least_count,
     one_step,
     replica_count,
@@ -33,7 +36,7 @@ from sizewright.recommenders.replicas.counts import (
 )
 from sizewright.recommenders.replicas.demand import Load, pod_p99, pod_request_cores
 from sizewright.recommenders.replicas.schedules import find_windows, held_windows, schedule_note
-from sizewright.recommenders.requests.containers import size_containers
+from sizewright.recommenders.requests.containers import SizedContainers, size_containers
 
 # Targets are tried in coarse steps, since a finer fit is a fit to noise.
 _TARGET_STEP = 10
@@ -41,6 +44,8 @@ _TARGET_STEP = 10
 _BUDGET_FOR_FLOORS = 0.5
 _LEAST_GAIN = 0.03
 _NEARLY_AS_FEW = 1.05
+# Where no target meets the budget, a lower one must end this much more overload to be worth its pods.
+_NEARLY_AS_SAFE = 1.25
 _BY_REPLAY = Cause("overload-budget")
 
 
@@ -53,25 +58,40 @@ class _Choice(NamedTuple):
 def with_autoscaler(case: Case, load: Load) -> Advice:
     workload, keys, hpa = case.workload, case.config.replicas, case.workload.autoscaler
     demand = Demand(case, case.history, list(pod_cpu(workload, case.history).values()))
-    driver = (cpu_target(hpa.metrics) if hpa else None) or ResourceTarget(CPU, None, 1)
+    driver = (demand.driver(hpa.metrics, workload.live_shape) if hpa else None) or ResourceTarget(CPU, None, 1)
     least = least_count(case, hpa.min_replicas if hpa else workload.replicas)
     # An autoscaler that scales to zero goes on doing so.
-    least = Bound(1, Cause("its scale to zero")) if hpa and not hpa.min_replicas else least
+    least = Bound(1, Cause("its scale to zero")) if hpa and hpa.scales_to_zero else least
+    most = kept_cap(case, least.value)
     own, usual = unshared(case), size_containers(case).containers
-    wanted = choose_request(case, demand, usual, driver.container, least.value)
+    wanted = choose_request(case, demand, usual, driver.container, least.value, most.value)
     pods = np.ceil(1000 * demand.cores(driver.container) / (wanted * keys.max_cpu_target_utilization))
     counts = demand.by_step(np.maximum(np.maximum(pods, demand.asked_by_others), least.value))
     spread = spread_history(workload, case.history, counts)
-    sized = size_spread(case, spread, own)
     others = [one for one in present_targets(workload) if one != driver and keys.reference_hpa]
-    containers = cover_scaling_points(
-        case, share_out(case, sized.containers, wanted, driver.container, own), others, spread
-    )
-    containers = guarded(case, containers, keeps_present=True)
-    shape = patched_shape(workload, containers)
-    request = shape.hpa_request(CPU, driver.container) or round(1000 * pod_request_cores(shape))
-    search = _Search(case, load, demand, shape, driver, request, least)
+
+    def size(min_replicas: int, replayed: History) -> SizedContainers:
+        sized = size_spread(case, spread, own, replayed)
+        shared = share_out(case, sized.containers, wanted, driver.container, own)
+        covered = cover_scaling_points(
+            case, shared, others, with_growth(spread, find_growth(case, replayed)), min_replicas
+        )
+        return replace(sized, containers=guarded(case, covered, keeps_present=True))
+
+    def search_for(containers: Containers) -> _Search:
+        shape = patched_shape(workload, containers)
+        request = shape.hpa_request(CPU, driver.container) or round(1000 * pod_request_cores(shape))
+        return _Search(case, load, demand, shape, driver, request, least, most)
+
+    sized = size(least.value, spread)
+    search = search_for(sized.containers)
     choice, numbers, notes = search.choose()
+    # Memory may rest on the counts, which rest on CPU alone. So it is sized again, unless that would move the CPU.
+    if any(one.resource == MEMORY for one in others) or find_growth(case, spread):
+        again = size(choice.min_replicas, spread_history(workload, case.history, search.ready_pods(choice)))
+        if [one.requests.get(CPU) for one in again.containers] == [one.requests.get(CPU) for one in sized.containers]:
+            sized, search = again, search_for(again.containers)
+    containers, shape = sized.containers, search.shape
     cores = to_usage(CPU, shape.reserved(CPU))
     numbers = {Setting.REPLICAS: replica_count(case, within_budget(case, load), cores, None), **numbers}
     advice = Advice(shape, autoscaler=search.autoscaler(choice), containers=containers, is_joint=True).finding(
@@ -90,6 +110,7 @@ class _Search:
     driver: ResourceTarget
     request: int
     least: Bound
+    most: Bound
     _replays: dict[str, Scaling] = field(default_factory=dict)
 
     def choose(self) -> tuple[_Choice, dict[Setting, Number], list[Note]]:
@@ -105,6 +126,7 @@ class _Search:
                 f"they need {1 - self._pods(choice) / self._pods(plain):.0%} fewer pods within the same overload-budget"
             )
             notes = [schedule_note(self.autoscaler(choice), gain)]
+        notes += self._over_budget(choice)
         by_least = self.least.cause if best.min_replicas == self.least.value else _BY_REPLAY
         numbers = {
             setting: Number(value, cause if value == unheld else DEAD_BAND, unheld)
@@ -135,6 +157,24 @@ class _Search:
             windows=choice.windows,
         )
 
+    def ready_pods(self, choice: _Choice) -> Series:
+        return self.demand.by_step(self._replay(choice).ready)
+
+    @property
+    def _scales_to_zero(self) -> bool:
+        return bool((hpa := self.case.workload.autoscaler) and hpa.scales_to_zero)
+
+    def _over_budget(self, choice: _Choice) -> list[Note]:
+        overloaded, budget = self._replay(choice).time_overloaded, self.case.config.replicas.overload_budget
+        if overloaded <= budget:
+            return []
+        message = f"in the replay it is overloaded {overloaded:.2%} of the time, and overload-budget is {budget:.2%}"
+        if self._scales_to_zero:
+            message += "; it scales to zero, so it gets no higher minimum"
+        elif choice.min_replicas >= self.most.value:
+            message += "; its maxReplicas stays, since another metric has reached it"
+        return [Note(reason="OverBudget", message=message)]
+
     def _targets(self) -> list[int]:
         keys = self.case.config.replicas
         low, high = ceil(100 * keys.min_cpu_target_utilization), floor(100 * keys.max_cpu_target_utilization)
@@ -142,6 +182,8 @@ class _Search:
 
     def _cheapest(self, windows: tuple[Window, ...]) -> _Choice:
         """For each target, one replay shows which minReplicas would end its overload, and at what cost."""
+        if self._scales_to_zero:
+            return self._by_target_alone(windows)
         budget, best, fewest = self.case.config.replicas.overload_budget, _Choice(0, 0), math.inf
         for percent in self._targets():
             scaling = self._replay(choice := _Choice(percent, self.least.value, windows))
@@ -159,12 +201,19 @@ class _Search:
             best = best._replace(min_replicas=higher)
         return best
 
+    def _by_target_alone(self, windows: tuple[Window, ...]) -> _Choice:
+        overloaded = {}
+        for percent in self._targets():
+            choice = _Choice(percent, self.least.value, windows)
+            overloaded[choice] = self._replay(choice).time_overloaded
+            if overloaded[choice] <= self.case.config.replicas.overload_budget:
+                return choice
+        return next(one for one in overloaded if overloaded[one] <= min(overloaded.values()) * _NEARLY_AS_SAFE)
+
     def _floor(self, scaling: Scaling, budget: float) -> int:
-        hpa = self.case.workload.autoscaler
-        if hpa and not hpa.min_replicas:
-            return self.least.value
         needed = np.sort(scaling.pods_needed[scaling.is_overloaded])[::-1]
-        return max(self.least.value, ceil(float(needed[min(int(budget * len(scaling.ready)), len(needed) - 1)])))
+        wanted = ceil(float(needed[min(int(budget * len(scaling.ready)), len(needed) - 1)]))
+        return min(max(self.least.value, wanted), self.most.value)
 
     def _incumbents(self) -> Iterator[_Choice]:
         """What is in force comes first, so that applied advice stays without any record of it."""
@@ -180,7 +229,7 @@ class _Search:
         targets, keys = self._targets(), self.case.config.replicas
         if (
             not min(targets) <= choice.percent <= max(targets)
-            or choice.min_replicas < self.least.value
+            or not self.least.value <= choice.min_replicas <= (self.least if self._scales_to_zero else self.most).value
             or bool(choice.windows) != bool(best.windows)
         ):
             return False
@@ -193,7 +242,7 @@ class _Search:
         """Room to grow costs nothing until it is needed, so it is counted from the peak, and never taken away."""
         case, hpa = self.case, self.case.workload.autoscaler
         # The load is that of whole pods, and the point may be a container's.
-        share = float(self.demand.cores(self.driver.container).mean() / (self.demand.cores(None).mean() or 1)) or 1
+        share = self.demand.share(self.driver.container) or 1
         point = to_usage(CPU, self.request) * choice.percent / 100 / share
         today = hpa.max_replicas if hpa else 0
         least = greatest(
@@ -204,7 +253,7 @@ class _Search:
         needed = self.demand.load.peak * max(1, case.config.replicas.max_replicas_factor) / point
         is_kept = holds(today, needed, case.config.common.dead_band)
         stored = today if is_kept else case.memory.count(Setting.MAX_REPLICAS)
-        return settle(case, (needed, "max-replicas-factor"), stored, least)
+        return settle(case, (needed, "max-replicas-factor"), stored, least, self.most)
 
     def _pods(self, choice: _Choice) -> float:
         return self._replay(choice).average_replicas

@@ -10,17 +10,20 @@ from dataclasses import replace
 import numpy as np
 
 from sizewright.api.proposal import Setting
-from sizewright.base.units import CPU, round_up
+from sizewright.base.units import CPU, MEMORY, format_usage, round_up
 from sizewright.domain.advice import Advice, Case, Cause, ContainerAdvice, Containers, patched_shape, top_up
-from sizewright.domain.history import History, pooled
+from sizewright.domain.history import History, peak_of, pooled
 from sizewright.domain.load import spread_history
 from sizewright.domain.pods import PodShape
 from sizewright.guards.order import guarded
+from sizewright.recommenders.combined.memory_load import find_growth, with_growth
 from sizewright.recommenders.replicas.counts import Joint, counted, replica_count
 from sizewright.recommenders.replicas.demand import Load, pod_p99, pod_request_cores
 from sizewright.recommenders.requests.containers import SizedContainers, size_containers
 
 _MOST_ROUNDS = 100
+# Growth within noise is not worth a note.
+_NOTABLE = 1.05
 
 
 def with_fixed_count(case: Case, load: Load) -> Advice:
@@ -59,10 +62,26 @@ def unshared(case: Case) -> dict[str, ContainerAdvice]:
     }
 
 
-def size_spread(case: Case, spread: History, own: Mapping[str, ContainerAdvice]) -> SizedContainers:
-    sized = size_containers(case, spread)
+def size_spread(
+    case: Case, spread: History, own: Mapping[str, ContainerAdvice], for_memory: History | None = None
+) -> SizedContainers:
+    """`for_memory` is a later and truer spread, which leaves the CPU requests as they are."""
+    growth = find_growth(case, for_memory or spread)
+    grown = with_growth(spread, growth)
+    sized = size_containers(replace(case, history=replace(case.history, symptoms=grown.symptoms)), grown)
+
+    def noted(advice: ContainerAdvice) -> ContainerAdvice:
+        if (name := advice.present.name) not in growth or MEMORY not in advice.sizings:
+            return advice
+        before, after = (peak_of(one.of(MEMORY, name)) for one in (spread, grown))
+        message = (
+            f"takes {format_usage(MEMORY, growth[name].bytes_a_core)} more memory for each core of load, so with "
+            f"fewer pods it is sized for a peak of {format_usage(MEMORY, after)}, not {format_usage(MEMORY, before)}"
+        )
+        return advice.noting("MemoryFollowsLoad", message) if after > before * _NOTABLE else advice
+
     return replace(
-        sized, containers=tuple(_unless_unshared(one, own.get(one.present.name)) for one in sized.containers)
+        sized, containers=tuple(noted(_unless_unshared(one, own.get(one.present.name))) for one in sized.containers)
     )
 
 
@@ -78,7 +97,8 @@ def _topped_up(case: Case, load: Load, containers: Containers, replicas: int) ->
 def _unless_unshared(spread: ContainerAdvice, own: ContainerAdvice | None) -> ContainerAdvice:
     if own is None:
         return spread
-    return own if own.requests[CPU] >= spread.requests[CPU] else replace(spread, notes=own.notes)
+    cpu = max((one.sizings[CPU] for one in (own, spread)), key=lambda one: one.request)
+    return replace(spread.with_sizing(CPU, cpu), notes=own.notes)
 
 
 def _covering_count(case: Case, containers: Sequence[ContainerAdvice], shape: PodShape, replicas: int) -> float:

@@ -19,7 +19,9 @@ _SIZES_A_DOUBLING = 4
 _MOST_TIMES_THE_PODS = 2
 
 
-def choose_request(case: Case, demand: Demand, usual: Containers, container: str | None, least_pods: int) -> int:
+def choose_request(
+    case: Case, demand: Demand, usual: Containers, container: str | None, least_pods: int, most_pods: int
+) -> int:
     """Of the pod, or of the container that the autoscaler scales on. `usual` is the advice for the pods that ran."""
     workload, keys, shape = case.workload, case.config, patched_shape(case.workload, usual)
     present = workload.shape.hpa_request(CPU, container)
@@ -36,6 +38,8 @@ def choose_request(case: Case, demand: Demand, usual: Containers, container: str
         floor = np.maximum(demand.asked_by_others, least_pods)
         pods = np.maximum(np.ceil(cores / (requests[:, None] * percent)), floor).mean(axis=1)
         is_too_many = pods > _MOST_TIMES_THE_PODS * max(demand.ran.mean(), least_pods)
+        # Where maxReplicas cannot rise, smaller pods would take away the room to grow.
+        is_too_many |= cores.max() * keys.replicas.max_replicas_factor > most_pods * requests * percent
         # With prices of 0, the fewest cores win.
         return np.where(
             is_too_many, np.inf, pods * ((requests + others) / 1000 * (keys.common.cpu_price or NOISE) + memory)

@@ -43,9 +43,10 @@ def _screen(case: Case) -> None:
 def _lone_container(workload: Workload) -> str | None:
     """The container that the HPA scales on, where it could not scale on the pod, since another has no request."""
     target, shape = cpu_target(workload.autoscaler.metrics) if workload.autoscaler else None, workload.live_shape
-    is_lone = (
-        target and target.container and shape.hpa_request(CPU) is None and shape.hpa_request(CPU, target.container)
-    )
+    # One pod without a request fails the metric for all.
+    shapes = (shape, *(pod.shape for pod in workload.active_pods))
+    lacks_request = any(one.hpa_request(CPU) is None for one in shapes)
+    is_lone = target and target.container and lacks_request and shape.hpa_request(CPU, target.container)
     return target.container if target and is_lone else None
 
 

@@ -12,6 +12,7 @@ from sizewright.api.evidence import ReplicaEvidence
 from sizewright.api.hpa_metrics import ResourceTarget, pod_cpu_percent
 from sizewright.api.objects import changed
 from sizewright.api.proposal import Setting
+from sizewright.assess.scaling import cap_in_use
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, at_least, ceil, floor
 from sizewright.config.keys import ReplicaKeys
@@ -151,7 +152,12 @@ def max_replicas(case: Case, load: Load, point_cores: float, least: int, stored:
     if hpa and hpa.is_driven_by_more_than_cpu and case.is_guarded and case.config.replicas.reference_hpa:
         bound = greatest(bound, Bound(hpa.max_replicas, Cause("its other metrics", Origin.GUARD)))
     needed = load.percentile * case.config.replicas.max_replicas_factor / point_cores
-    return settle(case, (needed, "max-replicas-factor"), stored, bound)
+    return settle(case, (needed, "max-replicas-factor"), stored, bound, kept_cap(case, least))
+
+
+def kept_cap(case: Case, least: int) -> Bound:
+    cap = cap_in_use(case) if case.config.replicas.reference_hpa else None
+    return Bound(max(cap, least), Cause("its other metrics", Origin.GUARD)) if cap else _NO_BOUND
 
 
 def _target_needed(case: Case, by_usage: float) -> tuple[float, str]:

@@ -1,6 +1,7 @@
 """Internal: type Resource, which sizes each container's requests."""
 
 from sizewright.api.evidence import Evidence
+from sizewright.assess.scaling import cap_in_use
 from sizewright.base.units import CPU, HOUR, MEMORY
 from sizewright.config.layers import Config
 from sizewright.domain.advice import Advice, Case, Signal, patched_shape
@@ -70,7 +71,7 @@ def advise_requests(case: Case, *, keeps_present: bool = False) -> Advice:
     needed = cover_scaling_points(case, sized.containers, present_targets(workload), case.history)
     containers = guarded(case, needed, keeps_present=keeps_present)
     shape = patched_shape(workload, containers)
-    autoscaler, notes = matching_autoscaler(case, shape)
+    autoscaler, notes = matching_autoscaler(case, shape, cap_in_use(case))
     evidence = Evidence(history=sized.history, notes=notes)
     return Advice(shape, containers=containers, autoscaler=autoscaler, evidence=evidence).finding(sized.confidence)
 
