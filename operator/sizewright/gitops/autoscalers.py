@@ -1,13 +1,13 @@
 """The autoscaler of a piece of advice, as a new manifest or as the values that change in one of each kind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sizewright.api.evidence import Trigger
 from sizewright.api.hpa_metrics import ResourceTarget, resource_target, resource_targets
 from sizewright.api.objects import Json, shorten
 from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
 from sizewright.api.recommendation import Recommendation
-from sizewright.base.units import CPU
+from sizewright.base.units import CPU, same_quantity
 from sizewright.domain.change import Change
 from sizewright.domain.workload import EFFECTIVE_HPA, HPA, SCALED_OBJECT
 
@@ -106,7 +106,38 @@ def why_unchangeable(advice: Recommendation, change: Change) -> str | None:
         return f"its HPA is kept by {key.kind} {key.name}, so set the target there"
     if key.kind == SCALED_OBJECT and not (present and present.triggers):
         return f"ScaledObject {key.name} could not be read; allow listing scaledobjects, and analyse again"
+    if key.kind == SCALED_OBJECT and present:
+        conflict = next(_trigger_conflicts(resource_targets(present.metrics or ()), change), None)
+        return conflict and f"ScaledObject {key.name} {conflict}"
     return PLAIN_HPA_REFUSAL if key.kind == HPA and change.autoscaler_spec.get("crons") else None
+
+
+def _trigger_conflicts(present: Sequence[ResourceTarget], change: Change) -> Iterator[str]:
+    """Only the value of a trigger is written. It is found by its subject, and never removed."""
+    proposed = resource_targets(change.autoscaler_spec.get("metrics", ()))
+    for old in present:
+        subject = f"{old.resource} of container {old.container}" if old.container else old.resource
+        news = [one for one in proposed if one.subject == old.subject]
+        if news and sum(one.subject == old.subject for one in present) > 1:
+            yield f"has several triggers on {subject}; keep one of them, and analyse again"
+        elif any(bool(one.percent) != bool(old.percent) for one in news):
+            yield (
+                f"has a trigger on {subject} of type {resource_trigger(old)['metricType']}, and the advice has a "
+                "target of the other type; use type Combined, which keeps the type"
+            )
+        elif not news and _changes_request(change, old):
+            yield (
+                f"keeps its trigger on {subject}, which the advice leaves out while it changes that request; "
+                "remove the trigger, or turn reference-hpa on"
+            )
+
+
+def _changes_request(change: Change, target: ResourceTarget) -> bool:
+    return any(
+        one.field == target.resource and not same_quantity(one.present, one.proposed)
+        for one in change.entries
+        if one.container and target.container in (None, one.container.name)
+    )
 
 
 def v1_spec(spec: Json) -> Json | None:
