@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Annotated, Any, NamedTuple
-from zoneinfo import ZoneInfo
+from zoneinfo import available_timezones
 
 from pydantic import BeforeValidator
 
@@ -140,11 +141,17 @@ def _resources(text: str) -> tuple[str, ...]:
     return tuple(sorted(words))
 
 
+@cache
+def _time_zones() -> set[str]:
+    """Without the files of one machine, which the autoscaler that reads the name may lack or read otherwise."""
+    return {one for one in available_timezones() if one.split("/")[0] not in ("localtime", "Factory", "posix", "right")}
+
+
 def _time_zone(text: str) -> str:
-    try:
-        return ZoneInfo(text).key
-    except (KeyError, ValueError, OSError):
-        raise ValueError("expected an IANA time zone, such as Europe/Berlin") from None
+    # Listing the zones opens hundreds of files, which the default need not pay for.
+    if text != "UTC" and text not in _time_zones():
+        raise ValueError("expected an IANA time zone, such as Europe/Berlin")
+    return text
 
 
 def _budget(text: str) -> float:

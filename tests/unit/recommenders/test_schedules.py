@@ -7,6 +7,8 @@ import pytest
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.memory import Window
 from sizewright.api.recommendation import RecommendationStatus
+from sizewright.base.errors import InputError
+from sizewright.config.layers import resolve_config
 from sizewright.domain.schedule import floors_at, is_on_every_clock, to_cron
 from sizewright.engine.analyse import advise
 from sizewright.engine.render import render_status
@@ -64,3 +66,39 @@ def test_a_window_follows_a_change_of_the_clocks():
 
     assert floors.tolist() == [5, 0, 5, 0]
     assert not is_on_every_clock(2 * 60 + 30, BERLIN, NOW)
+
+
+def windows_for(levels):
+    """`levels` is the height of the leap at nine on each weekday."""
+    times = series(np.zeros(14 * DAY_STEPS)).times - 300
+    days = [datetime.fromtimestamp(one, ZoneInfo(BERLIN)).weekday() for one in times]
+    load = np.where(leaping(9, 8) > 3, np.array(levels, dtype=float)[days], 3)
+    return advise(
+        AnalyticsType.COMBINED, case(WEB, lived(WEB, load), AnalyticsType.COMBINED, CONFIG)
+    ).autoscaler.windows
+
+
+def test_a_weekend_with_a_lower_leap_gets_a_lower_floor():
+    working, weekend = windows_for([30] * 5 + [12] * 2)
+
+    assert (working.weekdays, weekend.weekdays) == ([0, 1, 2, 3, 4], [5, 6])
+    assert working.replicas / weekend.replicas == pytest.approx(2.5, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("levels", "weekdays"),
+    [
+        ([30, 30, 30, 30, 3, 3, 30], [[0, 1, 2, 3, 6]]),
+        ([30, 30, 3, 30, 30, 3, 3], [[0, 1, 2, 3, 4]]),
+        ([30, 30, 30, 30, 12, 3, 3], [[0, 1, 2, 3], [4]]),
+        ([30, 28, 30, 26, 30, 24, 24], [list(range(7))]),
+    ],
+)
+def test_only_a_week_from_monday_to_friday_is_filled_in(levels, weekdays):
+    assert [one.weekdays for one in windows_for(levels)] == weekdays
+
+
+@pytest.mark.parametrize("zone", ["localtime", "Factory", "posix/Europe/Berlin", "right/UTC", "posixrules", "Europe"])
+def test_a_time_zone_is_one_that_any_machine_knows(zone):
+    with pytest.raises(InputError, match="IANA"):
+        resolve_config(AnalyticsType.COMBINED, [{"time-zone": zone}])

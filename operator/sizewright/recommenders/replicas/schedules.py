@@ -1,7 +1,6 @@
 """Finds the recurring times at which an autoscaler is too late, and floors that rise ahead of them."""
 
 import math
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -13,7 +12,7 @@ from sizewright.api.memory import Window
 from sizewright.api.objects import changed
 from sizewright.assess.hpa_replay import Counts
 from sizewright.assess.scaling import Demand
-from sizewright.base.units import CPU, DAY, HOUR, MINUTE, ceil
+from sizewright.base.units import DAY, HOUR, MINUTE, ceil
 from sizewright.domain.advice import Advice, AutoscalerAdvice, Case
 from sizewright.domain.history import Values
 from sizewright.domain.pods import PodShape
@@ -26,15 +25,16 @@ _REACH_MINUTES = 40
 _START_GRAIN, _END_GRAIN = 15, 30
 _LONGEST_MINUTES = 12 * 60
 _FEWEST_DAYS = 3
+# Weekdays whose leaps differ by more than this get floors of their own.
+_SAME_LEVEL = 1.5
 
 
 def find_windows(case: Case, load: Load, demand: Demand, hpa: AutoscalerAdvice, shape: PodShape) -> tuple[Window, ...]:
     """For this autoscaler, which has none yet. Only a load with a cycle has any."""
-    keys, target = case.config.replicas, cpu_target(hpa.metrics)
-    if not keys.schedule or load.forecast.period_seconds is None or target is None:
+    keys = case.config.replicas
+    if not keys.schedule or load.forecast.period_seconds is None or not cpu_target(hpa.metrics):
         return ()
-    point = target.point(shape.hpa_request(CPU, target.container)) or math.inf
-    needs = 1000 * demand.cores(target.container) / point
+    needs = demand.by_cpu(hpa.metrics, shape)
     is_late = demand.by_step(demand.under(hpa, shape).is_overloaded).at(demand.times) > 0
     # Each step is taken by its start.
     clock = minute_of_week(demand.times - demand.step, keys.time_zone)
@@ -47,15 +47,15 @@ def find_windows(case: Case, load: Load, demand: Demand, hpa: AutoscalerAdvice, 
         centre = max(range(len(onsets)), key=lambda index: len(set(days[near[index]].tolist())))
         members, start = onsets[near[centre]], int(clock[onsets[centre]] - apart[centre][near[centre]].max())
         onsets = onsets[~near[centre]]
-        if window := _window(case, demand, needs, clock, members, start):
+        if found := _windows(case, demand, needs, clock, members, start):
             windows += (
-                [changed(window, replicas=min(window.replicas, hpa.max_replicas))]
-                if window.replicas > hpa.min_replicas
-                else []
+                changed(one, replicas=min(one.replicas, hpa.max_replicas))
+                for one in found
+                if one.replicas > hpa.min_replicas
             )
         elif len(set(days[near[centre]].tolist())) < 2:
             break
-    return tuple(sorted(windows, key=lambda one: (one.start_minute, one.weekdays)))
+    return tuple(sorted(windows[:_MOST_WINDOWS], key=lambda one: (one.start_minute, one.weekdays)))
 
 
 def _apart(first: Counts, second: Counts | int) -> Counts:
@@ -63,7 +63,8 @@ def _apart(first: Counts, second: Counts | int) -> Counts:
     return np.asarray((first - second + MINUTES_A_DAY // 2) % MINUTES_A_DAY - MINUTES_A_DAY // 2)
 
 
-def _window(case: Case, demand: Demand, needs: Values, clock: Counts, onsets: Counts, earliest: int) -> Window | None:
+def _windows(case: Case, demand: Demand, needs: Values, clock: Counts, onsets: Counts, earliest: int) -> list[Window]:
+    """For the leaps at one time of day, the highest first."""
     zone, hour = case.config.replicas.time_zone, max(1, HOUR // demand.step)
     # The history shows a leap up to a step late.
     start = (earliest - math.ceil((demand.startup_seconds + demand.step) / MINUTE)) // _START_GRAIN * _START_GRAIN
@@ -74,26 +75,53 @@ def _window(case: Case, demand: Demand, needs: Values, clock: Counts, onsets: Co
     # One leap a day, and the day is that of the window's start.
     _, first = np.unique(np.rint((demand.times[onsets] - demand.times[onsets].min()) / DAY), return_index=True)
     onsets, leads = onsets[first], leads[first]
-    weekdays = Counter(((clock[onsets] - leads) // MINUTES_A_DAY % 7).tolist())
-    if len(onsets) < _FEWEST_DAYS and max(weekdays.values()) < 2:
-        return None
-    replicas = ceil(float(np.median([needs[at : at + hour].max() for at in onsets])))
-    # It lasts for as long as the load calls for about as many pods anyway.
-    lasts = [np.append(needs[at + hour // 2 :] < 0.8 * replicas, True).argmax() + hour // 2 for at in onsets]
-    length = min(float(np.median(leads + np.array(lasts) * demand.step / MINUTE)), _LONGEST_MINUTES)
-    end = math.ceil((start + max(length, leads.max() + _END_GRAIN)) / _END_GRAIN) * _END_GRAIN
-    while not is_on_every_clock(end, zone, case.now):
-        end += _END_GRAIN
-    return Window(
-        time_zone=zone, weekdays=_readable(weekdays), start_minute=start, minutes=end - start, replicas=replicas
-    )
+    weekdays = (clock[onsets] - leads) // MINUTES_A_DAY % 7
+    if not _recurs(weekdays):
+        return []
+    levels, windows = np.array([needs[at : at + hour].max() for at in onsets]), []
+    for group in reversed(_by_level(weekdays, levels)):
+        own = np.isin(weekdays, group)
+        replicas = ceil(float(np.median(levels[own])))
+        # It lasts for as long as the load calls for about as many pods anyway.
+        lasts = [np.append(needs[at + hour // 2 :] < 0.8 * replicas, True).argmax() + hour // 2 for at in onsets[own]]
+        length = min(float(np.median(leads[own] + np.array(lasts) * demand.step / MINUTE)), _LONGEST_MINUTES)
+        end = math.ceil((start + max(length, leads[own].max() + _END_GRAIN)) / _END_GRAIN) * _END_GRAIN
+        while not is_on_every_clock(end, zone, case.now):
+            end += _END_GRAIN
+        days = _readable(group, weekdays[~own].tolist())
+        windows.append(
+            Window(time_zone=zone, weekdays=days, start_minute=start, minutes=end - start, replicas=replicas)
+        )
+    return windows
 
 
-def _readable(weekdays: Collection[int]) -> list[int]:
-    """A day on which the leap was just small enough is no reason to leave it out of a working week."""
-    working = {day for day in weekdays if day < 5}
-    working = set(range(5)) if len(working) >= 4 else working
-    return sorted(working | {day for day in weekdays if day >= 5})
+def _recurs(weekdays: Counts) -> bool:
+    return len(weekdays) >= _FEWEST_DAYS or len(set(weekdays.tolist())) < len(weekdays)
+
+
+def _by_level(weekdays: Counts, levels: Values) -> list[list[int]]:
+    """The weekdays that can share a floor, the lowest first."""
+    usual = {day: float(np.median(levels[weekdays == day])) for day in sorted(set(weekdays.tolist()))}
+    groups: list[list[int]] = []
+    for day in sorted(usual, key=usual.__getitem__):
+        if groups and usual[day] <= usual[groups[-1][0]] * _SAME_LEVEL:
+            groups[-1].append(day)
+        else:
+            groups.append([day])
+    # A leap that was higher once is no reason for a higher floor every week.
+    while len(groups) > 1 and not _recurs(weekdays[np.isin(weekdays, groups[-1])]):
+        groups[-2:] = [groups[-2] + groups[-1]]
+    return groups
+
+
+def _readable(weekdays: Collection[int], taken: Collection[int]) -> list[int]:
+    """A day on which the leap was just small enough is no reason to leave it out of a working week.
+
+    Five days with a Saturday or Sunday among them are another working week, such as Sunday to Thursday.
+    """
+    working = sum(day < 5 for day in weekdays)
+    is_filled = working >= 4 and (working == len(weekdays) or len(weekdays) >= 6)
+    return sorted({*weekdays, *(day for day in range(5) if is_filled and day not in taken)})
 
 
 def schedule_note(hpa: AutoscalerAdvice, gain: str) -> Note:
