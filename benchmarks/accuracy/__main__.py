@@ -28,8 +28,8 @@ def main(arguments: list[str] | None = None) -> None:
     print("\n## Autoscaling\n")
     print(*autoscaling.report(services), sep="\n")
     print("\n## Sources\n")
-    for source in SOURCES:
-        print(f"- {source.name}: {source.credit}")
+    for name, credit in ({source.name: source.credit for source in SOURCES} | autoscaling.CREDITS).items():
+        print(f"- {name}: {credit}")
     if options.svg:
         try:
             options.svg.write_text(chart.draw(results), encoding="utf-8")

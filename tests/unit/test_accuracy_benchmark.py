@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from benchmarks.accuracy import forecast, requests
+from benchmarks.accuracy import autoscaling, forecast, requests
 from benchmarks.accuracy.__main__ import main
 from benchmarks.accuracy.peers import PEERS, crane, krr, vpa
 from benchmarks.accuracy.requests import DEFAULT, Comparison, Score
@@ -51,9 +51,11 @@ def test_a_whole_run(tmp_path: Path, capsys: pytest.CaptureFixture[str], monkeyp
     usage = np.random.default_rng(0).uniform(1, 2, (2, 21 * 24))
     for source in SOURCES:
         np.savez(tmp_path / source.name, step=HOUR, names=["a", "b"], cpu=usage, memory=usage * 500 * MIB)
+    np.savez(tmp_path / "worldcup98", step=HOUR, names=["a"], cpu=usage[:1])
     main([str(tmp_path), "--svg", str(tmp_path / "chart.svg")])
     printed = capsys.readouterr().out
     assert all(text in printed for text in (*PEERS, *(source.credit for source in SOURCES)))
+    assert all(text in printed for text in ("3 steady loads", *autoscaling.FOUND_AS, *autoscaling.CREDITS.values()))
     assert {*PEERS, "default"} <= set(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
 
 
