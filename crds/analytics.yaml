@@ -37,6 +37,9 @@ spec:
     - name: Monthly saving
       type: number
       jsonPath: .status.saving.monthly
+    - name: Saved so far
+      type: number
+      jsonPath: .status.realised.total
     - name: Last run
       type: date
       jsonPath: .status.lastUpdateTime
@@ -205,6 +208,9 @@ spec:
                   unsafe:
                     description: Those with advice, from any run, that is not safe to apply.
                     type: integer
+                  regressed:
+                    description: Those that have been worse since advice was applied.
+                    type: integer
                   noAdvice:
                     default: 0
                     description: Those that were analysed and got no advice.
@@ -231,6 +237,9 @@ spec:
                   monthly:
                     description: Money in 730 hours, at the keys cpu-price and mem-price.
                     type: number
+                  currency:
+                    description: The key currency.
+                    type: string
                 required:
                 - cpuCores
                 - memoryGiB
@@ -248,10 +257,36 @@ spec:
                   monthly:
                     description: Money in 730 hours, at the keys cpu-price and mem-price.
                     type: number
+                  currency:
+                    description: The key currency.
+                    type: string
                 required:
                 - cpuCores
                 - memoryGiB
                 - monthly
+                type: object
+              realised:
+                description: What its advice that was applied has saved.
+                properties:
+                  total:
+                    default: 0
+                    description: Money so far.
+                    type: number
+                  monthly:
+                    default: 0
+                    description: Money in 730 hours, at the rate of the last week.
+                    type: number
+                  cpuCoreHours:
+                    default: 0
+                    description: CPU requests that were not reserved.
+                    type: number
+                  memoryGiBHours:
+                    default: 0
+                    description: Memory requests that were not reserved.
+                    type: number
+                  currency:
+                    description: The key currency.
+                    type: string
                 type: object
               nodes:
                 description: 'For an Analytics that reaches all namespaces: the nodes that its advice would free, or need.'

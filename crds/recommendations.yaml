@@ -39,6 +39,9 @@ spec:
     - name: Safe
       type: string
       jsonPath: .status.conditions[?(@.type=="SafeToApply")].status
+    - name: Regressed
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Regressed")].status
     - name: Stale
       type: string
       jsonPath: .status.conditions[?(@.type=="Stale")].status
@@ -449,6 +452,9 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           type: object
                         type: array
+                      otherMetrics:
+                        description: How many other metrics it has.
+                        type: integer
                       triggers:
                         description: The triggers of a ScaledObject, in their order.
                         items:
@@ -518,6 +524,23 @@ spec:
                     - name
                     - recommendedInfo
                     - currentInfo
+                    type: object
+                  vpa:
+                    description: Set where a VerticalPodAutoscaler applies the advice to the pods.
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      resources:
+                        additionalProperties:
+                          items:
+                            type: string
+                          type: array
+                        description: By container, the resources that it sets. Their present values are those of the pods, and no patch has them.
+                        type: object
+                    required:
+                    - name
+                    - resources
                     type: object
                   history:
                     description: The history that the advice rests on.
@@ -1119,6 +1142,9 @@ spec:
                       monthly:
                         description: Money in 730 hours, at the keys cpu-price and mem-price.
                         type: number
+                      currency:
+                        description: The key currency.
+                        type: string
                       replicaHours:
                         description: The hours that its pods ran in the history.
                         type: number
@@ -1134,6 +1160,26 @@ spec:
                       memPrice:
                         description: The price of a GiB for an hour.
                         type: number
+                      asFixedCount:
+                        description: Set where the advice offers a new autoscaler and a count. The figures above are then those of the autoscaler.
+                        properties:
+                          cpuCores:
+                            description: Cores.
+                            type: number
+                          memoryGiB:
+                            description: GiB of memory.
+                            type: number
+                          monthly:
+                            description: Money in 730 hours, at the keys cpu-price and mem-price.
+                            type: number
+                          currency:
+                            description: The key currency.
+                            type: string
+                        required:
+                        - cpuCores
+                        - memoryGiB
+                        - monthly
+                        type: object
                     required:
                     - cpuCores
                     - memoryGiB
@@ -1364,6 +1410,118 @@ spec:
                       type: object
                     type: array
                 type: object
+              applied:
+                description: The last change that brought our advice into the workload.
+                properties:
+                  at:
+                    description: When it reached the workload.
+                    format: date-time
+                    type: string
+                  cause:
+                    description: Advice, a Revert of advice, or Other for a change that is not ours.
+                    enum:
+                    - Advice
+                    - Revert
+                    - Other
+                    type: string
+                  from:
+                    additionalProperties:
+                      type: string
+                    description: 'The values before it, such as app.limits.memory: 8Gi. One that was not set is none.'
+                    type: object
+                  to:
+                    additionalProperties:
+                      type: string
+                    description: The values after it.
+                    type: object
+                  images:
+                    additionalProperties:
+                      type: string
+                    description: Each container's image before it.
+                    type: object
+                  before:
+                    additionalProperties:
+                      type: number
+                    description: The symptoms of up to a week before it, which the time after it is compared with.
+                    type: object
+                  beforeSeconds:
+                    description: The time that those figures cover.
+                    type: integer
+                  toleratedShare:
+                    description: The share of the time that the percentile keys leave above a request.
+                    type: number
+                  releasedAt:
+                    description: The first new image more than a day later. From then on only an OOM kill counts against the change.
+                    format: date-time
+                    type: string
+                  regression:
+                    description: Set where the workload has been worse since.
+                    properties:
+                      at:
+                        description: When that was first seen.
+                        format: date-time
+                        type: string
+                      reason:
+                        description: The gravest symptom.
+                        type: string
+                      message:
+                        description: The figures after the change and before it.
+                        type: string
+                      values:
+                        description: The values of the change that can explain it, and are still in force.
+                        items:
+                          type: string
+                        type: array
+                    required:
+                    - at
+                    - reason
+                    - message
+                    - values
+                    type: object
+                  revertedAt:
+                    description: When some of it was taken back.
+                    format: date-time
+                    type: string
+                required:
+                - at
+                - cause
+                - from
+                - to
+                type: object
+              realised:
+                description: What applied advice has saved. evidence.saving is the saving that is still open.
+                properties:
+                  total:
+                    default: 0
+                    description: Money so far.
+                    type: number
+                  monthly:
+                    default: 0
+                    description: Money in 730 hours, at the rate of the last week.
+                    type: number
+                  cpuCoreHours:
+                    default: 0
+                    description: CPU requests that were not reserved.
+                    type: number
+                  memoryGiBHours:
+                    default: 0
+                    description: Memory requests that were not reserved.
+                    type: number
+                  currency:
+                    description: The key currency.
+                    type: string
+                  since:
+                    description: When advice was first applied.
+                    format: date-time
+                    type: string
+                  until:
+                    description: The end of the time that has been counted.
+                    format: date-time
+                    type: string
+                required:
+                - since
+                - until
+                type: object
               memory:
                 description: What later runs need to know. It stays when there is no advice.
                 properties:
@@ -1472,6 +1630,175 @@ spec:
                       - limit
                       type: object
                     type: array
+                  followUp:
+                    description: The changes that were applied, and what they led to.
+                    properties:
+                      values:
+                        additionalProperties:
+                          type: string
+                        description: The workload's values at the last run.
+                        type: object
+                      images:
+                        additionalProperties:
+                          type: string
+                        description: Each container's image at the last run.
+                        type: object
+                      proposed:
+                        additionalProperties:
+                          items:
+                            type: string
+                          type: array
+                        description: The last few proposals for each value, since a merge may bring older numbers.
+                        type: object
+                      baseline:
+                        additionalProperties:
+                          type: string
+                        description: For each value that our advice has set, what it was before. The realised saving is counted against these.
+                        type: object
+                      changes:
+                        description: The last few changes, oldest first.
+                        items:
+                          description: A change of the workload's requests, limits, count or autoscaler.
+                          properties:
+                            at:
+                              description: When it reached the workload.
+                              format: date-time
+                              type: string
+                            cause:
+                              description: Advice, a Revert of advice, or Other for a change that is not ours.
+                              enum:
+                              - Advice
+                              - Revert
+                              - Other
+                              type: string
+                            from:
+                              additionalProperties:
+                                type: string
+                              description: 'The values before it, such as app.limits.memory: 8Gi. One that was not set is none.'
+                              type: object
+                            to:
+                              additionalProperties:
+                                type: string
+                              description: The values after it.
+                              type: object
+                            images:
+                              additionalProperties:
+                                type: string
+                              description: Each container's image before it.
+                              type: object
+                            before:
+                              additionalProperties:
+                                type: number
+                              description: The symptoms of up to a week before it, which the time after it is compared with.
+                              type: object
+                            beforeSeconds:
+                              description: The time that those figures cover.
+                              type: integer
+                            toleratedShare:
+                              description: The share of the time that the percentile keys leave above a request.
+                              type: number
+                            releasedAt:
+                              description: The first new image more than a day later. From then on only an OOM kill counts against the change.
+                              format: date-time
+                              type: string
+                            regression:
+                              description: Set where the workload has been worse since.
+                              properties:
+                                at:
+                                  description: When that was first seen.
+                                  format: date-time
+                                  type: string
+                                reason:
+                                  description: The gravest symptom.
+                                  type: string
+                                message:
+                                  description: The figures after the change and before it.
+                                  type: string
+                                values:
+                                  description: The values of the change that can explain it, and are still in force.
+                                  items:
+                                    type: string
+                                  type: array
+                              required:
+                              - at
+                              - reason
+                              - message
+                              - values
+                              type: object
+                            revertedAt:
+                              description: When some of it was taken back.
+                              format: date-time
+                              type: string
+                          required:
+                          - at
+                          - cause
+                          - from
+                          - to
+                          type: object
+                        type: array
+                      setbacks:
+                        description: The cuts that are not to be proposed again.
+                        items:
+                          description: A cut that did harm, or that someone took back.
+                          properties:
+                            value:
+                              description: The name of the value.
+                              type: string
+                            failed:
+                              description: What it was cut to. Absent where it was only reverted along with another value that did the harm.
+                              type: string
+                            worked:
+                              description: What it was before the cut, or what it was put back to.
+                              type: string
+                            at:
+                              description: When the harm or the revert was seen.
+                              format: date-time
+                              type: string
+                            revertedAt:
+                              description: When it was taken back, which starts the cool-down.
+                              format: date-time
+                              type: string
+                          required:
+                          - value
+                          - worked
+                          - at
+                          type: object
+                        type: array
+                      realised:
+                        description: What applied advice has saved.
+                        properties:
+                          total:
+                            default: 0
+                            description: Money so far.
+                            type: number
+                          monthly:
+                            default: 0
+                            description: Money in 730 hours, at the rate of the last week.
+                            type: number
+                          cpuCoreHours:
+                            default: 0
+                            description: CPU requests that were not reserved.
+                            type: number
+                          memoryGiBHours:
+                            default: 0
+                            description: Memory requests that were not reserved.
+                            type: number
+                          currency:
+                            description: The key currency.
+                            type: string
+                          since:
+                            description: When advice was first applied.
+                            format: date-time
+                            type: string
+                          until:
+                            description: The end of the time that has been counted.
+                            format: date-time
+                            type: string
+                        required:
+                        - since
+                        - until
+                        type: object
+                    type: object
                 type: object
               conditions:
                 description: Ready says whether there is advice, and SafeToApply whether it can be merged unread.

@@ -61,6 +61,9 @@ class Operator:
         except urllib3.exceptions.HTTPError:
             return None
 
+    def metrics(self) -> str:
+        return urllib3.request("GET", f"{self.health_url}/metrics", retries=False, timeout=5).data.decode()
+
     def stop(self) -> int:
         """Send SIGTERM and return the exit code."""
         return self.process.stop()

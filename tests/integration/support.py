@@ -112,11 +112,12 @@ def schemaless_crd(cluster, api_version, kind):
     name = f"{kind.lower()}s.{group}"
     if not cluster.find("CustomResourceDefinition", name):
         schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        extra = {"subresources": {"status": {}}} if kind == "VerticalPodAutoscaler" else {}
         spec = {
             "group": group,
             "scope": "Namespaced",
             "names": {"kind": kind, "plural": f"{kind.lower()}s"},
-            "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+            "versions": [{"name": version, "served": True, "storage": True, "schema": schema, **extra}],
         }
         metadata = {"name": name, "annotations": {"api-approved.kubernetes.io": "unapproved, for tests"}}
         cluster.create_crd(

@@ -14,12 +14,11 @@ from typing import Any, NamedTuple, TypeVar
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.follow_up import FollowUp, NamedValues
 from sizewright.api.objects import Json
-from sizewright.api.owners import Owner
-from sizewright.assess.follow_up.changes import is_ours
+from sizewright.assess.follow_up.changes import differences, is_ours
 from sizewright.assess.follow_up.regression import WATCHED_SECONDS, followed, judge
 from sizewright.base.errors import SizewrightError
 from sizewright.base.units import DAY, MINUTE
-from sizewright.controller.inventory import Inventory
+from sizewright.controller.inventory import Inventory, Owner
 from sizewright.domain.cluster import Surroundings
 from sizewright.domain.history import History
 from sizewright.domain.policies import Policies
@@ -31,7 +30,6 @@ from sizewright.engine.fetch import fetch_histories
 from sizewright.engine.follow import signals
 from sizewright.engine.run import Services
 from sizewright.engine.selection import Target, build_targets
-from sizewright.gitops.places import differences
 from sizewright.kube.client import KubeError, Resource
 from sizewright.kube.cluster_view import HPAS, PODS, VPAS
 from sizewright.kube.discovery import Discovery

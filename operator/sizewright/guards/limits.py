@@ -41,8 +41,9 @@ def _floor_limit(case: Case, stays_guaranteed: bool, advice: ContainerAdvice, re
     if case.is_guarded and (is_tied or keys.limit != KEEP):
         floor, why = _guarded_floor(case, advice, resource, keys)
     # A request is raised to its limit for what usage needs, and not for a limit that merely stays.
-    if floor == present and not stays_guaranteed and floor > max(sizing.request, container.request(resource) or 0):
-        is_tied = False
+    is_needed = resource == MEMORY and not container.sized_by_limit and sizing.evidence.week_ahead is None
+    if floor == present and not (stays_guaranteed or is_needed):
+        is_tied = is_tied and floor <= max(sizing.request, container.request(resource) or 0)
     sizing = replace(sizing, least_limit=max(sizing.least_limit, floor), is_tied=is_tied)
     if is_tied:
         sizing = sizing.at_least(sizing.least_limit, Cause(f"its {resource} limit", Origin.GUARD))

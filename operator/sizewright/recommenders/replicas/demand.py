@@ -65,7 +65,7 @@ def measure_load(case: Case) -> Load:
     pods = list(pod_cpu(workload, case.history).values())
     whole = total(pods) if pods else None
     summed = whole.between(now - LOAD_WINDOW_SECONDS + 1, now) if whole else None
-    found = coverage.measure([summed] if summed else [], now=now, is_batch=False)
+    found = coverage.measure([summed] if summed else [], now=now, is_batch=case.idles_by_design)
     if whole is None or summed is None or found is None:
         raise coverage.no_metrics([CPU], LOAD_WINDOW_SECONDS)
     if found.length_seconds < config.common.min_history_length:

@@ -1,0 +1,147 @@
+"""Advice is followed from its merge to its revert, whatever becomes of the operator meanwhile."""
+
+import time
+
+import pytest
+import yaml
+
+from localcluster import Operator, objects, wait_for
+from localcluster.life import Life
+from localcluster.series import DAY, HOUR, GiB, MiB
+from sizewright.base.units import parse_amounts
+from tests.integration.support import amounts, notes, sizewright
+
+PRICES = {"cpu-price": "0.04", "mem-price": "0.005", "currency": "EUR", "mem-limit": "request"}
+DAILY = {"completionStrategyType": "Periodical", "periodSeconds": DAY}
+BEFORE = {"requests": {"cpu": "2", "memory": "8Gi"}, "limits": {"memory": "8Gi"}}
+USAGE = {"cpu": 0.2, "memory": 900 * MiB}
+
+
+@pytest.fixture
+def manifest(site, tmp_path):
+    path, container = tmp_path / "db.yaml", objects.container() | {"resources": BEFORE}
+    path.write_text(yaml.safe_dump(objects.deployment(site.namespace, "db", replicas=3, containers=[container])))
+    return path
+
+
+@pytest.fixture
+def life(site, manifest):
+    """It has run for eight days, and was first advised a week and two hours ago."""
+    site.cluster.kubectl("apply", "-f", manifest)
+    life = Life(site.cluster, site.prometheus, site.cluster.get("Deployment", "db", site.namespace))
+    site.advance(-7 * DAY - 2 * HOUR)
+    life.roll_out(site.clock() - 8 * DAY)
+    life.live(site.clock(), **USAGE)
+    site.run("Resource", config=PRICES, completionStrategy=DAILY)
+    return life
+
+
+def command(site, *args):
+    return sizewright(*args, "--kubeconfig", site.cluster.kubeconfig, "-n", site.namespace)
+
+
+def later(site, life, seconds, **usage):
+    """By a reconciler that remembers nothing."""
+    site.advance(seconds)
+    life.live(site.clock(), **USAGE | usage)
+    site.use(site.prometheus)
+    site.rerun()
+    return site.advice("db")
+
+
+def merge(site, life, manifest, *flags):
+    exported = command(site, "export", "--edit", manifest.parent, *flags)
+    assert exported.returncode == 0, exported.stderr
+    site.cluster.kubectl("apply", "-f", manifest)
+    life.roll_out(site.clock())
+    return yaml.safe_load(manifest.read_text())["spec"]["template"]["spec"]["containers"][0]["resources"]
+
+
+def test_from_advice_to_saving_to_regression_and_back(site, life, manifest, operator_kubeconfig):
+    life.live(site.advance(HOUR) or site.clock(), **USAGE)
+    merged_at, cut = site.clock(), merge(site, life, manifest)
+    advice = later(site, life, HOUR)
+    assert advice["applied"]["from"] == {
+        "app.requests.cpu": "2",
+        "app.requests.memory": "8Gi",
+        "app.limits.memory": "8Gi",
+    }
+    assert advice["applied"]["to"]["app.limits.memory"] == cut["limits"]["memory"]
+    assert site.state(advice, "Regressed") == ("False", "Watching")
+
+    later(site, life, 3 * DAY)
+    advice = later(site, life, 4 * DAY)
+    new = parse_amounts(cut["requests"])
+    hourly = 3 * ((2000 - new["cpu"]) / 1000 * 0.04 + (8 * GiB - new["memory"]) / GiB * 0.005)
+    # The last ten minutes are not counted yet.
+    hours = (site.clock() - 600 - merged_at) / HOUR
+    assert advice["realised"]["total"] == pytest.approx(hourly * hours, rel=0.002)
+    assert advice["realised"]["monthly"] == pytest.approx(hourly * 730, rel=0.002)
+    assert site.status()["realised"]["total"] == round(advice["realised"]["total"], 2)
+    assert site.state(advice, "Regressed") == ("False", "Healthy")
+    verified = command(site, "verify")
+    assert verified.returncode == 0
+    assert "EUR" in verified.stdout
+
+    life.kill(time.time(), restarts=14)
+    with Operator(site.prometheus.url, operator_kubeconfig) as operator:
+        site.request()
+        site.wait_handled()
+        operator.kill()
+        advice = site.advice("db")
+        assert site.state(advice, "Regressed") == ("True", "OOMKills")
+        assert "OOM-killed in container app: 1 against 0" in site.message(advice, "Regressed")
+        assert "restarts in container app: 14 against 0" in site.message(advice, "Regressed")
+        assert amounts(advice, field="limits")["memory"] >= 8 * GiB
+        assert command(site, "verify").returncode == 3
+
+        assert merge(site, life, manifest, "--revert") == BEFORE
+        operator.start()
+        site.request()
+        site.wait_handled()
+    advice = site.advice("db")
+    assert site.state(advice, "Regressed") == ("False", "Reverted")
+    assert amounts(advice) == parse_amounts(BEFORE["requests"])
+    assert "is not cut before" in notes(advice)["Setback"]
+    assert command(site, "verify").returncode == 0
+
+    advice = later(site, life, 8 * DAY)
+    assert amounts(advice)["cpu"] < 2000
+    assert 1.2 * new["memory"] <= amounts(advice, field="limits")["memory"] < 8 * GiB
+
+
+def test_a_release_that_doubles_the_load_is_no_regression(site, life, manifest):
+    cut = merge(site, life, manifest)
+    later(site, life, 3 * DAY)
+    life.set_resources(cut, image="example.com/app:2")
+    life.roll_out(site.clock())
+    advice = later(site, life, DAY, cpu=0.4)
+    assert site.state(advice, "Regressed") == ("False", "Healthy")
+    assert amounts(advice)["cpu"] >= 400
+
+
+def test_a_change_that_is_not_ours_is_recorded_and_earns_nothing(site, life):
+    life.set_resources({"requests": {"cpu": "1", "memory": "4Gi"}, "limits": {"memory": "4Gi"}})
+    life.roll_out(site.clock())
+    life.kill(site.clock() + HOUR)
+    advice = later(site, life, DAY, cpu=1.5)
+    assert [one["cause"] for one in advice["memory"]["followUp"]["changes"]] == ["Other"]
+    assert not {"applied", "realised"} & advice.keys()
+    assert site.state(advice, "Regressed") is None
+
+
+def test_a_merge_that_goes_wrong_is_told_without_waiting_for_the_next_run(site, life, manifest, operator_kubeconfig):
+    later(site, life, 7 * DAY + 2 * HOUR)
+    with Operator(site.prometheus.url, operator_kubeconfig, "--follow-seconds", "1") as operator:
+        operator.wait_ready()
+        merge(site, life, manifest)
+        wait_for(lambda: "applied" in site.advice("db"), what="the merge to be noticed")
+        life.kill(time.time())
+        wait_for(lambda: site.state(site.advice("db"), "Regressed")[0] == "True", what="the kill to be noticed")
+
+        def reasons():
+            events = site.cluster.list("v1/Event", site.namespace)
+            return {(one["type"], one["reason"]) for one in events if one["involvedObject"]["kind"] == "Recommendation"}
+
+        wait_for(lambda: reasons() == {("Normal", "Applied"), ("Warning", "Regressed")}, what="both Events")
+        wait_for(lambda: "sizewright_workload_regressed{" in operator.metrics(), what="the metric")

@@ -1,0 +1,100 @@
+"""Sizewright as a VPA's custom recommender. VPA's updater does not run here, so the tests replace pods for it."""
+
+import pytest
+
+from localcluster import objects
+from localcluster.life import Life
+from localcluster.series import DAY, HOUR, GiB, MiB
+from sizewright.base.units import parse_amounts
+from tests.integration.support import amounts, hpa, schemaless_crd
+
+VPA = "VerticalPodAutoscaler"
+USAGE = {"cpu": 0.2, "memory": 900 * MiB}
+
+
+@pytest.fixture
+def life(site):
+    schemaless_crd(site.cluster, "autoscaling.k8s.io/v1", VPA)
+    deployment = objects.deployment(
+        site.namespace, "web", replicas=2, containers=[objects.container("app", "2", "8Gi")]
+    )
+    life = Life(site.cluster, site.prometheus, site.cluster.create(deployment))
+    site.advance(-3 * DAY)
+    life.roll_out(site.clock() - 8 * DAY)
+    life.live(site.clock(), **USAGE)
+    return life
+
+
+def create_vpa(site, recommender="sizewright", **policy):
+    spec = {
+        "targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
+        "recommenders": [{"name": recommender}],
+        "updatePolicy": {"updateMode": "InPlaceOrRecreate"},
+        "resourcePolicy": {"containerPolicies": [{"containerName": "*", **policy}]},
+    }
+    metadata = {"name": "web", "namespace": site.namespace}
+    site.cluster.create({"apiVersion": "autoscaling.k8s.io/v1", "kind": VPA, "metadata": metadata, "spec": spec})
+
+
+def fed(site, field="target"):
+    status = site.cluster.get(VPA, "web", site.namespace).get("status", {})
+    containers = status.get("recommendation", {}).get("containerRecommendations")
+    return containers and containers[0][field]
+
+
+def later(site, life, seconds):
+    site.advance(seconds)
+    life.live(site.clock(), **USAGE)
+    site.rerun()
+    return site.advice()
+
+
+def test_it_is_fed_the_advice_and_after_a_regression_the_earlier_values(site, life):
+    create_vpa(site)
+    site.run("Resource")
+    first = fed(site)
+    assert parse_amounts(first) == amounts(site.advice())
+    assert site.state(site.advice(), "FeedsVpa") == ("True", "Fed")
+    lower, upper = (parse_amounts(fed(site, bound)) for bound in ("lowerBound", "upperBound"))
+    assert all(lower[one] <= amount <= upper[one] for one, amount in parse_amounts(first).items())
+
+    life.roll_out(site.clock(), admitted={"requests": first})
+    advice = later(site, life, DAY)
+    assert advice["applied"]["from"] == {"app.requests.cpu": "2", "app.requests.memory": "8Gi"}
+    assert fed(site) == first
+    assert advice["evidence"]["saving"]["monthly"] == 0
+    assert advice["realised"]["total"] > 0
+
+    life.kill(site.clock() + HOUR)
+    assert site.state(later(site, life, 2 * HOUR), "Regressed") == ("True", "OOMKills")
+    assert parse_amounts(fed(site)) == parse_amounts(fed(site, "lowerBound")) == {"cpu": 2000, "memory": 8 * GiB}
+
+
+def test_it_stays_within_the_policies_and_off_what_an_hpa_scales_on(site, life):
+    create_vpa(site, minAllowed={"memory": "2Gi"})
+    site.cluster.create(hpa(site.namespace, "web", cpu=60))
+    site.run("Resource")
+    assert fed(site) == {"memory": "2Gi"}
+
+
+def test_advice_that_is_not_safe_is_not_fed(site, life):
+    create_vpa(site)
+    site.run("Resource", config={"mem-max": "100Mi"})
+    assert site.state(site.advice(), "FeedsVpa") == ("False", "NotSafe")
+    assert not fed(site)
+
+
+def test_the_vpa_of_another_recommender_is_not_touched(site, life):
+    create_vpa(site, "default")
+    version = site.cluster.get(VPA, "web", site.namespace)["metadata"]["resourceVersion"]
+    site.run("Resource")
+    assert site.cluster.get(VPA, "web", site.namespace)["metadata"]["resourceVersion"] == version
+
+
+def test_two_analytics_do_not_take_turns(site, life):
+    create_vpa(site)
+    site.run("Resource")
+    first = fed(site)
+    site.run("Resource", name="other", config={"cpu-request-margin-fraction": "1"})
+    assert fed(site) == first
+    assert site.state(site.advice(name="other"), "FeedsVpa") == ("False", "FedByAnother")
