@@ -6,10 +6,12 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 
 from localcluster import demo_fleet, servers
 from localcluster.api import Object
 from localcluster.cluster import Cluster
+from localcluster.life import Life
 from localcluster.operator_process import Operator
 from localcluster.process import isolated_env, wait_for
 from localcluster.stores import Prometheus
@@ -44,13 +46,15 @@ def _run(*, keep: bool) -> None:
         demo_fleet.load(cluster, prometheus)
 
         _say("Starting the operator on its ServiceAccount's token")
-        with Operator(prometheus.url, cluster.service_account_kubeconfig()) as operator:
+        with Operator(prometheus.url, cluster.service_account_kubeconfig(), "--follow-seconds", "2") as operator:
             operator.wait_ready()
             _say("$ kubectl apply -f manifests/examples")
             print(cluster.kubectl("apply", "-f", servers.ROOT / "manifests" / "examples").stdout, end="")
             wait_for(lambda: all(map(_is_ready, cluster.list("Analytics"))), 120, what="every Analytics to be Ready")
+            _merge(cluster, prometheus)
             _show_results(cluster)
-            _write_report(cluster)
+            _sizewright(cluster, "verify", exits_with=3)
+            _sizewright(cluster, "report", "--all-namespaces", "--to", str(REPORT))
             if keep:
                 _stay_up(cluster, prometheus, operator)
     _say("Stopped and cleaned up." + ("" if keep else " `make demo KEEP=1` leaves it running."))
@@ -60,6 +64,26 @@ def _run(*, keep: bool) -> None:
 def _is_ready(analytics: Object) -> bool:
     conditions = analytics.get("status", {}).get("conditions", ())
     return any(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
+
+
+def _merge(cluster: Cluster, prometheus: Prometheus) -> None:
+    def status(name: str) -> Object:
+        labels = f"analysis.crane.io/analytics-name=requests,analysis.crane.io/recommendation-target-name={name}"
+        return dict(cluster.list("Recommendation", "default", labels=labels)[0]["status"])
+
+    def regressed(name: str) -> str | None:
+        return next((one["status"] for one in status(name)["conditions"] if one["type"] == "Regressed"), None)
+
+    healthy, killed = demo_fleet.MERGED
+    _say(f"Applying the advice for {healthy} and {killed}. A pod of {killed} is then killed for its memory")
+    for name in demo_fleet.MERGED:
+        cluster.kubectl("patch", "deployment", name, "--patch", status(name)["recommendedInfo"])
+        life = Life(cluster, prometheus, cluster.get("Deployment", name, "default"))
+        life.roll_out(time.time())
+        demo_fleet.schedule(cluster)
+    wait_for(lambda: regressed(healthy) and regressed(killed), 120, what="the operator to notice both merges")
+    life.kill(time.time())
+    wait_for(lambda: regressed(killed) == "True", 120, what="the operator to notice the kill")
 
 
 def _show_results(cluster: Cluster) -> None:
@@ -75,12 +99,11 @@ def _show_results(cluster: Cluster) -> None:
         print(cluster.kubectl(*args).stdout.rstrip())
 
 
-def _write_report(cluster: Cluster) -> None:
-    args = ("report", "--all-namespaces", "--to", str(REPORT))
+def _sizewright(cluster: Cluster, *args: str, exits_with: int = 0) -> None:
     _say(f"$ sizewright {shlex.join(args)}")
     command = [sys.executable, "-m", "sizewright", *args, "--kubeconfig", str(cluster.kubeconfig)]
-    if subprocess.run(command, env=isolated_env(), check=False).returncode:
-        raise RuntimeError("The report could not be written.")
+    if (code := subprocess.run(command, env=isolated_env(), check=False).returncode) != exits_with:
+        raise RuntimeError(f"sizewright {args[0]} exited with {code}.")
 
 
 def _stay_up(cluster: Cluster, prometheus: Prometheus, operator: Operator) -> None:

@@ -34,8 +34,11 @@ FLEET = (
     Member("default", "checkout", "under-provisioned", 3, ("250m", "256Mi"), daily_cycle(0.3, 0.7), 450 * MiB),
     Member("default", "reviews", "no metrics", 2, ("500m", "512Mi"), 0, 0, days=0),
     Member("default", "nginx-deployment", "idle", 3, ("100m", "128Mi"), 0.001, 12 * MiB, tier="edge"),
+    Member("default", "mailer", "its advice is merged", 3, ("1", "2Gi"), 0.1, 300 * MiB, tier="backend"),
+    Member("default", "sessions", "its advice is merged, and does harm", 2, ("1", "4Gi"), 0.2, GiB, tier="backend"),
     Member("billing", "invoices", "six hours old", 2, ("500m", "1Gi"), 0.2, 300 * MiB, days=0.25),
 )
+MERGED = ("mailer", "sessions")
 NODES = tuple(f"node-{number}" for number in range(1, 6))
 _NODE_SIZE = {"cpu": "8", "memory": "32Gi", "pods": "110"}
 
@@ -44,9 +47,8 @@ def load(cluster: Cluster, store: Store) -> None:
     cluster.create_all(objects.namespace(name) for name in {member.namespace for member in FLEET} - {"default"})
     for name in NODES:
         _add_node(cluster, name)
-    requested = dict.fromkeys(NODES, 0.0)
     for member in FLEET:
-        deployed = deploy(
+        deploy(
             cluster,
             store,
             member.namespace,
@@ -60,10 +62,16 @@ def load(cluster: Cluster, store: Store) -> None:
             rollouts=2,
             owner_series=True,
         )
-        # No scheduler runs, so pods are spread as it would: each to the emptiest node.
-        for pod in deployed.pods:
-            node = min(NODES, key=requested.__getitem__)
-            requested[node] += _cores(member.requests[0])
+    schedule(cluster)
+
+
+def schedule(cluster: Cluster) -> None:
+    """No scheduler runs, so pods are spread as it would: each to the emptiest node."""
+    requested = dict.fromkeys(NODES, 0.0)
+    for pod in sorted(cluster.list("Pod"), key=lambda one: "nodeName" not in one["spec"]):
+        node = pod["spec"].get("nodeName") or min(NODES, key=requested.__getitem__)
+        requested[node] += _cores(pod["spec"]["containers"][0]["resources"]["requests"]["cpu"])
+        if "nodeName" not in pod["spec"]:
             _bind(cluster, pod, node)
 
 

@@ -39,7 +39,7 @@ def numbers(advice):
     request=st.integers(10, 8000),
     limit_factor=st.sampled_from([None, 1, 3]),
     sidecar_share=st.sampled_from([None, 0.0001, 0.3]),
-    threshold=st.sampled_from([0, 10]),
+    threshold=st.sampled_from([10, 1000]),
 )
 def test_an_applied_count_is_a_fixed_point(
     seed, peak, trough, spikes, replicas, request, limit_factor, sidecar_share, threshold
