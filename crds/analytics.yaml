@@ -76,7 +76,7 @@ spec:
                   description: Selects workloads of one kind.
                   properties:
                     kind:
-                      description: Any kind with a scale subresource. Type Resource also takes DaemonSet, CronJob and Job.
+                      description: Any kind with a scale subresource. Type Resource takes any kind that owns pods.
                       maxLength: 63
                       pattern: ^[A-Za-z][A-Za-z0-9]*$
                       type: string
@@ -136,6 +136,64 @@ spec:
                 maxItems: 200
                 minItems: 1
                 type: array
+              namespaceSelector:
+                description: Narrows the namespaces that an Analytics in the system namespace reaches.
+                properties:
+                  any:
+                    description: All namespaces, whatever matchNames says. Nodes and PersistentVolumes need it.
+                    type: boolean
+                  matchNames:
+                    description: Only the namespaces of these names.
+                    items:
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  labelSelector:
+                    description: Only the namespaces with these labels.
+                    properties:
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels that must all be present with these values.
+                        type: object
+                      matchExpressions:
+                        description: Requirements that must all hold.
+                        items:
+                          description: A test of one label.
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: How the label is compared.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: Values for In and NotIn.
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: In and NotIn need values; Exists and DoesNotExist take none
+                            rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                        maxItems: 100
+                        type: array
+                    type: object
+                  excludeNames:
+                    description: Names or globs, such as kube-*, of namespaces that are left out.
+                    items:
+                      type: string
+                    maxItems: 1000
+                    type: array
+                type: object
               completionStrategy:
                 default: {}
                 description: When the analysis runs. A spec edit or a new analysis.crane.io/requested-at annotation also runs it.
@@ -328,7 +386,7 @@ spec:
                 - message
                 type: object
               conditions:
-                description: Ready, Reconciling, Stalled, Suspended and UnknownKeys.
+                description: Ready, Reconciling, Stalled, Suspended, UnknownKeys and CrdsOutdated.
                 items:
                   description: One aspect of the object's state.
                   properties:
@@ -389,15 +447,23 @@ spec:
                           description: Kind of the workload.
                           type: string
                         namespace:
-                          description: Namespace of the workload.
+                          description: Namespace of the workload. Empty for a Node or a PersistentVolume.
                           type: string
                         name:
                           description: Name of the workload.
                           type: string
+                        uid:
+                          description: Accepted from Crane, and not used.
+                          type: string
+                        resourceVersion:
+                          description: Accepted from Crane, and not used.
+                          type: string
+                        fieldPath:
+                          description: Accepted from Crane, and not used.
+                          type: string
                       required:
                       - apiVersion
                       - kind
-                      - namespace
                       - name
                       type: object
                     lastStartTime:

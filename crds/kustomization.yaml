@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
   - analytics.yaml
   - recommendations.yaml
+  - recommendationrules.yaml

@@ -75,7 +75,7 @@ spec:
       priority: 1
     schema:
       openAPIV3Schema:
-        description: Sizewright's advice for one workload, written for an Analytics.
+        description: Sizewright's advice for one workload, written for an Analytics or a RecommendationRule.
         properties:
           apiVersion:
             type: string
@@ -87,12 +87,15 @@ spec:
             description: What the advice is for, and where else it is written.
             properties:
               type:
-                description: The type of the Analytics.
+                description: The type of the Analytics, or the name of the rule's recommender.
                 enum:
                 - Replicas
                 - HPA
                 - Resource
                 - Combined
+                - IdleNode
+                - Volume
+                - Service
                 type: string
               targetRef:
                 description: The workload.
@@ -104,15 +107,23 @@ spec:
                     description: Kind of the workload.
                     type: string
                   namespace:
-                    description: Namespace of the workload.
+                    description: Namespace of the workload. Empty for a Node or a PersistentVolume.
                     type: string
                   name:
                     description: Name of the workload.
                     type: string
+                  uid:
+                    description: Accepted from Crane, and not used.
+                    type: string
+                  resourceVersion:
+                    description: Accepted from Crane, and not used.
+                    type: string
+                  fieldPath:
+                    description: Accepted from Crane, and not used.
+                    type: string
                 required:
                 - apiVersion
                 - kind
-                - namespace
                 - name
                 type: object
               completionStrategy:
@@ -120,10 +131,14 @@ spec:
                 properties:
                   completionStrategyType:
                     default: Once
-                    description: Always Once.
+                    description: Sizewright writes Once.
                     enum:
                     - Once
+                    - Periodical
                     type: string
+                  periodSeconds:
+                    description: Accepted from Crane, and not used.
+                    type: integer
                 type: object
               adoptionType:
                 default: StatusAndAnnotation
@@ -150,11 +165,21 @@ spec:
                 description: The present values, as a patch that undoes recommendedInfo.
                 type: string
               action:
-                description: Patch if recommendedInfo would change the workload.
+                description: Patch if recommendedInfo would change the workload, and Delete for an idle target.
                 enum:
                 - Patch
+                - Delete
+                - Create
                 - None
                 type: string
+              description:
+                description: 'For IdleNode, Volume and Service: why the target is idle, or is not.'
+                type: string
+              targetRef:
+                additionalProperties:
+                  type: string
+                description: Accepted from Crane, and not used.
+                type: object
               summary:
                 description: The advice in brief.
                 type: string
@@ -1799,6 +1824,20 @@ spec:
                         - until
                         type: object
                     type: object
+                  idle:
+                    description: Set while the target is not in use.
+                    properties:
+                      since:
+                        description: Its start.
+                        format: date-time
+                        type: string
+                      uid:
+                        description: The object, since another may take its name.
+                        type: string
+                    required:
+                    - since
+                    - uid
+                    type: object
                 type: object
               conditions:
                 description: Ready says whether there is advice, and SafeToApply whether it can be merged unread.
@@ -1848,6 +1887,9 @@ spec:
               lastUpdateTime:
                 description: When the advice was last written. Unchanged advice is rewritten once a day.
                 format: date-time
+                type: string
+              seal:
+                description: 'For a RecommendationRule: shows the operator that this status is the one that it wrote.'
                 type: string
             type: object
         required:

@@ -50,7 +50,8 @@ def _run(*, keep: bool) -> None:
             operator.wait_ready()
             _say("$ kubectl apply -f manifests/examples")
             print(cluster.kubectl("apply", "-f", servers.ROOT / "manifests" / "examples").stdout, end="")
-            wait_for(lambda: all(map(_is_ready, cluster.list("Analytics"))), 120, what="every Analytics to be Ready")
+            for kind in ("Analytics", "RecommendationRule"):
+                cluster.kubectl("wait", "--for=condition=Ready", "--timeout=120s", "--all", "--all-namespaces", kind)
             _merge(cluster, prometheus)
             _show_results(cluster)
             _sizewright(cluster, "verify", exits_with=3)
@@ -59,11 +60,6 @@ def _run(*, keep: bool) -> None:
                 _stay_up(cluster, prometheus, operator)
     _say("Stopped and cleaned up." + ("" if keep else " `make demo KEEP=1` leaves it running."))
     print(f"Open the report in a browser: {REPORT}")
-
-
-def _is_ready(analytics: Object) -> bool:
-    conditions = analytics.get("status", {}).get("conditions", ())
-    return any(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
 
 
 def _merge(cluster: Cluster, prometheus: Prometheus) -> None:
@@ -91,8 +87,8 @@ def _show_results(cluster: Cluster) -> None:
     advice = "jsonpath={.items[0].status.recommendedValue}"
     for args in (
         ("get", "analytics", "--all-namespaces"),
-        ("get", "recommend"),
-        ("get", "recommend", "-n", "crane-system"),
+        ("get", "recommendationrules"),
+        ("get", "recommend", "-l", by_analytics),
         ("get", "recommend", "-l", f"{by_analytics}=storefront", "-o", advice),
     ):
         _say(f"$ kubectl {shlex.join(args)}")

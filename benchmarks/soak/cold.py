@@ -7,7 +7,8 @@ from benchmarks.soak.world import World
 from sizewright.api.analytics import Analytics
 from sizewright.api.recommendation import Recommendation, RecommendationStatus
 from sizewright.domain.rule import Rule
-from sizewright.engine.run import RunOptions, Services, run_rule
+from sizewright.engine.drafts import RunOptions
+from sizewright.engine.run import Services, run_rule
 from sizewright.kube.client import KubeClient
 from sizewright.kube.kubeconfig import KubeSettings
 from sizewright.prom.connection import PromSettings

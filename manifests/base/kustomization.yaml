@@ -9,6 +9,7 @@ resources:
   - rbac-adopt.yaml
   - rbac-leader.yaml
   - rbac-aggregated.yaml
+  - rbac-view.yaml
   - defaults.yaml
   - deployment.yaml
 labels:

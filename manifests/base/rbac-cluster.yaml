@@ -4,6 +4,23 @@ kind: ClusterRole
 metadata:
   name: sizewright-cluster
 rules:
+  - apiGroups: [analysis.crane.io]
+    resources: [recommendationrules]
+    verbs: [get, list, watch]
+  - apiGroups: [analysis.crane.io]
+    resources: [recommendationrules/status]
+    verbs: [patch]
+  # To see a namespace come into a rule between its runs.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [watch]
+  # For the recommenders Volume and Service.
+  - apiGroups: [""]
+    resources: [persistentvolumes, services]
+    verbs: [list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
   # A CRD says where a custom workload keeps its replicas and its selector.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

@@ -6,6 +6,8 @@ metadata:
   namespace: crane-system
 spec:
   type: Resource
+  namespaceSelector:
+    excludeNames: [kube-*]
   completionStrategy:
     completionStrategyType: Periodical
     periodSeconds: 86400

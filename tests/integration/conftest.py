@@ -57,6 +57,7 @@ def namespace(cluster: Cluster) -> Iterator[str]:
     yield name
     # Left behind, they would keep the next test's operator busy.
     cluster.request("DELETE", f"/apis/analysis.crane.io/v1alpha1/namespaces/{name}/analytics")
+    cluster.request("DELETE", "/apis/analysis.crane.io/v1alpha1/recommendationrules")
     cluster.delete("Namespace", name)
 
 

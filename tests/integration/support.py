@@ -8,7 +8,8 @@ from localcluster.process import isolated_env
 from sizewright.api.analytics import Analytics
 from sizewright.base.units import parse_amounts
 from sizewright.domain.rule import Rule
-from sizewright.engine.run import RunOptions, Services, run_rule
+from sizewright.engine.drafts import RunOptions
+from sizewright.engine.run import Services, run_rule
 from sizewright.kube.client import KubeClient
 from sizewright.kube.kubeconfig import KubeSettings
 from sizewright.prom.connection import PromSettings

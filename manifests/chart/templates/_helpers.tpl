@@ -13,7 +13,7 @@
   {{- end -}}
   {{- if not (hasPrefix "ClusterRole" $object.kind) }}{{ $_ := set $object.metadata "namespace" $namespace }}{{ end -}}
   {{- range $object.subjects }}{{ $_ := set . "namespace" $namespace }}{{ end -}}
-  {{- $_ := set $object.metadata "labels" (merge (include "sizewright.labels" . | fromYaml) ($.labels | default dict)) -}}
+  {{- $_ := set $object.metadata "labels" (merge (include "sizewright.labels" . | fromYaml) ($.labels | default dict) (pick ($object.metadata.labels | default dict) "rbac.authorization.k8s.io/aggregate-to-view" "rbac.authorization.k8s.io/aggregate-to-edit" "rbac.authorization.k8s.io/aggregate-to-admin")) -}}
   {{- with $.data }}{{ $_ := set $object "data" . }}{{ end }}
 ---
 {{ toYaml $object }}

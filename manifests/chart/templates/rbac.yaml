@@ -15,4 +15,5 @@ metadata:
 {{- if not .Values.singleNamespace }}
 {{ include "sizewright.shared" (dict "root" . "file" "rbac-cluster.yaml") }}
 {{ include "sizewright.shared" (dict "root" . "file" "rbac-aggregated.yaml") }}
+{{ include "sizewright.shared" (dict "root" . "file" "rbac-view.yaml") }}
 {{- end }}

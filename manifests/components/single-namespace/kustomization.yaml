@@ -11,7 +11,7 @@ patches:
       metadata: {name: any}
   - target:
       group: rbac.authorization.k8s.io
-      name: sizewright-(cluster|aggregated)
+      name: sizewright-(cluster|aggregated|view)
     patch: *delete
   - target:
       kind: ClusterRole

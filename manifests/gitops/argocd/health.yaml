@@ -5,7 +5,7 @@ metadata:
   name: argocd-cm
   namespace: argocd
 data:
-  resource.customizations.health.analysis.crane.io_Analytics: |
+  resource.customizations.health.analysis.crane.io_Analytics: &run |
     local status = obj.status or {}
     if status.observedGeneration ~= obj.metadata.generation then
       return {status = "Progressing", message = "Waiting for a run of this spec"}
@@ -24,6 +24,7 @@ data:
     end
     -- A failed run is retried, and may succeed without an edit.
     return {status = "Progressing", message = ready.message or "Waiting for a run"}
+  resource.customizations.health.analysis.crane.io_RecommendationRule: *run
   resource.customizations.health.analysis.crane.io_Recommendation: |
     -- No advice is an answer, not a fault. Only advice that could not be renewed is one.
     local health = {status = "Progressing", message = "Waiting for a run"}

@@ -1,6 +1,8 @@
 """The Analytics resource."""
 
+from collections.abc import Mapping
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError
@@ -32,6 +34,25 @@ class AnalyticsType(StrEnum):
         return self is not AnalyticsType.RESOURCE
 
 
+class IdleType(StrEnum):
+    """The recommenders whose advice is to delete something. Only a RecommendationRule has them."""
+
+    NODE = "IdleNode"
+    VOLUME = "Volume"
+    SERVICE = "Service"
+
+    @property
+    def sizes_requests(self) -> bool:
+        return False
+
+    @property
+    def sizes_autoscaler(self) -> bool:
+        return False
+
+
+AdviceType = AnalyticsType | IdleType
+
+
 class CompletionStrategy(ApiModel):
     """When the analysis runs."""
 
@@ -45,13 +66,39 @@ class ResourceSelector(ApiModel):
     """Selects workloads of one kind."""
 
     kind: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$", max_length=63)
-    """Any kind with a scale subresource. Type Resource also takes DaemonSet, CronJob and Job."""
+    """Any kind with a scale subresource. Type Resource takes any kind that owns pods."""
     api_version: str = Field(pattern=r"^([a-z0-9][a-z0-9.-]*/)?[a-z][a-z0-9-]*$", max_length=317)
     """Group and version of the kind, such as apps/v1."""
     name: str | None = Field(default=None, pattern=r"^([a-z0-9][a-z0-9.-]*)?$", max_length=253)
     """Selects only the workload of this name."""
     label_selector: LabelSelector | None = None
     """Matches the workload's labels, with its spec.selector.matchLabels filling in absent keys."""
+
+
+class NamespaceSelector(ApiModel):
+    """Selects namespaces. One that is empty selects none."""
+
+    any: bool | None = None
+    """All namespaces, whatever matchNames says. Nodes and PersistentVolumes need it."""
+    match_names: list[str] | None = Field(default=None, max_length=1000)
+    """Only the namespaces of these names."""
+    label_selector: LabelSelector | None = None
+    """Only the namespaces with these labels."""
+    exclude_names: list[str] | None = Field(default=None, max_length=1000)
+    """Names or globs, such as kube-*, of namespaces that are left out."""
+
+    @property
+    def names(self) -> list[str] | None:
+        """None where any name may match."""
+        is_open = self.any or (not self.match_names and (self.label_selector or self.exclude_names))
+        return None if is_open else self.match_names or []
+
+    def matches(self, name: str, labels: Mapping[str, str]) -> bool:
+        return (
+            (self.names is None or name in self.names)
+            and (self.label_selector is None or self.label_selector.matches(labels))
+            and not any(fnmatchcase(name, glob) for glob in self.exclude_names or ())
+        )
 
 
 class AnalyticsSpec(ApiModel):
@@ -61,6 +108,8 @@ class AnalyticsSpec(ApiModel):
     """Replicas: a count and an autoscaler. HPA: the autoscaler alone. Resource: requests. Combined: all, as one set."""
     resource_selectors: list[ResourceSelector] = Field(min_length=1, max_length=MAX_SELECTORS)
     """The workloads, in this namespace; an Analytics in the system namespace reaches all namespaces."""
+    namespace_selector: NamespaceSelector | None = None
+    """Narrows the namespaces that an Analytics in the system namespace reaches."""
     completion_strategy: CompletionStrategy = Field(
         default_factory=CompletionStrategy, json_schema_extra={"default": {}}
     )
@@ -133,7 +182,7 @@ class AnalyticsStatus(ApiModel):
     nodes: NodeEstimate | None = None
     """For an Analytics that reaches all namespaces: the nodes that its advice would free, or need."""
     conditions: Conditions | None = None
-    """Ready, Reconciling, Stalled, Suspended and UnknownKeys."""
+    """Ready, Reconciling, Stalled, Suspended, UnknownKeys and CrdsOutdated."""
     recommendations: list[RecommendationEntry] | None = None
     """Up to 500 outcomes, failures first."""
     recommendations_truncated: bool | None = None

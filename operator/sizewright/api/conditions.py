@@ -22,6 +22,7 @@ class ConditionType(StrEnum):
     STALLED = "Stalled"
     SUSPENDED = "Suspended"
     UNKNOWN_KEYS = "UnknownKeys"
+    CRDS_OUTDATED = "CrdsOutdated"
     # Recommendation
     ELASTIC = "Elastic"
     LOW_CONFIDENCE = "LowConfidence"
@@ -32,6 +33,7 @@ class ConditionType(StrEnum):
     SAFE_TO_APPLY = "SafeToApply"
     REGRESSED = "Regressed"
     FEEDS_VPA = "FeedsVpa"
+    IDLE = "Idle"
 
 
 @dataclass(frozen=True, slots=True)

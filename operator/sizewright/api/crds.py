@@ -6,6 +6,7 @@ from typing import Any
 from sizewright.api.analytics import Analytics
 from sizewright.api.objects import GROUP, VERSION, ApiModel, Json
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.recommendation_rule import RecommendationRule
 
 _ANY_VALUE = {"x-kubernetes-preserve-unknown-fields": True}
 
@@ -14,6 +15,25 @@ def analytics_crd() -> Json:
     columns = [
         _column("Type", ".spec.type"),
         _column("Strategy", ".spec.completionStrategy.completionStrategyType"),
+        *_run_columns(),
+    ]
+    names = {"plural": "analytics", "singular": "analytics"}
+    return _crd(Analytics, names, {"additionalPrinterColumns": columns, "subresources": {"status": {}}})
+
+
+def rule_crd() -> Json:
+    columns = [
+        _column("RunInterval", ".spec.runInterval"),
+        *_run_columns(),
+        _column("Age", ".metadata.creationTimestamp", "date"),
+    ]
+    names = {"plural": "recommendationrules", "singular": "recommendationrule", "shortNames": ["rr"]}
+    fields = {"additionalPrinterColumns": columns, "subresources": {"status": {}}}
+    return _crd(RecommendationRule, names, fields, scope="Cluster")
+
+
+def _run_columns() -> list[Json]:
+    return [
         _column("Targets", ".status.counts.total", "integer"),
         _column("Advised", ".status.counts.ready", "integer"),
         *_ready_columns(),
@@ -22,8 +42,6 @@ def analytics_crd() -> Json:
         _column("Last run", ".status.lastUpdateTime", "date"),
         _column("Message", _condition("Ready", "message"), wide=True),
     ]
-    names = {"plural": "analytics", "singular": "analytics"}
-    return _crd(Analytics, names, {"additionalPrinterColumns": columns, "subresources": {"status": {}}})
 
 
 def recommendation_crd() -> Json:
@@ -48,7 +66,7 @@ def recommendation_crd() -> Json:
     return _crd(Recommendation, names, {"additionalPrinterColumns": columns})
 
 
-def _crd(model: type[ApiModel], names: Json, version_fields: Json) -> Json:
+def _crd(model: type[ApiModel], names: Json, version_fields: Json, scope: str = "Namespaced") -> Json:
     full = model.model_json_schema()
     schema = _structural(full, full["$defs"])
     text = {"type": "string"}
@@ -67,7 +85,7 @@ def _crd(model: type[ApiModel], names: Json, version_fields: Json) -> Json:
         "metadata": {"name": f"{names['plural']}.{GROUP}"},
         "spec": {
             "group": GROUP,
-            "scope": "Namespaced",
+            "scope": scope,
             "names": {"kind": model.__name__, "listKind": f"{model.__name__}List", **names},
             "versions": [version],
         },
@@ -78,8 +96,9 @@ def _structural(node: Json, definitions: Json) -> Json:
     """Kubernetes takes no references, unions or constants."""
     node = {key: value for key, value in node.items() if key not in ("title", "$defs") and value is not None}
     if "anyOf" in node:
-        (only,) = (option for option in node.pop("anyOf") if option != {"type": "null"})
-        return _structural({**only, **node}, definitions)
+        first, *others = (_structural(one, definitions) for one in node.pop("anyOf") if one != {"type": "null"})
+        values = {"enum": [value for one in (first, *others) for value in one["enum"]]} if others else {}
+        return _structural({**first, **values, **node}, definitions)
     if "$ref" in node:
         return _structural({**definitions[node.pop("$ref").rpartition("/")[2]], **node}, definitions)
     if "const" in node:
@@ -88,9 +107,9 @@ def _structural(node: Json, definitions: Json) -> Json:
         node["properties"] = {name: _structural(field, definitions) for name, field in node["properties"].items()}
     if "items" in node:
         node["items"] = _structural(node["items"], definitions)
-    values: Any = node.get("additionalProperties")
-    if values:
-        node["additionalProperties"] = dict(_ANY_VALUE) if values is True else _structural(values, definitions)
+    rest: Any = node.get("additionalProperties")
+    if rest:
+        node["additionalProperties"] = dict(_ANY_VALUE) if rest is True else _structural(rest, definitions)
     return dict(sorted(node.items()))
 
 
@@ -106,6 +125,11 @@ def _column(name: str, path: str, type_: str = "string", *, wide: bool = False) 
     return {"name": name, "type": type_, "jsonPath": path, **({"priority": 1} if wide else {})}
 
 
+def schema_of(crd: Json) -> Json:
+    versions = (one for one in crd["spec"]["versions"] if one["name"] == VERSION)
+    return next((one["schema"]["openAPIV3Schema"] for one in versions), {})
+
+
 def missing_fields(installed: Json, wanted: Json) -> list[str]:
     """Those of our CRD that the installed one lacks."""
 
@@ -114,9 +138,14 @@ def missing_fields(installed: Json, wanted: Json) -> list[str]:
             yield f"{path}{name}"
             yield from paths(child, f"{path}{name}.")
 
-    def of(crd: Json) -> list[str]:
-        versions = (one for one in crd["spec"]["versions"] if one["name"] == VERSION)
-        return [path for one in versions for path in paths(one["schema"]["openAPIV3Schema"], "")]
+    present = set(paths(schema_of(installed), ""))
+    return [path for path in paths(schema_of(wanted), "") if path not in present]
 
-    present = set(of(installed))
-    return [path for path in of(wanted) if path not in present]
+
+def pruned(value: Any, schema: Json) -> Any:
+    """Without the fields that the schema lacks, which server-side apply would refuse."""
+    if isinstance(value, list):
+        return [pruned(one, schema.get("items", {})) for one in value]
+    if isinstance(value, dict) and (known := schema.get("properties")):
+        return {name: pruned(one, known[name]) for name, one in value.items() if name in known}
+    return value

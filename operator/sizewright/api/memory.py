@@ -61,6 +61,15 @@ class Window(ApiModel):
     """The least count while it lasts."""
 
 
+class IdleSpell(ApiModel):
+    """The time for which nothing has been seen to use a Node, a PersistentVolume or a Service."""
+
+    since: Time
+    """Its start."""
+    uid: str
+    """The object, since another may take its name."""
+
+
 class Memory(ApiModel):
     """What later runs need to know. It stays when there is no advice."""
 
@@ -74,6 +83,9 @@ class Memory(ApiModel):
     """Kills that no advice has taken into account yet."""
     follow_up: FollowUp | None = None
     """The changes that were applied, and what they led to."""
+
+    idle: IdleSpell | None = None
+    """Set while the target is not in use."""
 
     def of(self, setting: str, container_name: str | None = None) -> Held | None:
         return next(

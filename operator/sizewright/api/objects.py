@@ -1,6 +1,7 @@
-"""What the two custom resources have in common: their group, their keys and their base model."""
+"""What the custom resources have in common: their group, their keys and their base model."""
 
 import hashlib
+from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,6 +25,11 @@ MANAGED_LABEL = f"{GROUP}/managed-by-sizewright"
 ANALYTICS_NAME_LABEL = f"{GROUP}/analytics-name"
 ANALYTICS_TYPE_LABEL = f"{GROUP}/analytics-type"
 ANALYTICS_UID_LABEL = f"{GROUP}/analytics-uid"
+RULE_NAME_LABEL = f"{GROUP}/recommendation-rule-name"
+RULE_UID_LABEL = f"{GROUP}/recommendation-rule-uid"
+RULE_RECOMMENDER_LABEL = f"{GROUP}/recommendation-rule-recommender"
+RUN_NUMBER_ANNOTATION = f"{GROUP}/run-number"
+TARGET_VERSION_LABEL = f"{GROUP}/recommendation-target-version"
 TARGET_KIND_LABEL = f"{GROUP}/recommendation-target-kind"
 TARGET_NAMESPACE_LABEL = f"{GROUP}/recommendation-target-namespace"
 TARGET_NAME_LABEL = f"{GROUP}/recommendation-target-name"
@@ -91,6 +97,10 @@ class Metadata(ApiModel):
     annotations: dict[str, str] | None = None
     owner_references: list[OwnerReference] | None = None
 
+    @property
+    def qualified_name(self) -> str:
+        return qualified(self.namespace, self.name)
+
 
 class TargetRef(ApiModel):
     """The workload that the advice is for."""
@@ -99,10 +109,16 @@ class TargetRef(ApiModel):
     """API version of the workload."""
     kind: str
     """Kind of the workload."""
-    namespace: str
-    """Namespace of the workload."""
+    namespace: str = Field(default_factory=str)
+    """Namespace of the workload. Empty for a Node or a PersistentVolume."""
     name: str
     """Name of the workload."""
+    uid: str | None = None
+    """Accepted from Crane, and not used."""
+    resource_version: str | None = None
+    """Accepted from Crane, and not used."""
+    field_path: str | None = None
+    """Accepted from Crane, and not used."""
 
     @property
     def group(self) -> str:
@@ -114,7 +130,15 @@ class TargetRef(ApiModel):
         return f"{self.group}/{self.kind}/{self.namespace}/{self.name}"
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.namespace}/{self.name}"
+        return f"{self.kind} {qualified(self.namespace, self.name)}"
+
+
+def qualified(namespace: str, name: str) -> str:
+    return f"{namespace}/{name}" if namespace else name
+
+
+def is_ignored(annotations: Mapping[str, str] | None) -> bool:
+    return (annotations or {}).get(IGNORE_ANNOTATION, "").lower() == "true"
 
 
 def api_group(api_version: str) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from sizewright.api.analytics import AnalyticsType
+from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
 from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, find, flaws, is_true, stamp
 from sizewright.api.evidence import Evidence
 from sizewright.api.follow_up import AppliedChange, FollowUp, Realised, TotalRealised
@@ -16,6 +16,7 @@ from sizewright.api.memory import Memory
 from sizewright.api.objects import (
     ANALYTICS_NAME_LABEL,
     API_VERSION,
+    RULE_NAME_LABEL,
     ApiModel,
     Json,
     Metadata,
@@ -29,7 +30,7 @@ from sizewright.api.totals import NodeEstimate, Saving, TotalSaving, common_curr
 from sizewright.base.errors import Reason, SizewrightError, describe_errors
 
 # Of several pieces of advice for one workload, the first counts. The greatest saving would hide a need for more.
-_PRECEDENCE = (AnalyticsType.COMBINED, AnalyticsType.RESOURCE, AnalyticsType.REPLICAS, AnalyticsType.HPA)
+PRECEDENCE = (AnalyticsType.COMBINED, AnalyticsType.RESOURCE, AnalyticsType.REPLICAS, AnalyticsType.HPA)
 
 # Marks a saved list from which workloads may be missing, since a part of its analysis failed.
 INCOMPLETE = "incomplete"
@@ -44,15 +45,17 @@ class AdoptionType(StrEnum):
 class RecommendationCompletion(ApiModel):
     """A Recommendation has no schedule of its own: its Analytics renews it."""
 
-    completion_strategy_type: Literal["Once"] = "Once"
-    """Always Once."""
+    completion_strategy_type: Literal["Once", "Periodical"] = "Once"
+    """Sizewright writes Once."""
+    period_seconds: int | None = None
+    """Accepted from Crane, and not used."""
 
 
 class RecommendationSpec(ApiModel):
     """What the advice is for, and where else it is written."""
 
-    type: AnalyticsType
-    """The type of the Analytics."""
+    type: AdviceType
+    """The type of the Analytics, or the name of the rule's recommender."""
     target_ref: TargetRef
     """The workload."""
     completion_strategy: RecommendationCompletion = Field(default_factory=RecommendationCompletion)
@@ -70,8 +73,12 @@ class RecommendationStatus(ApiModel):
     """The proposed values, as a JSON strategic-merge patch of the workload."""
     current_info: str | None = None
     """The present values, as a patch that undoes recommendedInfo."""
-    action: Literal["Patch", "None"] | None = None
-    """Patch if recommendedInfo would change the workload."""
+    action: Literal["Patch", "Delete", "Create", "None"] | None = None
+    """Patch if recommendedInfo would change the workload, and Delete for an idle target."""
+    description: str | None = None
+    """For IdleNode, Volume and Service: why the target is idle, or is not."""
+    target_ref: dict[str, str] | None = None
+    """Accepted from Crane, and not used."""
     summary: str | None = None
     """The advice in brief."""
     proposal: Proposal | None = None
@@ -90,10 +97,12 @@ class RecommendationStatus(ApiModel):
     """The adoption type that was last acted on."""
     last_update_time: Time | None = None
     """When the advice was last written. Unchanged advice is rewritten once a day."""
+    seal: str | None = None
+    """For a RecommendationRule: shows the operator that this status is the one that it wrote."""
 
 
 class Recommendation(ApiModel):
-    """Sizewright's advice for one workload, written for an Analytics."""
+    """Sizewright's advice for one workload, written for an Analytics or a RecommendationRule."""
 
     api_version: str = API_VERSION
     kind: Literal["Recommendation"] = "Recommendation"
@@ -103,8 +112,18 @@ class Recommendation(ApiModel):
     status: RecommendationStatus = Field(default_factory=RecommendationStatus)
     """The advice, and how it came about."""
 
-    def is_of(self, analytics_name: str) -> bool:
-        return (self.metadata.labels or {}).get(ANALYTICS_NAME_LABEL) == shorten(analytics_name)
+    @property
+    def source(self) -> str:
+        """The name of its Analytics or RecommendationRule."""
+        labels = self.metadata.labels or {}
+        return labels.get(ANALYTICS_NAME_LABEL) or labels.get(RULE_NAME_LABEL, "")
+
+    def is_of(self, name: str) -> bool:
+        return self.source == shorten(name)
+
+    @property
+    def is_about_idleness(self) -> bool:
+        return isinstance(self.spec.type, IdleType)
 
     @property
     def verdict(self) -> Condition:
@@ -153,16 +172,16 @@ def safe_to_apply(status: RecommendationStatus, assurance: str = "No condition s
 
 
 def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommendation]]:
-    """The advice for each workload, with the piece that counts first."""
+    """The advice for each workload, with the piece that counts first. Advice to delete something is left out."""
 
     def order(one: Recommendation) -> tuple[object, ...]:
         ref, status = one.spec.target_ref, one.status
         doubts = (not status.recommended_value, one.saving is None, is_true(status.conditions, ConditionType.STALE))
         age = -status.last_update_time.timestamp() if status.last_update_time else 0
-        rank = (*doubts, _PRECEDENCE.index(one.spec.type), age, one.metadata.namespace, one.metadata.name)
+        rank = (*doubts, PRECEDENCE.index(one.spec.type), age, one.metadata.namespace, one.metadata.name)
         return ref.namespace, ref.name, ref.identity, rank
 
-    ordered = sorted(recommendations, key=order)
+    ordered = sorted((one for one in recommendations if not one.is_about_idleness), key=order)
     return [list(group) for _, group in groupby(ordered, key=lambda one: one.spec.target_ref.identity)]
 
 

@@ -27,6 +27,7 @@ class Reason(StrEnum):
     UNKNOWN_KIND = "UnknownKind"
     NOT_SCALABLE = "NotScalable"
     TARGET_NOT_FOUND = "TargetNotFound"
+    BAD_RUN_INTERVAL = "FailedParseRunInterval"
 
     # The servers and the process
     INVALID_SETTING = "InvalidSetting"
@@ -97,6 +98,13 @@ class Reason(StrEnum):
     CAP_UNDER_NEED = "CapUnderNeed"
     UNEVEN_NODES = "UnevenNodes"
     COUNT_IS_BOUND = "CountIsBound"
+    MIXED_PODS = "MixedPods"
+    NEEDS_A_PERSON = "NeedsAPerson"
+
+    # Idle
+    IDLE = "Idle"
+    IN_USE = "InUse"
+    NOT_IDLE_LONG_ENOUGH = "NotIdleLongEnough"
 
     # Regressed
     OOM_KILLS = "OOMKills"

@@ -140,3 +140,7 @@ def to_datetime(unix_seconds: float) -> datetime:
 
 def format_time(unix_seconds: float) -> str:
     return to_datetime(unix_seconds).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

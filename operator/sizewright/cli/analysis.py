@@ -9,7 +9,8 @@ from rich.progress import Progress
 from sizewright.api.recommendation import Recommendation, RecommendationList
 from sizewright.cli.progress import progress_bar
 from sizewright.domain.rule import Rule
-from sizewright.engine.run import Run, RunOptions, Services, run_rule
+from sizewright.engine.drafts import RunOptions
+from sizewright.engine.run import Run, Services, run_rule
 
 
 def analyse(services: Services, rules: Sequence[Rule], previous: Sequence[Recommendation] = ()) -> RecommendationList:
@@ -32,7 +33,7 @@ def _run(services: Services, rule: Rule, previous: Sequence[Recommendation], bar
     task = bar.add_task(f"Analysing {rule.metadata.name}", total=None)
     options = RunOptions(
         now=int(time.time()),
-        previous={one.metadata.name: one for one in previous},
+        previous={one.metadata.qualified_name: one for one in previous},
         progress=lambda done, total: bar.update(task, completed=done, total=total),
     )
     return run_rule(rule, services, options)

@@ -1,7 +1,7 @@
-"""The Analytics that a command runs: from a file, or made up from its flags."""
+"""The rules that a command runs: from a file, or made up from its flags."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,11 +11,12 @@ from pydantic import ValidationError
 from sizewright.api.analytics import Analytics, AnalyticsSpec, AnalyticsType, ResourceSelector, describe_invalid
 from sizewright.api.objects import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata, changed
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.recommendation_rule import RecommendationRule
 from sizewright.api.selectors import LabelSelector, parse_selector
 from sizewright.base.documents import file_error, read_documents, unpack, without_nulls
 from sizewright.base.errors import InputError, Reason
 from sizewright.cli.options import DefaultsPath, SystemNamespace
-from sizewright.config.layers import resolve_config
+from sizewright.config.defaults import Defaults
 from sizewright.domain.rule import Rule
 
 Namespace = Annotated[
@@ -27,7 +28,8 @@ AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Rea
 @dataclass(frozen=True)
 class AnalyticsOptions:
     files: Annotated[
-        list[Path] | None, typer.Option("--filename", "-f", help="Analytics to run; - is standard input.")
+        list[Path] | None,
+        typer.Option("--filename", "-f", help="Analytics or RecommendationRules to run; - is standard input."),
     ] = None
     namespace: Namespace = None
     all_namespaces: AllNamespaces = False
@@ -45,7 +47,8 @@ class AnalyticsOptions:
     def rules(self, default_namespace: str, read: Callable[[Path], list[object]] = read_documents) -> list[Rule]:
         if not self.files:
             namespace = self.system_namespace if self.all_namespaces else self.namespace or default_namespace
-            return [Rule.of(self._from_flags(namespace), None if self.all_namespaces else namespace)]
+            rule = Rule.of(self._from_flags(namespace), None if self.all_namespaces else namespace)
+            return [replace(rule, finds_owners=True)]
         if self.type_ or self.selector or self.overrides:
             raise InputError(
                 Reason.INVALID_SETTING, "--type, --selector and --set cannot be used with -f; edit the file"
@@ -84,7 +87,9 @@ class AnalyticsOptions:
         spec = AnalyticsSpec(type=type_, resource_selectors=selectors, config=config)
         return Analytics(metadata=Metadata(name="sizewright", namespace=namespace), spec=spec)
 
-    def _placed(self, analytics: Analytics, path: Path, default_namespace: str) -> Rule:
+    def _placed(self, analytics: Analytics | RecommendationRule, path: Path, default_namespace: str) -> Rule:
+        if isinstance(analytics, RecommendationRule):
+            return Rule.of(analytics, self.namespace, self.system_namespace)
         own = analytics.metadata.namespace
         # An Analytics of the system namespace reaches any other, so -n narrows it.
         if self.namespace and own not in ("", self.namespace, self.system_namespace):
@@ -96,29 +101,36 @@ class AnalyticsOptions:
         return Rule.of(placed, None if self.all_namespaces or reach == self.system_namespace else reach)
 
 
-def _analytics_in(objects: list[Json], path: Path) -> list[Analytics]:
+def _analytics_in(objects: list[Json], path: Path) -> list[Analytics | RecommendationRule]:
     """Objects of other kinds are passed over, so a whole manifest will do."""
-    found = [_parse(raw, path) for raw in objects if raw.get("kind") == "Analytics"]
+    found = [_parse(raw, path) for raw in objects if raw.get("kind") in ("Analytics", "RecommendationRule")]
     if not found:
-        raise file_error(path, "holds no object with kind: Analytics")
+        raise file_error(path, "holds no object with kind: Analytics or RecommendationRule")
     return found
 
 
-def _parse(raw: Json, path: Path) -> Analytics:
-    metadata = raw.get("metadata")
+def _parse(raw: Json, path: Path) -> Analytics | RecommendationRule:
+    from sizewright.engine.run import resolve_keys
+
+    metadata, is_rule = raw.get("metadata"), raw["kind"] == "RecommendationRule"
     if not isinstance(metadata, dict) or not metadata.get("name"):
-        raise file_error(path, "an Analytics has no metadata.name")
-    source = f"{path}: Analytics {metadata['name']}"
+        raise file_error(path, f"{'a RecommendationRule' if is_rule else 'an Analytics'} has no metadata.name")
+    source = f"{path}: {raw['kind']} {metadata['name']}"
     if raw.get("apiVersion") != API_VERSION:
         raise file_error(source, f"apiVersion must be {API_VERSION}")
-    place = {"name": str(metadata["name"]), "namespace": str(metadata.get("namespace") or "")}
+    place = {"name": str(metadata["name"]), "namespace": "" if is_rule else str(metadata.get("namespace") or "")}
     try:
         # A mistyped field, such as labelSelectors, would otherwise select far more than was meant.
         document = {"metadata": place, "spec": without_nulls(raw.get("spec"), depth=2)}
-        analytics = Analytics.model_validate(document, extra="forbid", by_name=False, by_alias=True)
-        resolve_config(analytics.spec.type, [analytics.spec.config or {}])
+        model = RecommendationRule if is_rule else Analytics
+        parsed = model.model_validate(document, extra="forbid", by_name=False, by_alias=True)
+        rule = Rule.of(parsed, None)
+        if rule.defect:
+            raise rule.defect
+        for type_, layer in rule.recommenders.items():
+            resolve_keys(type_, layer, Defaults())
     except ValidationError as error:
         raise file_error(source, describe_invalid(error)) from None
     except InputError as error:
         raise file_error(source, str(error)) from None
-    return analytics
+    return parsed

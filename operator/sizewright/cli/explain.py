@@ -70,4 +70,4 @@ def _narrow(rule: Rule, kinds: set[str], name: str, wanted: AnalyticsOptions) ->
         if wanted.type_ is None and known[0] != "batch/v1" and known[1] != "DaemonSet":
             recommenders[AnalyticsType.REPLICAS] = recommenders[AnalyticsType.RESOURCE]
     named = [changed(selector, name=name) for selector in selectors]
-    return [replace(rule, selectors=named, recommenders=recommenders)] if named else []
+    return [replace(rule, selectors=named, recommenders=recommenders, finds_owners=False)] if named else []

@@ -34,7 +34,8 @@ class SourceOptions:
         bool, typer.Option("--stored", help="Read the cluster's Recommendations, even with a Prometheus URL.")
     ] = False
     analytics: Annotated[
-        str | None, typer.Option("--analytics", help="Only the advice of the Analytics of this name.")
+        str | None,
+        typer.Option("--analytics", help="Only the advice of the Analytics or RecommendationRule of this name."),
     ] = None
 
     def recorded(self, wanted: AnalyticsOptions, kube: KubeOptions) -> RecommendationList:
@@ -87,7 +88,7 @@ def _from_cluster(
 ) -> tuple[RecommendationList, str | None]:
     from sizewright.kube.client import KubeError
     from sizewright.kube.discovery import Discovery
-    from sizewright.kube.store import list_analytics, list_recommendations
+    from sizewright.kube.store import list_recommendations, list_wide_rules
 
     client = kube.client()
     namespace = None if wanted.all_namespaces else wanted.namespace or client.connection.default_namespace
@@ -105,7 +106,7 @@ def _from_cluster(
                 raise SizewrightError(Reason.UNKNOWN_KIND, message) from None
             if error.status != 403 or home == namespace:
                 raise
-    owners = list_analytics(client, wanted.system_namespace) if everywhere else []
+    owners = list_wide_rules(client, wanted.system_namespace) if everywhere else []
     estimates = (one.status.nodes for one in owners if analytics in (None, one.metadata.name))
     discovery = Discovery(client)
 

@@ -89,6 +89,10 @@ class CommonKeys(Keys):
     """A label for the money, such as `EUR`. Nothing is converted."""
     cool_down: v.Span = _key("7d")
     """After a [revert](after-the-merge.md#the-way-back), how long the cut is not proposed again."""
+    creation_cooldown: v.Span = _key("0")
+    """A workload that was created less than this long ago gets no advice."""
+    idle_length: v.Span = _key("7d", reach=Reach.RULE)
+    """How long a Node, a volume or a Service must be [idle](idle.md) before the advice is to delete it."""
 
 
 class ReplicaKeys(Keys):
@@ -214,3 +218,29 @@ class ResourceKeys(Keys):
         """The resources of this container that get advice."""
         is_excluded = any(fnmatchcase(container_name, glob) for glob in self.exclude_containers or ())
         return () if is_excluded else self.controlled_resources
+
+
+class IdleNodeKeys(Keys):
+    cpu_usage_utilization: v.Share = _key("0")
+    """A node with pods is idle only if they use at most this share of its CPU. 0 is off."""
+    memory_usage_utilization: v.Share = _key("0")
+    """The same for the memory that they use."""
+    cpu_request_utilization: v.Share = _key("0")
+    """The same for the CPU that they request."""
+    memory_request_utilization: v.Share = _key("0")
+    """The same for the memory that they request."""
+    cpu_percentile: v.Percentile = _key("0.99")
+    """The percentile of the node's history that the two CPU shares are compared with."""
+    memory_percentile: v.Percentile = _key("0.99")
+    """The same for the two memory shares."""
+
+
+class ServiceKeys(Keys):
+    net_receive_bytes: v.ByteRate = _key("0")
+    """A Service that selects pods is idle only if they receive at most this much a second. 0 is off."""
+    net_transfer_bytes: v.ByteRate = _key("0")
+    """The same for what they send."""
+    net_receive_percentile: v.Percentile = _key("0.95")
+    """The percentile of the history that `net-receive-bytes` is compared with."""
+    net_transfer_percentile: v.Percentile = _key("0.95")
+    """The same for `net-transfer-bytes`."""

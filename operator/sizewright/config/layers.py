@@ -133,6 +133,15 @@ def resolve_config(type_: AnalyticsType, layers: Sequence[Layer], sources: Seque
     return config
 
 
+def split_keys(table: type[K], layer: Layer) -> tuple[K, Layer]:
+    """The keys that only one recommender has, and the rest of the layer. Raises InputError for a bad value."""
+    names = {field.alias for field in table.model_fields.values()}
+    own = {key: value for key, value in layer.items() if key in names}
+    for key, value in own.items():
+        _parse(table, key, _Choice(key, value, SPEC))
+    return table.model_validate(own), {key: value for key, value in layer.items() if key not in names}
+
+
 def _read(type_: AnalyticsType, layer: Layer, source: Source, unknown: list[str]) -> dict[str, _Choices]:
     """By the name of the container, which is empty for the whole workload."""
     found: dict[str, _Choices] = {}

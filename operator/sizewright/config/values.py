@@ -188,6 +188,7 @@ Span = Annotated[int, _parser(lambda text: _duration(text, 0, MAX_HISTORY_SECOND
 Window = Annotated[int, _parser(lambda text: _duration(text, 300, MAX_HISTORY_SECONDS))]
 Step = Annotated[int, _parser(lambda text: _duration(text, MIN_STEP_SECONDS, DAY))]
 Cores = Annotated[float, _parser(lambda text: parse_amount(CPU, text) / 1000)]
+ByteRate = Annotated[int, _parser(lambda text: parse_amount(MEMORY, text))]
 CpuAmount = Annotated[int, _parser(lambda text: _positive_amount(CPU, text))]
 MemoryAmount = Annotated[int, _parser(lambda text: _positive_amount(MEMORY, text))]
 Sizes = Annotated[tuple[tuple[int, int], ...], _parser(_sizes)]

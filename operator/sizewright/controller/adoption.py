@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import ConditionType, Finding
 from sizewright.api.objects import GROUP, MANAGED_LABEL, Json, OwnerReference, short_hash, shorten
 from sizewright.api.proposal import Proposal, recommended_parts
@@ -12,7 +13,7 @@ from sizewright.api.recommendation import AdoptionType, Recommendation
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.domain.workload import EFFECTIVE_HPA, Workload
-from sizewright.engine.run import Draft
+from sizewright.engine.drafts import Draft
 from sizewright.kube.client import KubeError, Resource
 from sizewright.kube.cluster_view import VPAS, ClusterView
 
@@ -86,7 +87,7 @@ class Autoscalers:
         if foreign:
             self._remove(kind, recommendation)
             raise SizewrightError(Reason.FOREIGN_AUTOSCALER, message)
-        # An owner must be in the same namespace, which the Analytics may not be.
+        # An owner must be in the same namespace or in none, which the Analytics may not be.
         owners = recommendation.metadata.owner_references or []
         if recommendation.metadata.namespace != ref.namespace:
             owners = [OwnerReference(api_version=ref.api_version, kind=ref.kind, name=ref.name, uid=workload.uid)]
@@ -185,7 +186,7 @@ def _annotate(
 
 
 def _annotations(recommendation: Recommendation | None) -> dict[str, str]:
-    if recommendation is None or recommendation.status.proposal is None:
+    if recommendation is None or recommendation.status.proposal is None or recommendation.is_about_idleness:
         return {}
-    parts = recommended_parts(recommendation.spec.type, recommendation.status.proposal)
+    parts = recommended_parts(AnalyticsType(recommendation.spec.type), recommendation.status.proposal)
     return {_ANNOTATIONS[name]: to_yaml(part) for name, part in parts.items()}

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from sizewright.api.objects import changed
+from sizewright.api.objects import changed, qualified
 from sizewright.base.errors import CancelledError, SizewrightError
 from sizewright.controller.due import due_at, retry_delay
 from sizewright.controller.inventory import Inventory
@@ -174,10 +174,10 @@ class Dispatcher:
         try:
             after = self._reconciler.reconcile(*key, checkpoint, repair=repair)
         except CancelledError:
-            logger.info("%s/%s: the run was cut short by an edit or a shutdown", *key)
+            logger.info("%s: the run was cut short by an edit or a shutdown", qualified(*key))
         except Exception as error:
             failed = True
-            logger.warning("%s/%s: %s", *key, error, exc_info=not isinstance(error, SizewrightError))
+            logger.warning("%s: %s", qualified(*key), error, exc_info=not isinstance(error, SizewrightError))
         with self._changed:
             self._running.discard(key)
             tracked.ended_at = self._clock()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.follow_up import FollowUp
-from sizewright.api.objects import Json, TargetRef
+from sizewright.api.objects import RUN_NUMBER_ANNOTATION, Json, TargetRef
 from sizewright.base.units import parse_quantity
 
 
@@ -18,19 +18,22 @@ class Summary:
     replicas: int | None
     # Container, resource, and cores or bytes.
     requests: tuple[tuple[str, str, float], ...]
-    type: AnalyticsType = AnalyticsType.RESOURCE
+    type: str = AnalyticsType.RESOURCE
+    run_number: int = 0
     follow_up: FollowUp | None = None
 
 
-# The namespace and the UID of an Analytics.
+# The namespace and the UID of a rule.
 Owner = tuple[str, str]
 
 
 def owner_of(raw: Json) -> tuple[Owner, str] | None:
-    """With its name. An owner is always in the object's own namespace, whatever the reference claims."""
+    """With its name. An Analytics is always in the object's own namespace, whatever the reference claims."""
     for reference in raw["metadata"].get("ownerReferences") or ():
         if reference["kind"] == "Analytics":
             return (raw["metadata"]["namespace"], reference["uid"]), reference["name"]
+        if reference["kind"] == "RecommendationRule":
+            return ("", reference["uid"]), reference["name"]
     return None
 
 
@@ -39,7 +42,8 @@ def summarize(raw: Json) -> Summary:
     proposal = status.get("proposal") or {}
     follow_up = (status.get("memory") or {}).get("followUp")
     return Summary(
-        type=AnalyticsType(raw["spec"]["type"]),
+        type=raw["spec"]["type"],
+        run_number=int((raw["metadata"].get("annotations") or {}).get(RUN_NUMBER_ANNOTATION, 1)),
         follow_up=FollowUp.model_validate(follow_up) if follow_up else None,
         target=TargetRef.model_validate(raw["spec"]["targetRef"]),
         is_stale=any((one["type"], one["status"]) == ("Stale", "True") for one in status.get("conditions") or ()),
@@ -53,6 +57,8 @@ def summarize(raw: Json) -> Summary:
 
 
 class Inventory:
+    """It goes by the namespace and the name of each Recommendation."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._by_owner: dict[Owner, dict[str, Summary]] = {}
@@ -83,6 +89,9 @@ class Inventory:
     def of(self, owner: Owner) -> dict[str, Summary]:
         with self._lock:
             return dict(self._by_owner.get(owner, {}))
+
+    def get(self, owner: Owner, name: str) -> Summary | None:
+        return self._by_owner.get(owner, {}).get(name)
 
     def names(self) -> list[tuple[Owner, str]]:
         with self._lock:

@@ -20,5 +20,5 @@ class OperatorSettings:
     metrics_address: str = "127.0.0.1:8080"
 
     def reach_of(self, namespace: str) -> str | None:
-        """The one namespace that an Analytics there may see, or None for all."""
-        return None if namespace == self.system_namespace and not self.watch_namespace else namespace
+        """The one namespace that an Analytics there may see, or None for all. A RecommendationRule has none."""
+        return None if namespace in ("", self.system_namespace) and not self.watch_namespace else namespace

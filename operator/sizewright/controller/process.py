@@ -4,7 +4,8 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 from sizewright.base.errors import Reason, SizewrightError
@@ -13,6 +14,7 @@ from sizewright.controller.dispatcher import Dispatcher
 from sizewright.controller.election import Election, lease_name
 from sizewright.controller.inventory import Inventory
 from sizewright.controller.metrics import Metrics
+from sizewright.controller.namespace_watch import NamespaceWatch
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.reconcile import Reconciler
 from sizewright.controller.sentinel import Sentinel
@@ -20,7 +22,8 @@ from sizewright.controller.status import Ending
 from sizewright.controller.watch import Watch
 from sizewright.domain.rule import Rule
 from sizewright.engine.run import Services
-from sizewright.kube.discovery import Discovery, outdated_crds
+from sizewright.kube.discovery import Discovery
+from sizewright.kube.installed_crds import InstalledCrds
 from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS
 
 logger = logging.getLogger(__name__)
@@ -29,13 +32,15 @@ _GRACE_SECONDS = 2
 # However its parts hang, the process ends within the 10 s after SIGTERM that users are promised.
 _LONGEST_SHUTDOWN_SECONDS = 7
 _DEFAULTS_POLL_SECONDS = 2
+_CRD_POLL_SECONDS = 10
 
 
 def run_operator(services: Services, settings: OperatorSettings) -> None:
     if not all(map(Discovery(services.kube).serves, (ANALYTICS, RECOMMENDATIONS))):
         raise SizewrightError(Reason.UNKNOWN_KIND, "the CRDs are not installed; run kubectl apply -k crds")
-    if outdated := outdated_crds(services.kube):
-        raise SizewrightError(Reason.CRD_OUTDATED, outdated)
+    crds = InstalledCrds()
+    crds.check(services.kube)
+    no_rules = None if settings.watch_namespace else crds.why_no_rules(services.kube)
     election = None
     if settings.leader_elect:
         namespace = settings.leader_elect_namespace or services.kube.connection.default_namespace
@@ -47,13 +52,13 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
     def record(rule: Rule, ending: Ending, seconds: float) -> None:
         metrics.record(ending, seconds)
         if ending.stored is not None and not ending.errors:
-            inventory.retain(rule.owner_key, [one.recommendation.metadata.name for one in ending.stored])
+            inventory.retain(rule.owner_key, [one.recommendation.metadata.qualified_name for one in ending.stored])
 
     inventory = Inventory()
     metrics = Metrics(services, inventory, is_leader)
-    dispatcher = Dispatcher(Reconciler(services, settings, time.time, record), inventory, is_leader)
+    dispatcher = Dispatcher(Reconciler(services, settings, time.time, record, crds), inventory, is_leader)
     metrics.rules = dispatcher.rules
-    watch = Watch(services.kube, settings, dispatcher, inventory)
+    watch = Watch(services.kube, settings, dispatcher, inventory, with_rules=not (no_rules or settings.watch_namespace))
     probes = {"/healthz": endpoints.probe(lambda: dispatcher.is_alive), "/readyz": endpoints.probe(watch.ready.is_set)}
     _serve(settings, probes, {"/metrics": metrics.respond})
 
@@ -72,15 +77,25 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
         sentinel = Sentinel(
             services, settings.watch_namespace, inventory, dispatcher.rules, dispatcher.repair, time.time
         )
+        namespaces = NamespaceWatch(services.kube, dispatcher.repair)
         while not watch.stop.wait(settings.follow_seconds or None):
-            try:
-                if is_leader():
-                    sentinel.look()
-            except Exception as error:
+            if is_leader():
                 # The runs find the same, only later.
-                logger.warning(
-                    "Cannot look for applied advice: %s", error, exc_info=not isinstance(error, SizewrightError)
-                )
+                with _logged("look for applied advice"):
+                    sentinel.look()
+                with _logged("look for changed namespaces"):
+                    namespaces.look(dispatcher.rules(), time.time())
+
+    def await_crds() -> None:
+        lacks_rules = True
+        while not watch.stop.wait(_CRD_POLL_SECONDS):
+            with _logged("look for newer CRDs"):
+                if crds.outdated:
+                    crds.check(services.kube)
+                    for rule in () if crds.outdated else dispatcher.rules():
+                        dispatcher.repair(rule.key)
+                if no_rules and not (lacks_rules := lacks_rules and bool(crds.why_no_rules(services.kube))):
+                    watch.poll_rules()
 
     for part in (
         dispatcher.run,
@@ -89,9 +104,14 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
         reload_defaults,
         follow,
         *([election.run] if election else []),
+        *([await_crds] if no_rules or crds.outdated else []),
     ):
         _start(part, watch.stop)
     logger.info("Reading history from %s", services.prom.url)
+    if crds.outdated:
+        logger.warning("No advice is called safe, since %s", crds.outdated)
+    if no_rules:
+        logger.warning("Only Analytics are served, and no RecommendationRules: %s", no_rules)
     for warning in services.defaults.current().unknown_keys:
         logger.warning("%s", warning)
     watch.run()
@@ -102,6 +122,14 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
         election.release()
     if watch.has_failed:
         raise SizewrightError(Reason.KUBERNETES_ERROR, "the watch failed; the log above has the cause")
+
+
+@contextmanager
+def _logged(action: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        logger.warning("Cannot %s: %s", action, error, exc_info=not isinstance(error, SizewrightError))
 
 
 def _serve(settings: OperatorSettings, probes: dict[str, endpoints.Route], metrics: dict[str, endpoints.Route]) -> None:

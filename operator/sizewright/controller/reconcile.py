@@ -1,23 +1,29 @@
-"""One turn of one Analytics: run it if it is due, store the results, and set its status."""
+"""One turn of one rule: run it if it is due, store the results, and set its status."""
 
 import logging
 import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from sizewright.api.conditions import ConditionType, find
+from sizewright.api.objects import changed
+from sizewright.api.recommendation_rule import RuleStatus
 from sizewright.base.errors import CancelledError, Reason, SizewrightError
 from sizewright.controller.due import due_at, is_edited, is_requested, selectors_to_retry
 from sizewright.controller.operator_settings import OperatorSettings
+from sizewright.controller.seals import new_key
 from sizewright.controller.status import Ending, final_status, retried_status, starting_status, suspended_status
 from sizewright.controller.writer import Writer
 from sizewright.domain.rule import Rule
-from sizewright.engine.run import RunOptions, Services, run_rule
+from sizewright.engine.drafts import RunOptions
+from sizewright.engine.run import Services, run_rule
 from sizewright.engine.selection import select
 from sizewright.kube import store
 from sizewright.kube.client import KubeError
 from sizewright.kube.cluster_view import ClusterView
+from sizewright.kube.installed_crds import InstalledCrds
 
 logger = logging.getLogger(__name__)
 
@@ -29,33 +35,38 @@ class Reconciler:
     clock: Callable[[], float]
     # Told of each run that ends, with its seconds.
     record: Callable[[Rule, Ending, float], None] = lambda rule, ending, seconds: None
+    crds: InstalledCrds = field(default_factory=InstalledCrds)
 
     def reconcile(
         self, namespace: str, name: str, checkpoint: Callable[[], None] = lambda: None, *, repair: bool = False
     ) -> Rule | None:
-        """Returns the Analytics as it is stored afterwards, or None if it is gone. Safe to kill at any point."""
-        kube = self.services.kube
+        """Returns the rule as it is stored afterwards, or None if it is gone. Safe to kill at any point."""
+        kube, settings = self.services.kube, self.settings
+        write_status = partial(store.write_status, kube, fit=self.crds.fit)
         # A watch can lag, so the decision rests on a fresh read.
-        rule = store.read_rule(kube, namespace, name, self.settings.reach_of(namespace))
+        rule = store.read_rule(kube, (namespace, name), settings.reach_of(namespace), settings.system_namespace)
         started_at = self.clock()
         if rule is None or (due_at(rule) > started_at and not repair):
             return rule
         checkpoint()
         if rule.is_suspended:
-            return store.write_status(kube, rule, suspended_status(rule, now=started_at))
+            return write_status(rule, suspended_status(rule, now=started_at))
         if not repair and (again := self._try_selectors(rule, selectors_to_retry(rule, started_at))):
             self.record(rule, again, self.clock() - started_at)
-            return store.write_status(kube, rule, retried_status(rule, again, now=self.clock(), jitter=random.random()))
+            return write_status(rule, retried_status(rule, again, now=self.clock(), jitter=random.random()))
+        if isinstance(rule.status, RuleStatus) and not rule.status.seal_key:
+            rule = replace(rule, status=changed(rule.status, seal_key=new_key()))
+            write_status(rule, rule.status)
         # Flux would show a routine run as a deployment in progress.
         if is_edited(rule):
-            store.write_status(kube, rule, starting_status(rule, now=started_at))
+            write_status(rule, starting_status(rule, now=started_at))
 
         ending = self._run(rule, int(started_at), checkpoint)
         self.record(rule, ending, self.clock() - started_at)
 
         checkpoint()
         status = final_status(rule, ending, started_at=started_at, now=self.clock(), jitter=random.random())
-        after = store.write_status(kube, rule, status)
+        after = write_status(rule, status)
         self._report(rule, after, ending)
         return after
 
@@ -68,13 +79,16 @@ class Reconciler:
         return Ending(errors=list(problems.values())) if len(problems) == len(indexes) else None
 
     def _run(self, rule: Rule, now: int, checkpoint: Callable[[], None]) -> Ending:
-        writer = None
+        writer, outdated = None, self.crds.outdated
         try:
-            writer = Writer(self.services.kube, rule, now=now, checkpoint=checkpoint)
+            writer = Writer(self.services.kube, rule, now=now, checkpoint=checkpoint, fit=self.crds.fit)
             options = RunOptions(
                 now=now,
                 previous=writer.previous,
                 adoption_type=self.settings.adoption_type,
+                objection=SizewrightError(Reason.CRD_OUTDATED, f"some of the advice cannot be stored: {outdated}")
+                if outdated
+                else None,
                 fresh=is_requested(rule),
                 checkpoint=checkpoint,
             )
@@ -87,7 +101,7 @@ class Reconciler:
             if isinstance(error, SizewrightError):
                 failure = error
             else:
-                logger.exception("The run of %s/%s failed", *rule.key)
+                logger.exception("The run of %s failed", rule.metadata.qualified_name)
                 failure = SizewrightError(Reason.INTERNAL_ERROR, f"the run failed: {error!r}")
             if writer:
                 with suppress(KubeError):
@@ -99,6 +113,7 @@ class Reconciler:
             errors=[*run.selection.problems.values(), *failures],
             faulty_selectors=[] if failures else list(run.selection.problems),
             unknown_keys=run.unknown_keys,
+            outdated_crds=outdated,
             nodes=run.nodes,
             stage_seconds=run.stage_seconds,
         )
@@ -111,10 +126,11 @@ class Reconciler:
         counts = after.status.counts
         message = ready.message
         if counts and not ending.errors:
-            message = f"{counts.ready} of {counts.total} workloads have advice; {written} Recommendations written"
+            noun = "targets" if after.is_among_tenants else "workloads"
+            message = f"{counts.ready} of {counts.total} {noun} have advice; {written} Recommendations written"
         message = "; ".join([message, *ending.unknown_keys])
         warning = bool(ending.errors or ending.unknown_keys)
-        logger.log(logging.WARNING if warning else logging.INFO, "%s/%s: %s", *after.key, message)
+        logger.log(logging.WARNING if warning else logging.INFO, "%s: %s", after.metadata.qualified_name, message)
         if written or is_edited(before) or is_requested(before) or was is None or was.reason != ready.reason:
             reason = Reason.UNKNOWN_KEY if ending.unknown_keys and not ending.errors else ready.reason
             kube, now = self.services.kube, self.clock()

@@ -137,7 +137,7 @@ class Sentinel:
                 if source := workload.template_from:
                     workload = with_template(workload, workloads("apps/v1", "Deployment").get((ref.namespace, source)))
                 place = ref.namespace, workload.key
-                vpas = [served[place]] if place in served and summary.type is AnalyticsType.RESOURCE else []
+                vpas = [served[place]] if place in served and summary.type == AnalyticsType.RESOURCE else []
                 workload = replace(workload, autoscaler=hpas[place]) if place in hpas else workload
                 yield _Subject((rule.owner_key, name), rule, follow_up, workload, vpas)
         self._mirrors = {resource: one for resource, one in self._mirrors.items() if resource in used}
@@ -193,7 +193,7 @@ class Sentinel:
             return [History()] * len(targets)
 
     def _run(self, subject: _Subject, cause: str) -> None:
-        logger.info("%s %s, so %s runs now", subject.workload.ref, cause, "/".join(filter(None, subject.rule.key)))
+        logger.info("%s %s, so %s runs now", subject.workload.ref, cause, subject.rule.metadata.qualified_name)
         self.start_run(subject.rule.key)
 
 

@@ -9,6 +9,7 @@ from sizewright.api.analytics import MAX_LISTED_RECOMMENDATIONS, AnalyticsStatus
 from sizewright.api.conditions import ConditionType, Finding, amend, cut, find, is_true, stamp
 from sizewright.api.objects import changed
 from sizewright.api.recommendation import Totals
+from sizewright.api.recommendation_rule import RuleStatus
 from sizewright.api.totals import NodeEstimate
 from sizewright.base.errors import InputError, Reason, SizewrightError, describe_errors
 from sizewright.base.units import to_datetime
@@ -27,6 +28,7 @@ class Ending:
     # Set where they are all that failed.
     faulty_selectors: Sequence[int] = ()
     unknown_keys: Sequence[str] = ()
+    outdated_crds: str | None = None
     nodes: NodeEstimate | None = None
     stage_seconds: Mapping[str, float] = field(default_factory=dict)
 
@@ -75,6 +77,8 @@ def final_status(rule: Rule, ending: Ending, *, started_at: float, now: float, j
         retry_selectors=list(ending.faulty_selectors) or None,
         conditions=stamp(_findings(ending, stalled), before.conditions, now=now, generation=generation),
     )
+    if isinstance(status, RuleStatus):
+        status = changed(status, run_number=(status.run_number or 0) + 1)
     if ending.stored is None:
         return status
     # After a failure, the estimate would leave out the advice that was kept.
@@ -106,6 +110,8 @@ def _findings(ending: Ending, stalled: bool) -> list[Finding]:
         ]
     if ending.unknown_keys:
         findings.append(Finding(ConditionType.UNKNOWN_KEYS, True, Reason.UNKNOWN_KEY, "; ".join(ending.unknown_keys)))
+    if ending.outdated_crds:
+        findings.append(Finding(ConditionType.CRDS_OUTDATED, True, Reason.CRD_OUTDATED, ending.outdated_crds))
     return findings
 
 

@@ -1,4 +1,4 @@
-"""Tells the dispatcher about Analytics and their Recommendations, through kopf.
+"""Tells the dispatcher about rules and their Recommendations, through kopf.
 
 Only event handlers are used. Any other kind would make kopf put a finalizer or annotations on objects that Git owns.
 """
@@ -13,14 +13,14 @@ import kopf
 from pydantic import ValidationError
 
 from sizewright.api.analytics import describe_invalid
-from sizewright.api.objects import GROUP, VERSION, Json
+from sizewright.api.objects import GROUP, VERSION, Json, qualified
 from sizewright.api.selectors import parse_selector
 from sizewright.base.errors import SizewrightError
 from sizewright.controller.dispatcher import Dispatcher
 from sizewright.controller.inventory import Inventory, owner_of, summarize
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.kube.client import KubeClient
-from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS, list_names, parse_rule
+from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS, RULES, list_names, parse_rule
 
 logger = logging.getLogger(__name__)
 
@@ -31,9 +31,15 @@ _LISTING_PAUSE_SECONDS = 2
 
 class Watch:
     def __init__(
-        self, client: KubeClient, settings: OperatorSettings, dispatcher: Dispatcher, inventory: Inventory
+        self,
+        client: KubeClient,
+        settings: OperatorSettings,
+        dispatcher: Dispatcher,
+        inventory: Inventory,
+        *,
+        with_rules: bool = False,
     ) -> None:
-        self._client = client
+        self._client, self._with_rules = client, with_rules
         self._settings = settings
         self._shard = parse_selector(settings.shard_selector)
         self._dispatcher = dispatcher
@@ -52,10 +58,12 @@ class Watch:
         def login(**_: Any) -> kopf.ConnectionInfo:
             return _connection_info(self._client.reconnect().configuration)
 
-        @kopf.on.event(GROUP, VERSION, ANALYTICS.plural, registry=registry)
-        async def analytics_changed(event: kopf.RawEvent, **_: Any) -> None:
+        async def rule_changed(event: kopf.RawEvent, **_: Any) -> None:
             self._note(event)
-            self._analytics_changed(dict(event["object"]), deleted=event["type"] == "DELETED")
+            self._rule_changed(dict(event["object"]), deleted=event["type"] == "DELETED")
+
+        for resource in (ANALYTICS, RULES) if self._with_rules else (ANALYTICS,):
+            kopf.on.event(GROUP, VERSION, resource.plural, id=resource.plural, registry=registry)(rule_changed)
 
         @kopf.on.event(GROUP, VERSION, RECOMMENDATIONS.plural, registry=registry)
         async def recommendation_changed(event: kopf.RawEvent, **_: Any) -> None:
@@ -91,14 +99,15 @@ class Watch:
 
     def _drop_missing(self) -> None:
         # Taken before the listings, so that a new object does not count as missing.
-        analytics = {one.key for one in self._dispatcher.rules()}
+        known = {one.key for one in self._dispatcher.rules()}
         recommendations = self._inventory.names()
         only = self._settings.watch_namespace
-        for key in analytics - list_names(self._client, ANALYTICS, only):
+        rules = list_names(self._client, RULES, None) if any(not namespace for namespace, _ in known) else set()
+        for key in known - rules - list_names(self._client, ANALYTICS, only):
             self._dispatcher.recheck(key)
-        stored = list_names(self._client, RECOMMENDATIONS, only)
+        stored = {qualified(*key) for key in list_names(self._client, RECOMMENDATIONS, only)}
         for owner, name in recommendations:
-            if (owner[0], name) not in stored:
+            if name not in stored:
                 self._inventory.remove(owner, name)
 
     async def _operate(self, registry: kopf.OperatorRegistry) -> None:
@@ -120,30 +129,43 @@ class Watch:
             # kopf waits for the flag on a thread, and the event loop cannot close before that thread ends.
             self.stop.set()
 
-    def _analytics_changed(self, raw: Json, *, deleted: bool) -> None:
-        key = (raw["metadata"]["namespace"], raw["metadata"]["name"])
+    def poll_rules(self) -> None:
+        """For a CRD that was installed after the start, since kopf looks for its resources only then."""
+        listed = self._client.list(RULES.path(), dict)
+        for raw in listed:
+            self._rule_changed(raw, deleted=False)
+        for namespace, name in (one.key for one in self._dispatcher.rules()):
+            if not namespace and not any(raw["metadata"]["name"] == name for raw in listed):
+                self._dispatcher.forget((namespace, name))
+
+    def _rule_changed(self, raw: Json, *, deleted: bool) -> None:
+        key, settings = (raw["metadata"].get("namespace", ""), raw["metadata"]["name"]), self._settings
         if deleted or not self._shard.matches(raw["metadata"].get("labels") or {}):
             self._dispatcher.forget(key)
             return
         try:
-            self._dispatcher.observe(parse_rule(raw, self._settings.reach_of(raw["metadata"]["namespace"])))
+            self._dispatcher.observe(parse_rule(raw, settings.reach_of(key[0]), settings.system_namespace))
         except ValidationError as error:
-            logger.error("%s/%s does not fit this version's CRD: %s", *key, describe_invalid(error))
+            logger.error("%s does not fit this version's CRD: %s", qualified(*key), describe_invalid(error))
 
     def _recommendation_changed(self, raw: Json, *, deleted: bool) -> None:
         if not (found := owner_of(raw)):
             return
-        (owner, owner_name), name = found, raw["metadata"]["name"]
+        (owner, owner_name), home = found, raw["metadata"]["namespace"]
+        name = qualified(home, raw["metadata"]["name"])
         try:
             summary = None if deleted else summarize(raw)
         except (KeyError, ValueError):
             summary = None
-        # One that reaches further than its Analytics may was made by hand, and must not speak for another namespace.
-        if summary is None or self._settings.reach_of(owner[0]) not in (None, summary.target.namespace):
+        # One that reaches beyond its own namespace was made by hand, unless it is in the system namespace.
+        if summary is None or self._settings.reach_of(home) not in (None, summary.target.namespace):
             self._inventory.remove(owner, name)
             return
+        earlier = self._inventory.get(owner, name)
         self._inventory.put(owner, name, summary)
-        if (raw.get("status") or {}).get("observedAdoptionType") != raw["spec"].get("adoptionType"):
+        # Crane's way to ask for a run.
+        is_triggered = summary.run_number < (earlier.run_number if earlier else 1)
+        if is_triggered or (raw.get("status") or {}).get("observedAdoptionType") != raw["spec"].get("adoptionType"):
             self._dispatcher.repair((owner[0], owner_name))
 
 

@@ -8,17 +8,20 @@ from functools import partial
 from typing import Any
 
 from sizewright.api.conditions import ConditionType, find, stamp
-from sizewright.api.objects import changed
+from sizewright.api.objects import GROUP, RUN_NUMBER_ANNOTATION, changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationStatus
+from sizewright.api.recommendation_rule import RuleStatus
 from sizewright.base.errors import Reason, SizewrightError
-from sizewright.base.units import DAY
+from sizewright.base.units import DAY, to_datetime
 from sizewright.controller.adoption import Autoscalers, adopt
 from sizewright.controller.due import is_edited
+from sizewright.controller.seals import is_intact, sealed
 from sizewright.controller.vpa_feed import feed_vpa
 from sizewright.domain.rule import Rule
 from sizewright.domain.tunables import describe_change
+from sizewright.engine.drafts import Draft
 from sizewright.engine.render import failed_status
-from sizewright.engine.run import Draft, Run
+from sizewright.engine.run import Run
 from sizewright.kube import store
 from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.cluster_view import ClusterView
@@ -40,14 +43,23 @@ class Stored:
 
 
 class Writer:
-    """For one run of one Analytics."""
+    """For one run of one rule."""
 
-    def __init__(self, client: KubeClient, rule: Rule, *, now: int, checkpoint: Callable[[], None]) -> None:
-        self._client, self._rule, self._now, self._checkpoint = client, rule, now, checkpoint
+    def __init__(
+        self, client: KubeClient, rule: Rule, *, now: int, checkpoint: Callable[[], None], fit: store.Fit = dict
+    ) -> None:
+        self._client, self._rule, self._now, self._checkpoint, self._fit = client, rule, now, checkpoint, fit
+        self._key = rule.status.seal_key if isinstance(rule.status, RuleStatus) else None
         listed = store.list_recommendations(
             client, rule.metadata.namespace, rule.results_selector, applied_labels_only=True
         )
-        self.previous = {one.metadata.name: one for one in listed}
+        # One that lies elsewhere than the rule would put it must not speak for its target.
+        self._listed = {
+            one.metadata.qualified_name: one
+            for one in listed
+            if one.metadata.namespace == rule.result_namespace(one.spec.target_ref)
+        }
+        self.previous = {name: one for name, one in self._listed.items() if not self._key or is_intact(one, self._key)}
 
     def store(self, run: Run) -> list[Stored]:
         everyone = (*self.previous.values(), *(draft.recommendation for draft in run.drafts))
@@ -64,16 +76,16 @@ class Writer:
 
     def _prune(self, run: Run, stored: Sequence[Stored], autoscalers: Autoscalers) -> None:
         """One of an earlier type goes only once its successor was analysed."""
-        names = {one.recommendation.metadata.name for one in stored}
+        names = {one.recommendation.metadata.qualified_name for one in stored}
         replaced = {one.recommendation.spec.target_ref.identity for one in stored if not one.failure}
         kept = []
         for leftover in self._owned():
             target = leftover.spec.target_ref
-            if leftover.metadata.name in names:
+            if leftover.metadata.qualified_name in names:
                 continue
             if target.identity in replaced or run.selection.shows_gone(target):
                 self._checkpoint()
-                if leftover.status.observed_adoption_type is AdoptionType.AUTO:
+                if leftover.status.observed_adoption_type is AdoptionType.AUTO and self._is_trusted(leftover):
                     autoscalers.remove(leftover)
                 store.delete_recommendation(self._client, leftover)
             else:
@@ -83,24 +95,31 @@ class Writer:
 
     def mark_stale(self, error: SizewrightError, recommendations: Iterable[Recommendation] | None = None) -> None:
         for before in self._owned() if recommendations is None else recommendations:
-            if before.status.recommended_value:
+            if before.status.recommended_value or before.status.action == "Delete":
                 status = failed_status(error, before.status, now=self._now)
                 if self._is_news(status, before.status):
                     self._checkpoint()
-                    store.write_conditions(self._client, before, status.conditions or [])
+                    store.write_verdict(self._client, before, status)
 
     def _owned(self) -> list[Recommendation]:
         """A label can be copied, so only the owner reference counts."""
         return [
             one
-            for one in self.previous.values()
+            for one in self._listed.values()
             if any(owner.uid == self._rule.metadata.uid for owner in one.metadata.owner_references or ())
         ]
 
+    def _is_trusted(self, one: Recommendation) -> bool:
+        return one.metadata.qualified_name in self.previous
+
     def _store_one(self, cluster: ClusterView, autoscalers: Autoscalers, draft: Draft) -> Stored:
         self._checkpoint()
-        before = self.previous.get(draft.recommendation.metadata.name)
+        before = self._listed.get(draft.recommendation.metadata.qualified_name)
         try:
+            if before and not self._is_trusted(before):
+                # An apply would leave the fields that someone else has added.
+                store.delete_recommendation(self._client, before)
+                before = None
             wanted, failure = self._adopt(cluster, autoscalers, draft, before)
             if before and not self._differs(wanted, before):
                 return Stored(wanted, before.metadata.uid, failure)
@@ -135,12 +154,14 @@ class Writer:
         wanted = draft.recommendation
         earlier = before.status if before else RecommendationStatus()
         conditions, failure = wanted.status.conditions, draft.failure
-        if not failure:
+        if not (failure or wanted.is_about_idleness):
             finding, failure = adopt(cluster, autoscalers, draft, before)
             others = [one for one in wanted.status.conditions or () if one.type != ConditionType.ADOPTED]
             conditions = others + stamp([finding] if finding else [], earlier.conditions, now=self._now)
         if not failure or wanted.is_regressed:
-            fed, refusal = feed_vpa(cluster, draft.workload, wanted, self._rule.reach, now=self._now)
+            fed, refusal = feed_vpa(
+                cluster, draft.workload, wanted, self._rule.visible_from(draft.workload.ref), now=self._now
+            )
             others = [one for one in conditions or () if one.type != ConditionType.FEEDS_VPA]
             conditions = others + stamp([fed] if fed else [], earlier.conditions, now=self._now)
             failure = failure or refusal
@@ -158,6 +179,7 @@ class Writer:
             or wanted.status.observed_adoption_type != before.status.observed_adoption_type
             or wanted.metadata.labels != before.metadata.labels
             or not set(wanted.metadata.owner_references or ()) <= set(before.metadata.owner_references or ())
+            or (before.metadata.annotations or {}).get(RUN_NUMBER_ANNOTATION) == "0"
             or written is None
             or (fresh is not None and (fresh - written).total_seconds() >= DAY)
         )
@@ -175,14 +197,26 @@ class Writer:
         return new != old or _essence(wanted) != _essence(before)
 
     def _write(self, wanted: Recommendation, before: Recommendation | None) -> str:
+        if self._key:
+            return store.write_recommendation(self._client, sealed(self._annotated(wanted), self._key))
         try:
-            return store.write_recommendation(self._client, _over(wanted, before))
+            return store.write_recommendation(self._client, _over(wanted, before), self._fit)
         except KubeError as error:
             if error.status != 409:
                 raise
         # Someone edited or deleted it during the run.
         latest = store.read_recommendation(self._client, wanted.metadata.namespace, wanted.metadata.name)
-        return store.write_recommendation(self._client, _over(wanted, latest))
+        return store.write_recommendation(self._client, _over(wanted, latest), self._fit)
+
+    def _annotated(self, one: Recommendation) -> Recommendation:
+        """As Crane does, of the run that last wrote it."""
+        status, ready = self._rule.status, find(one.status.conditions, ConditionType.READY)
+        annotations = {
+            RUN_NUMBER_ANNOTATION: str(1 + ((status.run_number or 0) if isinstance(status, RuleStatus) else 0)),
+            f"{GROUP}/last-start-time": f"{to_datetime(self._now):%Y-%m-%d %H:%M:%S}",
+            f"{GROUP}/message": ready.message if ready and ready.status != "True" else "Success",
+        }
+        return changed(one, metadata=changed(one.metadata, annotations=annotations))
 
 
 def _over(wanted: Recommendation, stored: Recommendation | None) -> Recommendation:
@@ -198,6 +232,7 @@ def _essence(status: RecommendationStatus) -> object:
     proposal, evidence = status.proposal, status.evidence
     return (
         status.recommended_value,
+        status.action,
         status.recommended_info,
         status.current_info,
         status.memory and status.memory.model_dump(exclude=_DRIFTING),

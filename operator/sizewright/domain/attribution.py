@@ -56,8 +56,8 @@ class Attribution:
         own = name_rules(workload.key)
         extra = {
             rule
-            for child in self._children[workload.key]
-            if parent_name(child) != workload.ref.name
+            for child in self._descendants(workload.key)
+            if parent_name(child) != (self._controllers[child] or child).name
             for rule in name_rules(child)
         }
         for pod in sorted(self._pod_names[workload.key]):
@@ -68,6 +68,12 @@ class Attribution:
                 extra = {NameRule(os.path.commonprefix([rule.stem for rule in extra]), ".*")}  # noqa: RUF071
         width = max(1, len(workload.active_pods), workload.replicas or 0) * max(1, len(workload.live_shape.running))
         return PodScope(workload.ref.namespace, (*own, *sorted(extra)), width)
+
+    def _descendants(self, key: ObjectKey) -> list[ObjectKey]:
+        found = list(self._children[key])
+        for one in found:
+            found += (child for child in self._children.get(one, ()) if child not in found)
+        return found
 
     def _select_strays(self, workloads: Sequence[Workload]) -> None:
         """Labels decide for a live pod that no known workload controls, and for custom kinds that own no pods."""

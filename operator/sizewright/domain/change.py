@@ -133,7 +133,7 @@ class Change:
         if not (hpa := evidence.autoscaler) or all(Tunable.parse(name).is_of_container for name in back):
             return change
         today: Json = {one: count_in(present, one) for one in (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS)}
-        least, most = (count_in(back, one) or count or 0 for one, count in today.items())
+        least, most = (count_in(back if count_in(back, one) is not None else present, one) or 0 for one in today)
         today[Setting.METRICS] = list(metrics_with(hpa.metrics or (), present))
         spec: Json = {
             Setting.MIN_REPLICAS: least,

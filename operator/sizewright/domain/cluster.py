@@ -28,6 +28,19 @@ class Pin(StrEnum):
     NO_ROOM = "NoRoom"
     TAKES_PODS = "TakesPods"
 
+    @property
+    def words(self) -> str:
+        """To follow "the node"."""
+        return {
+            Pin.PROTECTED: "is marked to stay, or has a pod that is",
+            Pin.BARE_POD: "has a pod that no controller would start again",
+            Pin.LOCAL_STORAGE: "has a pod with local storage",
+            Pin.DISRUPTION_BUDGET: "has a pod that its disruption budget protects",
+            Pin.NOT_MODELLED: "has a pod with placement rules that Sizewright cannot check",
+            Pin.NO_ROOM: "has pods for which there is no room elsewhere",
+            Pin.TAKES_PODS: "must take the pods of other nodes",
+        }[self]
+
 
 @dataclass(frozen=True, slots=True)
 class Node:
@@ -37,6 +50,8 @@ class Node:
     # Only those that keep pods off. A cordon is one of them.
     taints: tuple[Taint, ...] = ()
     is_protected: bool = False
+    uid: str = ""
+    is_ignored: bool = False
 
 
 class ClusterPod(NamedTuple):

@@ -112,6 +112,7 @@ class Pod:
     restarts: Mapping[str, int] = field(default_factory=dict)
     # The scheduler has found no node for it.
     is_unschedulable: bool = False
+    claims: tuple[str, ...] = ()
 
 
 def pod_requests(shape: PodShape) -> dict[str, int]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from sizewright.api.evidence import Trigger
 from sizewright.api.hpa_metrics import cpu_target, describe_autoscaler, resource_targets
-from sizewright.api.objects import Json, TargetRef
+from sizewright.api.objects import Json, TargetRef, is_ignored
 from sizewright.api.owners import Owner
 from sizewright.api.selectors import LabelSelector
 from sizewright.base.units import CPU, SIZED
@@ -94,11 +94,14 @@ class Workload:
     recreates: bool = False
     # The PersistentVolumeClaims that all its pods mount.
     claims: tuple[str, ...] = ()
+    # The names of its volumeClaimTemplates.
+    claim_templates: tuple[str, ...] = ()
     pods: tuple[Pod, ...] = ()
     autoscaler: Autoscaler | None = None
     owners: tuple[Owner, ...] = ()
     # The Deployment that holds the pod template, for a Rollout with workloadRef.
     template_from: str | None = None
+    created_at: float = 0
     # The last edit of its spec, where the API server has recorded one.
     edited_at: float | None = None
     # For advice on requests alone: a VPA that takes its recommendation from Sizewright.
@@ -111,8 +114,13 @@ class Workload:
         return ObjectKey(self.ref.kind, self.ref.name)
 
     @property
+    def is_ignored(self) -> bool:
+        return is_ignored(self.annotations)
+
+    @property
     def is_batch(self) -> bool:
-        return self.ref.group == "batch"
+        has_jobs = bool(self.pods) and all(pod.owner and pod.owner.kind == "Job" for pod in self.pods)
+        return self.ref.group == "batch" or has_jobs
 
     @property
     def active_pods(self) -> tuple[Pod, ...]:

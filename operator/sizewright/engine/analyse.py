@@ -3,15 +3,16 @@
 import fnmatch
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import cut
 from sizewright.api.evidence import NAMESPACE_UNREAD, Note
-from sizewright.api.objects import CONFIG_ANNOTATION, changed
+from sizewright.api.objects import BUILT_IN_GROUPS, CONFIG_ANNOTATION, changed
 from sizewright.api.recommendation import RecommendationStatus
 from sizewright.assess.backtesting import backtest, still_valid
 from sizewright.assess.charting import chart
@@ -20,7 +21,10 @@ from sizewright.assess.savings import saving
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.domain.advice import Advice, Case, NoAdviceError, Signal
 from sizewright.domain.history import History
-from sizewright.engine.fetch import check_size, fetch_histories
+from sizewright.domain.podnames import parent_name
+from sizewright.domain.pods import Pod
+from sizewright.domain.workload import Workload
+from sizewright.engine.fetch import Fetcher, check_size
 from sizewright.engine.selection import Target
 from sizewright.guards.false_samples import without_false_samples
 from sizewright.guards.setbacks import counts_clear_of_setbacks
@@ -38,15 +42,21 @@ _BATCH_WORKLOADS = 100
 
 # Advice, or why there is none.
 Outcome = Advice | SizewrightError
+_Signals = tuple[Signal, ...]
 
 
 class Job(NamedTuple):
+    type: AnalyticsType
     target: Target
     # Still without its history.
     case: Case
     stored: RecommendationStatus
     # A bad annotation or an unreadable template, which fails this workload alone.
     fault: NoAdviceError | None = None
+
+    @property
+    def key(self) -> tuple[AnalyticsType, str]:
+        return self.type, self.case.workload.ref.identity
 
 
 def advise(type_: AnalyticsType, case: Case, stored: RecommendationStatus | None = None) -> Advice:
@@ -80,6 +90,13 @@ def _remarks(case: Case) -> Iterator[Note]:
                 reason="UnknownContainer",
                 message=f"annotation {key} ({cut(value, 60)}) names a container that its pods lack",
             )
+    if groups := _unlike_pods(case.workload):
+        yield Note(
+            reason=Reason.MIXED_PODS,
+            message=f"it owns pods of different sorts ({', '.join(groups[:3])}), and one size may not suit them all; "
+            "select their nearer owners instead",
+            is_objection=True,
+        )
     if case.policies.annotations is None:
         yield Note(
             reason=NAMESPACE_UNREAD,
@@ -87,45 +104,73 @@ def _remarks(case: Case) -> Iterator[Note]:
         )
 
 
+def _unlike_pods(workload: Workload) -> list[str]:
+    """One of each sort, where a custom resource runs several, such as brokers and their coordinators."""
+
+    def sort(pod: Pod) -> object:
+        owner = pod.owner or workload.key
+        family = parent_name(owner) if owner.kind == "ReplicaSet" else "" if owner.kind == "Job" else owner.name
+        if workload.template:
+            return family
+        return family, tuple((one.name, *sorted(one.effective_requests.items())) for one in pod.shape.running)
+
+    if workload.ref.group in BUILT_IN_GROUPS or (workload.template and workload.replicas is not None):
+        return []
+    sorts = {sort(pod): pod.name for pod in workload.active_pods}
+    return sorted(sorts.values()) if len(sorts) > 1 else []
+
+
 @dataclass
 class Analyser:
-    """For one recommender, in one run."""
+    """For one run."""
 
-    _type: AnalyticsType
     _reader: Reader
     # Once Prometheus fails as a whole, the remaining batches fail without asking it.
     _outage: PromError | None
 
-    def analyse(self, jobs: Sequence[Job], progress: Callable[[int, int], None]) -> dict[str, Outcome]:
-        """By the identity of the workload."""
-        recommender, outcomes = RECOMMENDERS[self._type], dict[str, Outcome]()
-        eligible: defaultdict[tuple[Signal, ...], list[Job]] = defaultdict(list)
+    def analyse(self, jobs: Sequence[Job], progress: Callable[[int, int], None]) -> dict[Hashable, Outcome]:
+        """By the key of each job. The jobs of one workload are in one batch, so that they share its history."""
+        outcomes = dict[Hashable, Outcome]()
+        by_workload: defaultdict[str, list[tuple[Job, _Signals]]] = defaultdict(list)
         for job in jobs:
             try:
                 if job.fault:
                     raise job.fault
-                recommender.screen(job.case)
-                check_size(job.target, signals := recommender.signals(job.case.config))
-                eligible[signals].append(job)
+                RECOMMENDERS[job.type].screen(job.case)
+                check_size(job.target, signals := RECOMMENDERS[job.type].signals(job.case.config))
+                by_workload[job.case.workload.ref.identity].append((job, signals))
             except NoAdviceError as verdict:
-                outcomes[job.case.workload.ref.identity] = verdict
+                outcomes[job.key] = verdict
         progress(len(outcomes), len(jobs))
-        work = [(batch, signals) for signals, alike in eligible.items() for batch in batches(alike)]
+        alike: defaultdict[tuple[_Signals, ...], list[Job]] = defaultdict(list)
+        for own in by_workload.values():
+            alike[tuple(signals for _, signals in own)].append(own[0][0])
+        work = [
+            ([[job for job, _ in by_workload[first.case.workload.ref.identity]] for first in batch], signals)
+            for signals, firsts in alike.items()
+            for batch in batches(firsts)
+        ]
         # One thread more than there are queries in flight keeps Prometheus busy while a reply is analysed.
         pool = ThreadPoolExecutor(self._reader.client.settings.concurrency + 1, thread_name_prefix="batch")
         try:
-            for (batch, _), done in zip(work, pool.map(lambda args: self._batch(*args), work), strict=True):
-                outcomes.update(zip((job.case.workload.ref.identity for job in batch), done, strict=True))
+            for done in pool.map(lambda args: self._batch(*args), work):
+                outcomes |= done
                 progress(len(outcomes), len(jobs))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
         return outcomes
 
-    def _batch(self, jobs: Sequence[Job], signals: Sequence[Signal]) -> list[Outcome]:
+    def _batch(self, by_workload: Sequence[Sequence[Job]], signals: Sequence[_Signals]) -> dict[Hashable, Outcome]:
+        fetcher, outcomes = Fetcher(self._reader, chain(*signals)), dict[Hashable, Outcome]()
+        for jobs, own in zip(zip(*by_workload, strict=True), signals, strict=True):
+            outcomes.update(zip((job.key for job in jobs), self._alike(fetcher, jobs, own), strict=True))
+        return outcomes
+
+    def _alike(self, fetcher: Fetcher, jobs: Sequence[Job], signals: _Signals) -> list[Outcome]:
         if outage := self._outage:
             return [outage] * len(jobs)
         try:
-            histories = fetch_histories(self._reader, [job.target for job in jobs], signals)
+            histories = fetcher.histories([job.target for job in jobs], signals)
         except PromError as error:
             if not isinstance(error, TooLargeError) or error.timed_out:
                 self._outage = error
@@ -134,7 +179,7 @@ class Analyser:
 
     def _one(self, job: Job, history: History) -> Outcome:
         try:
-            return advise(self._type, replace(job.case, history=history), job.stored)
+            return advise(job.type, replace(job.case, history=history), job.stored)
         except NoAdviceError as verdict:
             # Its traceback would keep the batch's history alive.
             return verdict.with_traceback(None)

@@ -9,7 +9,8 @@ from sizewright.base.units import DAY, format_duration
 from sizewright.domain.history import METRIC_NAMES, RSS, THROTTLED_PERIODS
 from sizewright.kube.client import KubeClient, Resource
 from sizewright.kube.cluster_view import BUDGETS, HPAS, LIMIT_RANGES, NODES, OWNER_KINDS, PODS, PRIORITY_CLASSES, QUOTAS
-from sizewright.kube.discovery import Discovery, outdated_crds
+from sizewright.kube.discovery import Discovery
+from sizewright.kube.installed_crds import InstalledCrds
 from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS
 from sizewright.prom.survey import Survey
 
@@ -53,8 +54,12 @@ def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Chec
     if not all(map(Discovery(client).serves, (ANALYTICS, RECOMMENDATIONS))):
         yield Check("warn", "CRDs", "not installed; `recommend` needs none, the operator needs `kubectl apply -k crds`")
         return
-    outdated = outdated_crds(client)
-    yield Check("fail" if outdated else "ok", "CRDs", outdated or "installed")
+    crds = InstalledCrds()
+    crds.check(client)
+    if crds.outdated or (lack := None if namespace else crds.why_no_rules(client)) is None:
+        yield Check("fail" if crds.outdated else "ok", "CRDs", crds.outdated or "installed")
+    else:
+        yield Check("warn", "CRDs", f"RecommendationRules cannot be served: {lack}")
     if denied := _denied(client, _OPERATOR_NEEDS, namespace):
         yield Check("warn", "Operator access", f"this user may not {denied}, which only `sizewright run` needs")
 

@@ -1,7 +1,7 @@
 """Fetches the signals that a recommender asks for, for a batch of workloads."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sizewright.base.errors import Reason
@@ -30,39 +30,59 @@ def check_size(target: Target, signals: Sequence[Signal]) -> None:
 
 
 def fetch_histories(reader: Reader, targets: Sequence[Target], signals: Sequence[Signal]) -> list[History]:
-    histories = [History() for _ in targets]
-    intervals: dict[PodScope, int] | None = None
-    for signal in signals:
-        if signal.name in RATES and intervals is None:
-            intervals = _measure_intervals(reader, targets, histories)
-            histories = [
-                replace(history, scrape_interval_seconds=intervals.get(target.scope))
-                for target, history in zip(targets, histories, strict=True)
-            ]
-        # Workloads that need the same query are read together.
-        alike: defaultdict[Query, list[int]] = defaultdict(list)
-        for index, (target, history) in enumerate(zip(targets, histories, strict=True)):
-            if signal.is_wanted is None or signal.is_wanted(target.workload, history):
-                interval = history.scrape_interval_seconds or USUAL_INTERVAL_SECONDS
-                alike[query_for(signal, interval, is_batch=target.workload.is_batch)].append(index)
-        for query, indexes in alike.items():
-            found = reader.read(query, [targets[index].scope for index in indexes], signal.window)
-            for index in indexes:
-                histories[index] = _adding(histories[index], signal, targets[index], found[targets[index].scope])
-    since = reader.now - max((one.window for one in signals if one.name == OOM_KILLED), default=0)
-    return [replace(history, oom_kills=recorded_kills(history, since)) for history in histories]
+    return Fetcher(reader, signals).histories(targets, signals)
 
 
-def _measure_intervals(reader: Reader, targets: Sequence[Target], histories: Sequence[History]) -> dict[PodScope, int]:
-    ends = {
-        target.scope: [one.end for one in history.series] for target, history in zip(targets, histories, strict=True)
-    }
-    services = [target.scope for target in targets if not target.workload.is_batch]
-    return (
-        scrape_intervals(reader, services, {scope: max(ends[scope]) for scope in services if ends[scope]})
-        if services
-        else {}
-    )
+class Fetcher:
+    """For one batch. Where recommenders need the same series, it is read once, over the longest of their windows."""
+
+    def __init__(self, reader: Reader, signals: Iterable[Signal]) -> None:
+        self._reader = reader
+        self._windows = {(one.name, one.step): one.window for one in sorted(signals, key=lambda one: one.window)}
+        self._found: dict[tuple[Query, int, PodScope], Found] = {}
+        self._intervals: dict[PodScope, int | None] = {}
+
+    def histories(self, targets: Sequence[Target], signals: Sequence[Signal]) -> list[History]:
+        histories, is_measured = [History() for _ in targets], False
+        for signal in signals:
+            if signal.name in RATES and not is_measured:
+                histories, is_measured = self._with_intervals(targets, histories), True
+            # Workloads that need the same query are read together.
+            alike: defaultdict[Query, list[int]] = defaultdict(list)
+            for index, (target, history) in enumerate(zip(targets, histories, strict=True)):
+                if signal.is_wanted is None or signal.is_wanted(target.workload, history):
+                    interval = history.scrape_interval_seconds or USUAL_INTERVAL_SECONDS
+                    alike[query_for(signal, interval, is_batch=target.workload.is_batch)].append(index)
+            for query, indexes in alike.items():
+                found = self._read(query, [targets[index].scope for index in indexes], signal)
+                for index, own in zip(indexes, found, strict=True):
+                    histories[index] = _adding(histories[index], signal, targets[index], own)
+        since = self._reader.now - max((one.window for one in signals if one.name == OOM_KILLED), default=0)
+        return [replace(history, oom_kills=recorded_kills(history, since)) for history in histories]
+
+    def _read(self, query: Query, scopes: Sequence[PodScope], signal: Signal) -> list[Found]:
+        window = self._windows[signal.name, signal.step]
+        # A job's CPU has one query whatever the step, so the window is part of the key.
+        if news := [scope for scope in scopes if (query, window, scope) not in self._found]:
+            self._found |= {
+                (query, window, scope): one for scope, one in self._reader.read(query, news, window).items()
+            }
+        found = [self._found[query, window, scope] for scope in scopes]
+        return found if window == signal.window else [self._reader.within(query, one, signal.window) for one in found]
+
+    def _with_intervals(self, targets: Sequence[Target], histories: Sequence[History]) -> list[History]:
+        pairs = list(zip(targets, histories, strict=True))
+        ends = {
+            target.scope: max((one.end for one in history.series), default=0)
+            for target, history in pairs
+            if not (target.workload.is_batch or target.scope in self._intervals)
+        }
+        if ends:
+            last_seen = {scope: end for scope, end in ends.items() if end}
+            self._intervals |= dict.fromkeys(ends) | scrape_intervals(self._reader, list(ends), last_seen)
+        return [
+            replace(history, scrape_interval_seconds=self._intervals.get(target.scope)) for target, history in pairs
+        ]
 
 
 def _adding(history: History, signal: Signal, target: Target, found: Found) -> History:

@@ -103,7 +103,8 @@ def _advised_status(
         status,
         evidence=changed(evidence, template=template),
         recommended_value=to_yaml(recommended_parts(type_, proposal)),
-        **_patches(own),
+        # Crane's kubectl plugin fails on a patch of this type that has no count.
+        **(_patches(own) if own.of_workload or type_ is not AnalyticsType.REPLICAS else {}),
         action="Patch" if any(one.present != one.proposed for one in change.of_workload) else "None",
         summary=_summary(proposal),
         proposal=proposal,

@@ -1,38 +1,46 @@
 """One run of a rule, top to bottom."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import chain
 
-from sizewright.api.analytics import AnalyticsType
-from sizewright.api.objects import changed
-from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationSpec, RecommendationStatus
+from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
+from sizewright.api.evidence import Note
+from sizewright.api.objects import BUILT_IN_GROUPS
+from sizewright.api.recommendation import (
+    PRECEDENCE,
+)
 from sizewright.api.totals import NodeEstimate
 from sizewright.assess.cluster_fit import fit_cluster
 from sizewright.base.errors import InputError, Reason, SizewrightError
-from sizewright.base.units import SIZED
+from sizewright.base.units import HOUR, SIZED, format_duration
 from sizewright.config.defaults import Configs, Defaults, DefaultsFile
+from sizewright.config.keys import Keys
+from sizewright.config.layers import Layer, split_keys
 from sizewright.domain.advice import Advice, Case, NoAdviceError
 from sizewright.domain.cluster import Node
 from sizewright.domain.history import History
+from sizewright.domain.idle import InUse, Unused
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
 from sizewright.domain.served_vpa import under_vpa
 from sizewright.domain.workload import Workload
-from sizewright.engine.analyse import Analyser, Job, Outcome
+from sizewright.engine.analyse import Analyser, Job
+from sizewright.engine.drafts import Draft, Drafter, RunOptions
 from sizewright.engine.follow import follow
-from sizewright.engine.remember import recall
+from sizewright.engine.idleness import idle_status
 from sizewright.engine.render import render_status
 from sizewright.engine.selection import Selection, Target, build_targets, select
+from sizewright.engine.users import ClusterUsers
 from sizewright.kube.client import KubeClient
 from sizewright.kube.cluster_view import OWNER_KINDS, ClusterView
 from sizewright.prom.failures import PromError
 from sizewright.prom.owner_series import read_owners
 from sizewright.prom.reader import HistoryCache, Reader
 from sizewright.prom.session import PromClient
-from sizewright.recommenders.registry import RECOMMENDERS
+from sizewright.recommenders.registry import IDLE_RECOMMENDERS, RECOMMENDERS
 
 
 @dataclass(frozen=True)
@@ -43,29 +51,6 @@ class Services:
     prom: PromClient
     cache: HistoryCache
     defaults: DefaultsFile = field(default_factory=DefaultsFile)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    now: int
-    # What earlier runs stored, by name.
-    previous: Mapping[str, Recommendation] = field(default_factory=dict)
-    adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
-    # Read all history again instead of using the cache.
-    fresh: bool = False
-    # Raises CancelledError once the run is no longer wanted.
-    checkpoint: Callable[[], None] = lambda: None
-    # Told how many workloads are done, and how many there are.
-    progress: Callable[[int, int], None] = lambda done, total: None
-
-
-class Draft(NamedTuple):
-    """A Recommendation before it is stored."""
-
-    workload: Workload
-    recommendation: Recommendation
-    # Set where the workload could not be analysed. A verdict of no advice is not a failure.
-    failure: SizewrightError | None
 
 
 @dataclass
@@ -90,18 +75,63 @@ class Run:
 
 def run_rule(rule: Rule, services: Services, options: RunOptions) -> Run:
     """Raises SizewrightError if the configuration is bad or the cluster cannot be read."""
+    if rule.defect:
+        raise rule.defect
     defaults, cluster = services.defaults.current(), ClusterView(services.kube)
-    configs = {type_: Configs(type_, keys, defaults) for type_, keys in rule.recommenders.items()}
-    run = Run(cluster, tuple(dict.fromkeys(key for one in configs.values() for key in one.unknown_keys)))
+    keys = {type_: resolve_keys(type_, layer, defaults) for type_, layer in rule.recommenders.items()}
+    run = Run(cluster, tuple(dict.fromkeys(key for _, one in keys.values() for key in one.unknown_keys)))
     reader = Reader(services.prom, services.cache, options.now, options.fresh, options.checkpoint)
+    drafter = Drafter(rule, options)
     with run.stage("select"):
         run.selection = select(cluster, rule)
+        if run.selection.candidates:
+            cluster.pods(rule.scope)
+    for type_, (own, configs) in keys.items():
+        if isinstance(type_, IdleType):
+            with run.stage("analyse"):
+                run.drafts += _judge_idleness(run, type_, own, configs, reader, drafter)
+    if sizing := {type_: keys[type_][1] for type_ in PRECEDENCE if type_ in keys}:
+        run.unknown_keys += tuple(_unmatched_targets(defaults, run, rule.reach))
+        _size_workloads(run, sizing, reader, drafter)
+    run.unknown_keys += tuple(run.selection.warnings)
+    return run
+
+
+def resolve_keys(type_: AdviceType, layer: Layer, defaults: Defaults) -> tuple[Keys, Configs]:
+    """Those of an idle recommender alone, and all others. Raises InputError for a bad one."""
+    if isinstance(type_, AnalyticsType):
+        return Keys(), Configs(type_, layer, defaults)
+    own, rest = split_keys(IDLE_RECOMMENDERS[type_].keys, layer)
+    return own, Configs(AnalyticsType.RESOURCE, rest, defaults)
+
+
+def _judge_idleness(
+    run: Run, type_: IdleType, keys: Keys, configs: Configs, reader: Reader, drafter: Drafter
+) -> Iterator[Draft]:
+    recommender = IDLE_RECOMMENDERS[type_]
+    candidates = [one for one in run.selection.candidates.values() if one.ref.kind == recommender.kind]
+    lengths = [configs.of(one.ref).common.idle_length for one in candidates]
+    users = ClusterUsers(run.cluster, reader, drafter.rule.scope, max([*lengths, HOUR]))
+    for candidate, length in zip(candidates, lengths, strict=True):
+        found: InUse | Unused | SizewrightError
+        try:
+            found = recommender.judge(candidate, keys, users)
+        except SizewrightError as error:
+            found = error
+        status = idle_status(candidate, found, drafter.status(type_, candidate.ref), length, reader.now)
+        yield drafter.draft(type_, Workload(candidate.ref, candidate.uid, candidate.labels), status, found)
+
+
+def _size_workloads(run: Run, configs: Mapping[AnalyticsType, Configs], reader: Reader, drafter: Drafter) -> None:
+    cluster, rule, options = run.cluster, drafter.rule, drafter.options
+    with run.stage("select"):
         workloads = run.selection.workloads.values()
         namespaces = {workload.ref.namespace for workload in workloads}
-        run.unknown_keys += tuple(_unmatched_targets(defaults, run, rule.reach))
-        sizes_counts = any(RECOMMENDERS[type_].needs_scale for type_ in rule.recommenders)
+        sizes_counts = any(RECOMMENDERS[type_].needs_scale for type_ in configs)
         with_claims = {workload.ref.namespace for workload in workloads if workload.claims and sizes_counts}
-        surroundings, policies = cluster.surroundings(namespaces), cluster.policies(namespaces, with_claims)
+        has_custom = any(workload.ref.group not in BUILT_IN_GROUPS for workload in workloads)
+        surroundings = cluster.surroundings(namespaces, with_chains=has_custom)
+        policies = cluster.policies(namespaces, with_claims)
     with run.stage("attribute"):
         signals = (RECOMMENDERS[type_].signals(of.of(one.ref)) for type_, of in configs.items() for one in workloads)
         window = max((signal.window for each in signals for signal in each), default=0)
@@ -110,24 +140,33 @@ def run_rule(rule: Rule, services: Services, options: RunOptions) -> Run:
         except PromError as error:
             recorded, outage = {}, error
         targets = build_targets(workloads, surroundings, policies, recorded)
-    for type_ in rule.recommenders:
-        with run.stage("follow"):
-            jobs = list(
-                _jobs(rule, type_, targets, configs[type_], policies, cluster.nodes if targets else {}, options)
-            )
-            jobs = follow(jobs, None if outage else reader)
-        with run.stage("analyse"):
-            outcomes = Analyser(type_, reader, outage).analyse(jobs, options.progress)
+    with run.stage("follow"):
+        by_type = []
+        for type_, own in configs.items():
+            taken = [
+                one
+                for one in targets
+                if one.workload.ref.identity in run.selection.scalable or not RECOMMENDERS[type_].needs_scale
+            ]
+            jobs = list(_jobs(drafter, type_, taken, own, policies, cluster.nodes if taken else {}))
+            by_type.append(follow(jobs, None if outage else reader))
+    with run.stage("analyse"):
+        outcomes = Analyser(reader, outage).analyse(list(chain(*by_type)), options.progress)
+    for jobs in by_type:
         with run.stage("check"):
-            pairs = ((job.case.workload, outcomes[job.case.workload.ref.identity]) for job in jobs)
+            pairs = ((job.case.workload, outcomes[job.key]) for job in jobs)
+            judged: dict[str, Advice] = {}
             if advised := [(workload, one) for workload, one in pairs if isinstance(one, Advice) and not one.is_empty]:
                 options.checkpoint()
-                judged, nodes = fit_cluster(advised, policies, cluster.snapshot(), rule.reach)
-                outcomes.update(judged)
+                judged, nodes = fit_cluster(advised, policies, cluster.snapshot(), rule)
                 run.nodes = run.nodes or nodes
         with run.stage("render"):
-            run.drafts += (_draft(rule, type_, job, outcomes[job.case.workload.ref.identity], options) for job in jobs)
-    return run
+            for job in jobs:
+                outcome = judged.get(job.case.workload.ref.identity) or outcomes[job.key]
+                if isinstance(outcome, Advice) and (why := options.objection):
+                    outcome = outcome.noting(Note(reason=why.reason, message=str(why), is_objection=True))
+                status = render_status(job.type, job.case, outcome, job.stored)
+                run.drafts.append(drafter.draft(job.type, job.case.workload, status, outcome))
 
 
 def _unmatched_targets(defaults: Defaults, run: Run, reach: str | None) -> list[str]:
@@ -136,17 +175,14 @@ def _unmatched_targets(defaults: Defaults, run: Run, reach: str | None) -> list[
 
 
 def _jobs(
-    rule: Rule,
+    drafter: Drafter,
     type_: AnalyticsType,
     targets: Sequence[Target],
     configs: Configs,
     policies: Mapping[str, Policies],
     nodes: Mapping[str, Node],
-    options: RunOptions,
 ) -> Iterator[Job]:
-    earlier = {(one.spec.target_ref.identity, name): one for name, one in options.previous.items()}
-    # After an edit of the type the name is new, and the kills are still those of this workload.
-    others = {identity: one for (identity, _), one in earlier.items() if one.is_of(rule.metadata.name)}
+    now = drafter.options.now
     largest = {
         resource: max((node.allocatable.get(resource, 0) for node in nodes.values()), default=0) for resource in SIZED
     }
@@ -160,21 +196,8 @@ def _jobs(
             config = configs.annotated(ref, around.annotations or {}, workload.annotations)
         except InputError as error:
             fault = NoAdviceError(error.reason, str(error))
-        # A hand-made object under the same name may describe another workload.
-        own = earlier.get((ref.identity, rule.result_name(type_, ref)))
-        stored = own.status if own else RecommendationStatus()
-        memory = recall(type_, config, stored)
-        if own is None and (other := others.get(ref.identity)):
-            memory = changed(recall(other.spec.type, config, other.status), held=None)
-        yield Job(target, Case(workload, History(), config, options.now, memory, around, nodes, largest), stored, fault)
-
-
-def _draft(rule: Rule, type_: AnalyticsType, job: Job, outcome: Outcome, options: RunOptions) -> Draft:
-    workload = job.case.workload
-    metadata = rule.result_metadata(type_, workload)
-    stored = options.previous.get(metadata.name)
-    adoption_type = stored.spec.adoption_type if stored else options.adoption_type
-    spec = RecommendationSpec(type=type_, target_ref=workload.ref, adoption_type=adoption_type)
-    status = render_status(type_, job.case, outcome, job.stored)
-    failure = None if isinstance(outcome, Advice | NoAdviceError) else outcome
-    return Draft(workload, Recommendation(metadata=metadata, spec=spec, status=status), failure)
+        if (cooldown := config.common.creation_cooldown) and now - workload.created_at < cooldown:
+            message = f"it is younger than creation-cooldown ({format_duration(cooldown)})"
+            fault = NoAdviceError(Reason.INSUFFICIENT_HISTORY, message)
+        case = Case(workload, History(), config, now, drafter.memory(type_, ref, config), around, nodes, largest)
+        yield Job(type_, target, case, drafter.status(type_, ref), fault)

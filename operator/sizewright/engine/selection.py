@@ -1,14 +1,16 @@
 """Finds the workloads that a rule selects, and joins each with its pods and its autoscaler."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
-from sizewright.api.analytics import AnalyticsType, ResourceSelector
-from sizewright.api.objects import GROUP, IGNORE_ANNOTATION, TargetRef
-from sizewright.base.errors import Reason, SizewrightError
+from sizewright.api.analytics import AnalyticsType, IdleType, ResourceSelector
+from sizewright.api.objects import GROUP, TargetRef, api_group, changed
+from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.domain.attribution import Attribution, Controllers
 from sizewright.domain.cluster import Surroundings
+from sizewright.domain.idle import Candidate
 from sizewright.domain.podnames import PodScope
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
@@ -17,13 +19,19 @@ from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.cluster_view import ClusterView
 from sizewright.kube.discovery import Kind
 from sizewright.kube.parse_workloads import bare_workload, with_scale, with_template
-from sizewright.recommenders.registry import RECOMMENDERS
+from sizewright.recommenders.registry import IDLE_RECOMMENDERS, RECOMMENDERS
+
+T = TypeVar("T", Workload, Candidate)
 
 
 @dataclass
 class Selection:
     # By the identity of their reference.
     workloads: dict[str, Workload] = field(default_factory=dict)
+    candidates: dict[str, Candidate] = field(default_factory=dict)
+    # The workloads whose kind has a scale subresource.
+    scalable: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
     # By the index of each selector that failed. They do not stop the others.
     problems: dict[int, SizewrightError] = field(default_factory=dict)
     # For each group and kind with a complete listing, the identities of its objects that are not ignored.
@@ -34,42 +42,71 @@ class Selection:
     def shows_gone(self, target: TargetRef) -> bool:
         """After a faulty selector, such as a mistyped name, only a deleted or ignored workload counts as gone."""
         if not self.problems:
-            return target.identity not in self.workloads
+            return target.identity not in self.workloads and target.identity not in self.candidates
         existing = self.listed.get((target.group, target.kind))
         return target.identity in self.absent or (existing is not None and target.identity not in existing)
 
 
 def select(cluster: ClusterView, rule: Rule) -> Selection:
-    client, reach, selection = cluster.client, rule.reach, Selection()
+    selection = Selection(warnings=list(_namespace_warnings(rule)))
     for index, selector in enumerate(rule.selectors):
-        try:
-            kind = cluster.discovery.kind(selector.api_version, selector.kind)
-            for type_ in rule.recommenders:
-                _check_kind(kind, type_)
-            try:
-                listed = cluster.workloads(kind, reach)
-            except KubeError as error:
-                matched = _through_scale(client, kind, selector, reach, error, selection.absent)
-            else:
-                selection.listed[kind.group, kind.name] = {one.ref.identity for one in listed if not _is_ignored(one)}
-                matched = _with_templates(cluster, _matching(listed, selector, reach), reach)
-                if kind.replicas_path is None:
-                    matched = [scaled for workload in matched if (scaled := with_scale(client, kind, workload))]
-        except SizewrightError as error:
-            # Without a server or a login, every other selector would fail too.
-            if isinstance(error, KubeError) and error.status in (0, 401):
-                raise
-            selection.problems[index] = error
-            continue
-        for workload in matched:
-            selection.workloads.setdefault(workload.ref.identity, workload)
+        if problem := _add(cluster, rule, selector, selection):
+            selection.problems[index] = problem
+    for api_version, kind in cluster.custom_pod_owners(rule.scope) if rule.finds_owners else ():
+        if problem := _add(cluster, rule, changed(rule.selectors[0], api_version=api_version, kind=kind), selection):
+            selection.warnings.append(f"the pods that kind {kind} ({api_version}) owns are passed over: {problem}")
     return selection
 
 
-def _with_templates(cluster: ClusterView, workloads: list[Workload], reach: str | None) -> list[Workload]:
+def _add(cluster: ClusterView, rule: Rule, selector: ResourceSelector, selection: Selection) -> SizewrightError | None:
+    idle_kinds = [IDLE_RECOMMENDERS[one].kind for one in rule.recommenders if isinstance(one, IdleType)]
+    is_idle_kind = selector.api_version == "v1" and selector.kind in idle_kinds
+    try:
+        (_add_candidates if is_idle_kind else _add_workloads)(cluster, rule, selector, selection)
+    except SizewrightError as error:
+        # Without a server or a login, every other selector would fail too.
+        if isinstance(error, KubeError) and error.status in (0, 401):
+            raise
+        return error
+    return None
+
+
+def _add_workloads(cluster: ClusterView, rule: Rule, selector: ResourceSelector, selection: Selection) -> None:
+    client, kind = cluster.client, cluster.discovery.kind(selector.api_version, selector.kind)
+    _check_kind(kind, rule)
+    try:
+        listed = cluster.workloads(kind, rule.scope)
+    except KubeError as error:
+        matched = _through_scale(client, kind, selector, rule.reach, error, selection.absent)
+        matched = _matching(cluster, rule, selector, matched, Selection())
+    else:
+        matched = _with_templates(cluster, _matching(cluster, rule, selector, listed, selection), rule.scope)
+        if kind.replicas_path is None:
+            matched = [scaled for workload in matched if (scaled := with_scale(client, kind, workload))]
+    for workload in matched:
+        selection.workloads.setdefault(workload.ref.identity, workload)
+    selection.scalable.update(one.ref.identity for one in matched if kind.scalable)
+
+
+def _add_candidates(cluster: ClusterView, rule: Rule, selector: ResourceSelector, selection: Selection) -> None:
+    if selector.kind != "Service" and not (rule.namespaces and rule.namespaces.any):
+        raise InputError(Reason.INVALID_CONFIG, f"a {selector.kind} is in no namespace, so set namespaceSelector.any")
+    if selector.kind == "Service" or rule.reach is None:
+        matched = _matching(cluster, rule, selector, cluster.candidates(selector.kind, rule.scope), selection)
+        selection.candidates |= {one.ref.identity: one for one in matched}
+
+
+def _namespace_warnings(rule: Rule) -> Iterator[str]:
+    if rule.namespaces and rule.namespaces.names == []:
+        yield "namespaceSelector selects nothing; set any, matchNames or labelSelector"
+    elif rule.namespaces and rule.reach == rule.metadata.namespace:
+        yield f"namespaceSelector cannot reach beyond namespace {rule.reach}; use a RecommendationRule"
+
+
+def _with_templates(cluster: ClusterView, workloads: list[Workload], scope: list[str] | None) -> list[Workload]:
     if not any(one.template_from for one in workloads):
         return workloads
-    listed = cluster.workloads(cluster.discovery.kind("apps/v1", "Deployment"), reach)
+    listed = cluster.workloads(cluster.discovery.kind("apps/v1", "Deployment"), scope)
     sources = {(one.ref.namespace, one.ref.name): one for one in listed}
     return [
         with_template(one, sources.get((one.ref.namespace, one.template_from))) if one.template_from else one
@@ -77,32 +114,48 @@ def _with_templates(cluster: ClusterView, workloads: list[Workload], reach: str 
     ]
 
 
-def _check_kind(kind: Kind, type_: AnalyticsType) -> None:
-    if not kind.is_workload or (RECOMMENDERS[type_].needs_scale and not kind.scalable):
-        hint = f"; type {type_} needs one, and type Resource does not" if kind.is_workload else ""
-        raise SizewrightError(Reason.NOT_SCALABLE, f"kind {kind.name} has no scale subresource{hint}")
+def _check_kind(kind: Kind, rule: Rule) -> None:
+    """One recommender that takes it is enough."""
+    types = [one for one in rule.recommenders if isinstance(one, AnalyticsType)]
+    if not kind.is_workload:
+        raise SizewrightError(Reason.NOT_SCALABLE, f"kind {kind.name} has no scale subresource, and owns no pods")
+    if not types:
+        raise SizewrightError(Reason.NOT_SCALABLE, f"none of the rule's recommenders takes kind {kind.name}")
+    if not kind.scalable and all(RECOMMENDERS[one].needs_scale for one in types):
+        raise SizewrightError(
+            Reason.NOT_SCALABLE,
+            f"kind {kind.name} has no scale subresource; type {types[0]} needs one, and type Resource does not",
+        )
 
 
-def _matching(workloads: list[Workload], selector: ResourceSelector, reach: str | None) -> list[Workload]:
-    if selector.name:
-        workloads = [workload for workload in workloads if workload.ref.name == selector.name]
-        if not workloads:
-            raise _not_found(selector, reach)
+def _matching(
+    cluster: ClusterView, rule: Rule, selector: ResourceSelector, listed: list[T], selection: Selection
+) -> list[T]:
+    """Also notes in the selection which objects exist."""
+    homes = {one.ref.identity: one.namespace if isinstance(one, Candidate) else one.ref.namespace for one in listed}
+    names = set(filter(None, homes.values()))
+    known = cluster.namespaces(names)
+    if rule.namespaces and rule.namespaces.label_selector and not (known or not names):
+        raise SizewrightError(Reason.FORBIDDEN, "namespaceSelector.labelSelector needs the right to list namespaces")
+    labels = {name: known[name].labels if name in known else {} for name in names}
+    outside = {name for name in names if rule.namespaces and not rule.namespaces.matches(name, labels[name])}
+    within = [one for one in listed if homes[one.ref.identity] not in outside]
+    ignored = {one.name for one in known.values() if one.is_ignored}
+    kept = [one for one in within if not one.is_ignored and homes[one.ref.identity] not in ignored]
+    selection.listed[api_group(selector.api_version), selector.kind] = {one.ref.identity for one in kept}
+    if selector.name and not any(one.ref.name == selector.name for one in within):
+        raise _not_found(selector, rule.reach)
     return [
-        workload
-        for workload in workloads
-        if not _is_ignored(workload)
-        and (selector.label_selector is None or selector.label_selector.matches(_labels(workload)))
+        one
+        for one in kept
+        if selector.name in (None, "", one.ref.name)
+        and (selector.label_selector is None or selector.label_selector.matches(_labels(one)))
     ]
 
 
-def _is_ignored(workload: Workload) -> bool:
-    return workload.annotations.get(IGNORE_ANNOTATION, "").lower() == "true"
-
-
-def _labels(workload: Workload) -> dict[str, str]:
-    pod_labels = workload.selector.match_labels if workload.selector else None
-    return {**(pod_labels or {}), **workload.labels}
+def _labels(one: Workload | Candidate) -> dict[str, str]:
+    pod_labels = one.selector.match_labels if isinstance(one, Workload) and one.selector else None
+    return {**(pod_labels or {}), **one.labels}
 
 
 def _through_scale(

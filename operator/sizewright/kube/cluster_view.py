@@ -2,23 +2,25 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
-from sizewright.api.objects import CONFIG_ANNOTATION, Json, TargetRef
+from sizewright.api.objects import BUILT_IN_GROUPS, Json, TargetRef, api_group
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.domain.cluster import ClusterPod, Node, Snapshot, Surroundings
+from sizewright.domain.idle import Candidate, Claim
 from sizewright.domain.pods import ObjectKey, Pod
 from sizewright.domain.policies import Policies
-from sizewright.domain.workload import Workload
+from sizewright.domain.workload import Autoscaler, Workload
 from sizewright.kube.client import KubeClient, KubeError, Resource
 from sizewright.kube.discovery import Discovery, Kind
 from sizewright.kube.parse_autoscalers import parse_autoscaler, parse_scaled_object
 from sizewright.kube.parse_nodes import PodReducer, parse_node, parse_priority_class
-from sizewright.kube.parse_pods import controller_of, parse_pod
+from sizewright.kube.parse_objects import Namespace, parse_claim, parse_namespace, parse_service, parse_volume
+from sizewright.kube.parse_pods import owner_of, owner_reference, parse_pod
 from sizewright.kube.parse_policies import parse_budget, parse_limit_range, parse_quota, parse_vpa
 from sizewright.kube.parse_workloads import parse_workload
 
@@ -57,12 +59,6 @@ class _Owner(NamedTuple):
     workload: Workload | None = None
 
 
-class _Namespace(NamedTuple):
-    name: str
-    labels: dict[str, str]
-    annotations: dict[str, str]
-
-
 class ClusterView:
     def __init__(self, client: KubeClient) -> None:
         self.client, self.discovery = client, Discovery(client)
@@ -70,46 +66,115 @@ class ClusterView:
         self._listings: dict[tuple[Resource, str], dict[str, list[Any]] | KubeError] = {}
         self._locks: defaultdict[Resource, threading.Lock] = defaultdict(threading.Lock)
         self._cluster_pod = PodReducer()
+        # Of all that has been listed: the namespace and kind of an object, and the API version and kind of its owner.
+        self._custom_owners: set[tuple[str, str, str, str]] = set()
+        self._single_namespaces: dict[str, list[Namespace]] = {}
 
-    def workloads(self, kind: Kind, reach: str | None) -> list[Workload]:
+    def workloads(self, kind: Kind, scope: _Scope) -> list[Workload]:
         """Ask before `surroundings`, which then finds the owners of this kind in the same listing."""
 
         def reduce(raw: Json) -> _Owner:
             workload = None if "deletionTimestamp" in raw["metadata"] else parse_workload(kind, raw)
-            return _owner(raw)._replace(workload=workload)
+            return self._owner(kind.name, raw)._replace(workload=workload)
 
-        listed = self._list(kind.resource, reduce, [reach] if reach else None)
+        listed = self._list(kind.resource, reduce, scope)
         return [one.workload for _, one in listed if one.workload]
 
     def built_in_workloads(self, reach: str | None) -> list[TargetRef]:
         return [
             TargetRef(api_version=resource.api_version, kind=kind, namespace=namespace, name=owner.name)
             for kind, resource in OWNER_KINDS.items()
-            for namespace, owner in self._owners([reach] if reach else None, resource)
+            for namespace, owner in self._owners([reach] if reach else None, kind, resource)
         ]
 
-    def _owners(self, namespaces: _Scope, resource: Resource) -> list[tuple[str, _Owner]]:
+    def _owners(self, namespaces: _Scope, kind: str, resource: Resource) -> list[tuple[str, _Owner]]:
         # These only sharpen the name rules, so someone who may not list a kind still gets advice.
-        return _permitted(lambda: self._list(resource, _owner, namespaces, metadata_only=True))
+        return _permitted(lambda: self._list(resource, partial(self._owner, kind), namespaces, metadata_only=True))
 
-    def surroundings(self, namespaces: Collection[str]) -> dict[str, Surroundings]:
+    def _owner(self, kind: str, raw: Json) -> _Owner:
+        metadata = raw["metadata"]
+        if (owner := owner_reference(metadata)) and api_group(owner["apiVersion"]) not in BUILT_IN_GROUPS:
+            self._custom_owners.add((metadata["namespace"], kind, owner["apiVersion"], owner["kind"]))
+        return _Owner(metadata["name"], owner_of(metadata))
+
+    def pods(self, scope: _Scope) -> list[Pod]:
+        """Only the pods in the first scope that is asked for are kept whole, so ask for the widest first."""
+        return [pod for _, (pod, _) in self._shared(PODS, partial(self._pod, scope), scope) if pod]
+
+    def custom_pod_owners(self, scope: _Scope) -> list[tuple[str, str]]:
+        """The API version and name of each custom kind that owns pods which no built-in workload stands for."""
+        self.pods(scope)
+        for kind in ("ReplicaSet", "Job"):
+            self._owners(scope, kind, OWNER_KINDS[kind])
+        return self._owner_kinds(scope, ("Pod", "ReplicaSet", "Job"))
+
+    def _owner_kinds(self, scope: _Scope, of: Collection[str]) -> list[tuple[str, str]]:
+        return sorted(
+            {
+                (api_version, kind)
+                for namespace, child, api_version, kind in self._custom_owners
+                if child in of and (scope is None or namespace in scope)
+            }
+        )
+
+    def _chains(self, namespaces: Collection[str]) -> Iterator[tuple[str, list[tuple[str, _Owner]]]]:
+        """The custom kinds between pods and their topmost owners."""
+        children, done = {"Pod", *OWNER_KINDS}, set[tuple[str, str]]()
+        while news := [one for one in self._owner_kinds(namespaces, children) if one not in done]:
+            for api_version, name in news:
+                done.add((api_version, name))
+                children.add(name)
+                try:
+                    kind = self.discovery.kind(api_version, name)
+                except SizewrightError as error:
+                    if isinstance(error, KubeError):
+                        raise
+                    # It is cluster-scoped, or no longer served.
+                    continue
+                yield name, self._owners(namespaces, name, kind.resource)
+
+    def listed(self, resource: Resource, reduce: Callable[[Json], T], scope: _Scope) -> list[T]:
+        return [one for _, one in self._list(resource, reduce, scope)]
+
+    def candidates(self, kind: str, scope: _Scope) -> list[Candidate]:
+        if kind == "Service":
+            return self.listed(Resource("v1", "services"), parse_service, scope)
+        if kind == "PersistentVolume":
+            return self.listed(Resource("v1", "persistentvolumes"), parse_volume, None)
+        return [
+            Candidate(
+                ref=TargetRef(api_version="v1", kind=kind, name=one.name),
+                uid=one.uid,
+                labels=one.labels,
+                is_ignored=one.is_ignored,
+            )
+            for one in self.listed(NODES, parse_node, None)
+        ]
+
+    def claims(self, scope: _Scope) -> list[Claim]:
+        return self.listed(CLAIMS, parse_claim, scope)
+
+    def scaled_objects(self, scope: _Scope) -> list[tuple[str, tuple[ObjectKey, Autoscaler]]]:
+        listed = self._list(SCALED_OBJECTS, parse_scaled_object, scope) if self.discovery.serves(SCALED_OBJECTS) else []
+        return [(home, one) for home, one in listed if one]
+
+    def surroundings(self, namespaces: Collection[str], *, with_chains: bool = False) -> dict[str, Surroundings]:
         found = {namespace: Surroundings() for namespace in namespaces}
 
         # Side by side, the API server prepares one page while another is parsed.
         with ThreadPoolExecutor(3, thread_name_prefix="list") as pool:
-            pods = pool.submit(self._shared, PODS, partial(self._pod, namespaces), namespaces)
+            pods = pool.submit(self.pods, namespaces)
             autoscalers = pool.submit(self._list, HPAS, parse_autoscaler, namespaces)
-            listings = dict(
-                zip(OWNER_KINDS, pool.map(partial(self._owners, namespaces), OWNER_KINDS.values()), strict=True)
-            )
-        for namespace, (pod, _) in pods.result():
-            found[namespace].pods += [pod] if pod else []
+            owners = pool.map(partial(self._owners, namespaces), OWNER_KINDS, OWNER_KINDS.values())
+            listings = list(zip(OWNER_KINDS, owners, strict=True))
+        for pod in pods.result():
+            found[pod.namespace].pods.append(pod)
+        listings += self._chains(namespaces) if with_chains else ()
         # A ScaledObject comes first: it knows more than its HPA, and has none while it is paused.
-        has_keda = bool(namespaces) and self.discovery.serves(SCALED_OBJECTS)
-        scaled = _permitted(lambda: self._list(SCALED_OBJECTS, parse_scaled_object, namespaces)) if has_keda else []
-        for namespace, (target, autoscaler) in (*((home, one) for home, one in scaled if one), *autoscalers.result()):
+        scaled = _permitted(lambda: self.scaled_objects(namespaces)) if namespaces else []
+        for namespace, (target, autoscaler) in (*scaled, *autoscalers.result()):
             found[namespace].autoscalers.setdefault(target, autoscaler)
-        for kind, listing in listings.items():
+        for kind, listing in listings:
             for namespace, owner in listing:
                 found[namespace].owners[ObjectKey(kind, owner.name)] = owner.controller
         return found
@@ -117,10 +182,10 @@ class ClusterView:
     def policies(self, namespaces: Collection[str], with_claims: Collection[str] = ()) -> dict[str, Policies]:
         """A kind that may not be listed is noted, and the advice still comes."""
         unreadable: dict[str, str] = {}
-        annotations = self._annotations(namespaces)
+        annotations = {name: one.annotations for name, one in self.namespaces(namespaces).items()}
         found = {name: Policies(unreadable=unreadable, annotations=annotations.get(name)) for name in namespaces}
-        for namespace, (name, is_shared) in _permitted(lambda: self._list(CLAIMS, _claim, with_claims)):
-            found[namespace].shared_claims |= {name} if is_shared else set()
+        for claim in _permitted(lambda: self.claims(with_claims)):
+            found[claim.namespace].shared_claims |= {claim.name} if claim.is_shared else set()
 
         def noted(resource: Resource, read: Callable[[], list[T]]) -> list[T]:
             return _permitted(read, lambda error: unreadable.update({resource.plural: str(error)}))
@@ -142,12 +207,15 @@ class ClusterView:
                 policies.default_priority_class = default
         return found
 
-    def _annotations(self, names: Collection[str]) -> dict[str, dict[str, str]]:
-        """A tenant may not list namespaces, and may still read its own."""
-        found = [one for _, one in _permitted(lambda: self._list(NAMESPACES, _namespace, None))] if names else []
+    def namespaces(self, names: Collection[str]) -> dict[str, Namespace]:
+        """Those that can be read. A tenant may not list namespaces, and may still read its own."""
+        found = _permitted(lambda: self.listed(NAMESPACES, parse_namespace, None)) if names else []
         for name in set(names) - {one.name for one in found}:
-            found += map(_namespace, _permitted(partial(self._get, NAMESPACES.path(name=name))))
-        return {one.name: one.annotations for one in found}
+            if name not in self._single_namespaces:
+                read = _permitted(partial(self._get, NAMESPACES.path(name=name)))
+                self._single_namespaces[name] = list(map(parse_namespace, read))
+            found += self._single_namespaces[name]
+        return {one.name: one for one in found}
 
     def _get(self, path: str) -> list[Json]:
         return [raw] if (raw := self.client.get(path)) else []
@@ -181,7 +249,7 @@ class ClusterView:
             nodes=[node for _, node in nodes],
             pods=[pod for _, (_, pod) in listed(PODS, partial(self._pod, ())) if pod],
             priority_classes=dict(one for _, one in listed(PRIORITY_CLASSES, parse_priority_class)),
-            namespace_labels={one.name: one.labels for _, one in listed(NAMESPACES, _namespace)},
+            namespace_labels={one.name: one.labels for _, one in listed(NAMESPACES, parse_namespace)},
             budgets=_by_namespace(listed(BUDGETS, parse_budget)),
             vpas=_by_namespace((namespace, parse_vpa(raw)) for namespace, raw in vpas),
             unreadable=unreadable,
@@ -194,9 +262,10 @@ class ClusterView:
             return {node.name: node for _, node in self._list(NODES, parse_node, None)}
         return {}
 
-    def _pod(self, namespaces: Collection[str], raw: Json) -> tuple[Pod | None, ClusterPod | None]:
-        own = parse_pod(raw) if raw["metadata"]["namespace"] in namespaces else None
-        return own, self._cluster_pod(raw) if self.nodes else None
+    def _pod(self, scope: _Scope, raw: Json) -> tuple[Pod | None, ClusterPod | None]:
+        if is_own := scope is None or raw["metadata"]["namespace"] in scope:
+            self._owner("Pod", raw)
+        return parse_pod(raw) if is_own else None, self._cluster_pod(raw) if self.nodes else None
 
     def _shared(self, resource: Resource, reduce: Callable[[Json], T], namespaces: _Scope) -> list[tuple[str, T]]:
         """For a kind that the snapshot will need from all namespaces, so that one listing serves both."""
@@ -263,21 +332,3 @@ def _by_namespace(items: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
     for namespace, item in items:
         found.setdefault(namespace, []).append(item)
     return found
-
-
-def _owner(raw: Json) -> _Owner:
-    return _Owner(raw["metadata"]["name"], controller_of(raw["metadata"]))
-
-
-def _namespace(raw: Json) -> _Namespace:
-    metadata = raw["metadata"]
-    own = {
-        key: value for key, value in (metadata.get("annotations") or {}).items() if key.startswith(CONFIG_ANNOTATION)
-    }
-    return _Namespace(metadata["name"], metadata.get("labels") or {}, own)
-
-
-def _claim(raw: Json) -> tuple[str, bool]:
-    return raw["metadata"]["name"], not {"ReadWriteMany", "ReadOnlyMany"}.isdisjoint(
-        raw["spec"].get("accessModes") or ()
-    )

@@ -1,9 +1,7 @@
 """Finds how the cluster serves a kind, and whether it scales."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
-from sizewright.api.crds import analytics_crd, missing_fields, recommendation_crd
 from sizewright.api.objects import BUILT_IN_GROUPS, Json, api_group
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.kube.client import KubeClient, KubeError, Resource, group_path
@@ -27,7 +25,8 @@ class Kind:
 
     @property
     def is_workload(self) -> bool:
-        return self.scalable or (self.group, self.name) in _UNSCALED_WORKLOADS
+        """Any custom kind may own pods."""
+        return self.scalable or self.group not in BUILT_IN_GROUPS or (self.group, self.name) in _UNSCALED_WORKLOADS
 
 
 class Discovery:
@@ -81,16 +80,3 @@ class Discovery:
 
 def _split(json_path: str | None) -> tuple[str, ...] | None:
     return tuple(json_path.strip(".").split(".")) if json_path else None
-
-
-def outdated_crds(client: KubeClient) -> str | None:
-    """What the installed CRDs lack, as far as they can be read."""
-    for wanted in (analytics_crd(), recommendation_crd()):
-        with suppress(KubeError):
-            installed = client.get(CRDS.path(name=wanted["metadata"]["name"]))
-            if missing := missing_fields(installed, wanted) if installed else []:
-                return (
-                    f"the CRD {wanted['metadata']['name']} is Crane's or an earlier release's, and lacks {missing[0]}; "
-                    "stop Crane if it runs, then run kubectl apply --server-side --force-conflicts -k crds"
-                )
-    return None

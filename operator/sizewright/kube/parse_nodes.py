@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import orjson
 
-from sizewright.api.objects import Json
+from sizewright.api.objects import Json, is_ignored
 from sizewright.base.units import parse_amounts
 from sizewright.domain.cluster import ClusterPod, Node, Pin, PriorityClass
 from sizewright.domain.constraints import CORDON, Constraints, Taint
@@ -31,6 +31,8 @@ def parse_node(raw: Json) -> Node:
         allocatable=parse_amounts((raw.get("status") or {}).get("allocatable")),
         taints=tuple(taint for taint in taints if taint.effect != "PreferNoSchedule"),
         is_protected=_CONTROL_PLANE in labels or "true" in opt_outs,
+        uid=metadata.get("uid", ""),
+        is_ignored=is_ignored(annotations),
     )
 
 

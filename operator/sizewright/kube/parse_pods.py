@@ -1,6 +1,6 @@
 """Reduces pods and pod templates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from sizewright.api.objects import Json
@@ -20,7 +20,8 @@ def parse_pod(raw: Json) -> Pod:
         namespace=metadata["namespace"],
         name=metadata["name"],
         labels=metadata.get("labels") or {},
-        owner=controller_of(metadata),
+        owner=owner_of(metadata),
+        claims=claims_in(raw["spec"].get("volumes") or ()),
         shape=shape,
         is_crash_looping=any(map(_is_crash_looping, _reports(status))),
         startup_seconds=_startup_seconds(created_at, status, ready) if ready else None,
@@ -55,6 +56,20 @@ def parse_shape(spec: Json) -> PodShape:
 def controller_of(metadata: Json) -> ObjectKey | None:
     owners = metadata.get("ownerReferences") or ()
     return next((ObjectKey(owner["kind"], owner["name"]) for owner in owners if owner.get("controller")), None)
+
+
+def owner_reference(metadata: Json) -> Json | None:
+    """Some operators do not mark themselves as the controller of what they make, so a sole owner counts too."""
+    owners = metadata.get("ownerReferences") or ()
+    return next((owner for owner in owners if owner.get("controller") or len(owners) == 1), None)
+
+
+def owner_of(metadata: Json) -> ObjectKey | None:
+    return ObjectKey(owner["kind"], owner["name"]) if (owner := owner_reference(metadata)) else None
+
+
+def claims_in(volumes: Iterable[Json]) -> tuple[str, ...]:
+    return tuple(filter(None, ((one.get("persistentVolumeClaim") or {}).get("claimName") for one in volumes)))
 
 
 def parse_time(text: str) -> float:

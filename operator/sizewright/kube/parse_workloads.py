@@ -12,7 +12,7 @@ from sizewright.kube.client import KubeClient
 from sizewright.kube.discovery import Kind
 from sizewright.kube.parse_constraints import parse_constraints
 from sizewright.kube.parse_owners import parse_owners
-from sizewright.kube.parse_pods import parse_shape, parse_time
+from sizewright.kube.parse_pods import claims_in, parse_shape, parse_time
 
 
 def with_scale(client: KubeClient, kind: Kind, workload: Workload) -> Workload | None:
@@ -52,6 +52,7 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
     workload = replace(
         bare_workload(kind, metadata["namespace"], metadata["name"]),
         uid=metadata["uid"],
+        created_at=parse_time(metadata["creationTimestamp"]) if "creationTimestamp" in metadata else 0,
         edited_at=_edited_at(metadata),
         labels=metadata.get("labels") or {},
         annotations={
@@ -81,7 +82,12 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
             constraints=_constraints(raw, template_path) if _dig(pod_spec, ("containers",)) else None,
             is_stateful=kind.name == "StatefulSet" or bool(_dig(raw, ("spec", "volumeClaimTemplates"))),
             recreates=_dig(raw, ("spec", "strategy", "type")) == "Recreate",
-            claims=tuple(filter(None, (_dig(one, ("persistentVolumeClaim", "claimName")) for one in volumes))),
+            claims=claims_in(volumes),
+            claim_templates=tuple(
+                one["metadata"]["name"]
+                for one in _dig(raw, ("spec", "volumeClaimTemplates")) or ()
+                if _dig(one, ("metadata", "name"))
+            ),
             max_surge=_count(rolling.get("maxSurge", 0)),
             max_unavailable=_count(rolling.get("maxUnavailable", 0)),
         )

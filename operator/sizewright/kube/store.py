@@ -1,14 +1,16 @@
 """Reads and writes Sizewright's own objects."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 
 from pydantic import ValidationError
 
 from sizewright.api.analytics import Analytics, AnalyticsStatus
-from sizewright.api.conditions import Condition, cut
-from sizewright.api.objects import API_VERSION, Json, Metadata
-from sizewright.api.recommendation import Recommendation
+from sizewright.api.conditions import cut
+from sizewright.api.objects import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata
+from sizewright.api.recommendation import Recommendation, RecommendationStatus
+from sizewright.api.recommendation_rule import RecommendationRule
 from sizewright.base.units import format_time
 from sizewright.domain.rule import Rule
 from sizewright.kube.client import FIELD_MANAGER, KubeClient, KubeError, Resource, suppress_missing
@@ -16,33 +18,41 @@ from sizewright.kube.client import FIELD_MANAGER, KubeClient, KubeError, Resourc
 logger = logging.getLogger(__name__)
 
 ANALYTICS = Resource(API_VERSION, "analytics")
+RULES = Resource(API_VERSION, "recommendationrules")
 RECOMMENDATIONS = Resource(API_VERSION, "recommendations")
 EVENTS = Resource("v1", "events")
+# Takes from an object what an old CRD would refuse.
+Fit = Callable[[Json], Json]
 
 
-def parse_rule(raw: Json, reach: str | None) -> Rule:
-    return Rule.of(Analytics.model_validate(raw), reach)
+def parse_rule(raw: Json, reach: str | None, home: str = SYSTEM_NAMESPACE) -> Rule:
+    model = RecommendationRule if raw.get("kind") == "RecommendationRule" else Analytics
+    return Rule.of(model.model_validate(raw), reach, home)
 
 
-def read_rule(client: KubeClient, namespace: str, name: str, reach: str | None) -> Rule | None:
-    raw = client.get(ANALYTICS.path(namespace, name))
-    return parse_rule(raw, reach) if raw else None
+def read_rule(client: KubeClient, key: tuple[str, str], reach: str | None, home: str) -> Rule | None:
+    raw = client.get(_rule_path(*key))
+    return parse_rule(raw, reach, home) if raw else None
 
 
-def list_analytics(client: KubeClient, namespace: str) -> list[Analytics]:
-    return client.list(ANALYTICS.path(namespace), Analytics.model_validate)
+def list_wide_rules(client: KubeClient, system_namespace: str) -> list[Rule]:
+    """Those that reach all namespaces, as far as they can be read."""
+    rules = client.list(ANALYTICS.path(system_namespace), lambda raw: parse_rule(raw, None))
+    with suppress(KubeError):
+        rules += client.list(RULES.path(), lambda raw: parse_rule(raw, None))
+    return rules
 
 
 def list_names(client: KubeClient, resource: Resource, namespace: str | None) -> set[tuple[str, str]]:
     """Each with its namespace."""
 
     def key(raw: Json) -> tuple[str, str]:
-        return raw["metadata"]["namespace"], raw["metadata"]["name"]
+        return raw["metadata"].get("namespace", ""), raw["metadata"]["name"]
 
     return set(client.list(resource.path(namespace), key, metadata_only=True))
 
 
-def write_status(client: KubeClient, rule: Rule, status: AnalyticsStatus) -> Rule:
+def write_status(client: KubeClient, rule: Rule, status: AnalyticsStatus, fit: Fit = dict) -> Rule:
     """The UID makes the write fail on another Analytics that has since taken the name."""
     metadata = rule.metadata
     body = {
@@ -51,7 +61,11 @@ def write_status(client: KubeClient, rule: Rule, status: AnalyticsStatus) -> Rul
         "metadata": {"name": metadata.name, "namespace": metadata.namespace, "uid": metadata.uid},
         "status": status.to_json(),
     }
-    return parse_rule(client.apply(ANALYTICS.path(metadata.namespace, metadata.name, "status"), body), rule.reach)
+    return parse_rule(client.apply(_rule_path(*rule.key, "status"), fit(body)), rule.reach, rule.home)
+
+
+def _rule_path(namespace: str, name: str, subresource: str | None = None) -> str:
+    return (ANALYTICS if namespace else RULES).path(namespace, name, subresource)
 
 
 def list_recommendations(
@@ -71,17 +85,17 @@ def read_recommendation(client: KubeClient, namespace: str, name: str) -> Recomm
     return _parse_recommendation(raw) if raw else None
 
 
-def write_recommendation(client: KubeClient, recommendation: Recommendation) -> str:
+def write_recommendation(client: KubeClient, recommendation: Recommendation, fit: Fit = dict) -> str:
     """Returns its UID."""
     metadata = recommendation.metadata
-    stored = client.apply(RECOMMENDATIONS.path(metadata.namespace, metadata.name), recommendation.to_json())
+    stored = client.apply(RECOMMENDATIONS.path(metadata.namespace, metadata.name), fit(recommendation.to_json()))
     return str(stored["metadata"]["uid"])
 
 
-def write_conditions(client: KubeClient, recommendation: Recommendation, conditions: Sequence[Condition]) -> None:
-    """Changes nothing else, and never brings back one that was deleted."""
+def write_verdict(client: KubeClient, recommendation: Recommendation, status: RecommendationStatus) -> None:
+    """Changes only the conditions and the action, and never brings back one that was deleted."""
     metadata = recommendation.metadata
-    patch = {"status": {"conditions": [condition.to_json() for condition in conditions]}}
+    patch = {"status": {"conditions": [one.to_json() for one in status.conditions or ()], "action": status.action}}
     with suppress_missing():
         client.merge(RECOMMENDATIONS.path(metadata.namespace, metadata.name), patch)
 
@@ -112,7 +126,7 @@ def post_event(
         "count": 1,
     }
     try:
-        client.create(EVENTS.path(metadata.namespace), event)
+        client.create(EVENTS.path(metadata.namespace or "default"), event)
     except KubeError as error:
         logger.warning("Cannot post an Event: %s", error)
 

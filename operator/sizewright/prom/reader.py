@@ -81,6 +81,10 @@ class Reader:
             self._add_unfinished_step(query, found, last)
         return found
 
+    def within(self, query: Query, found: Found, window: int) -> Found:
+        """What `read` would have given for a shorter window."""
+        return _between(found, self._first(query, window), self.now + query.step)
+
     def instant(
         self, query: Query, scopes: Sequence[PodScope], *, at: int, window: int
     ) -> Iterator[tuple[PodScope, Samples]]:

@@ -1,9 +1,12 @@
 """The recommender of each type."""
 
-from sizewright.api.analytics import AnalyticsType
+from sizewright.api.analytics import AnalyticsType, IdleType
 from sizewright.recommenders.combined import COMBINED
+from sizewright.recommenders.idle_node import IDLE_NODE
 from sizewright.recommenders.replicas import AUTOSCALER_ONLY, REPLICAS
 from sizewright.recommenders.requests import RESOURCE
+from sizewright.recommenders.service import SERVICE
+from sizewright.recommenders.volume import VOLUME
 
 RECOMMENDERS = {
     AnalyticsType.RESOURCE: RESOURCE,
@@ -11,3 +14,4 @@ RECOMMENDERS = {
     AnalyticsType.HPA: AUTOSCALER_ONLY,
     AnalyticsType.COMBINED: COMBINED,
 }
+IDLE_RECOMMENDERS = {IdleType.NODE: IDLE_NODE, IdleType.VOLUME: VOLUME, IdleType.SERVICE: SERVICE}

@@ -27,6 +27,7 @@ def explanation(recommendation: Recommendation) -> str:
             f"{row.container} {row.setting}: {row.present or 'none'} -> {row.proposed}".strip()
             for row in change_rows(recommendation)
         ],
+        "Idle": filter(None, [status.description]),
         "Safe to apply": [f"{'Yes' if recommendation.is_safe else 'No'}. {recommendation.verdict.message}"],
         "Keys": _keys(evidence),
         "History": _history(evidence),

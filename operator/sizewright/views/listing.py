@@ -2,12 +2,14 @@
 
 import csv
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 import orjson
 
-from sizewright.api.recommendation import RecommendationList, Totals
+from sizewright.api.conditions import ConditionType, find
+from sizewright.api.recommendation import Recommendation, RecommendationList, Totals
 from sizewright.base.documents import to_yaml
+from sizewright.base.errors import Reason
 from sizewright.views.rows import Row, change_rows, is_ready, remarks
 from sizewright.views.terminal import printable, styled, wrapped
 
@@ -15,9 +17,11 @@ _WIDEST_NAME = 38
 
 
 def print_table(results: RecommendationList) -> None:
-    recommendations = results.recommendations
+    recommendations = [one for one in results.recommendations if not one.is_about_idleness]
+    if others := [one for one in results.recommendations if one.is_about_idleness]:
+        print("\n".join(_idleness(others)), end="\n\n" if recommendations else "\n")
     if not recommendations:
-        print("No workload was selected. Check the namespace and the selectors; custom kinds need an Analytics in -f.")
+        print(end="" if others else "No workload was selected. Check the namespace and the selectors.\n")
         return
     blocks = [(one, change_rows(one)) for one in recommendations]
     rows = [row for _, block in blocks for row in block]
@@ -48,6 +52,15 @@ def print_table(results: RecommendationList) -> None:
         lines.append(wrapped(f"Not safe to apply, and not in that saving: {totals.unsafe}{apart}.", ""))
     lines += [wrapped(line, "") for line in results.nodes.describe()] if results.nodes else []
     print("\n".join(lines))
+
+
+def _idleness(recommendations: Sequence[Recommendation]) -> Iterator[str]:
+    for one in recommendations:
+        idle = find(one.status.conditions, ConditionType.IDLE)
+        if idle and idle.reason != Reason.IN_USE:
+            yield styled(wrapped(one.status.description or "", ""), bold=idle.status == "True")
+    count = sum(one.status.action == "Delete" for one in recommendations)
+    yield f"Idle: {count} of {len(recommendations)} nodes, volumes and Services. Sizewright deletes nothing."
 
 
 def _print_json(results: RecommendationList) -> None:

@@ -7,7 +7,8 @@ from collections import Counter
 import orjson
 
 from localcluster import ApiError, MiB, objects, series
-from sizewright.engine.run import RunOptions, run_rule
+from sizewright.engine.drafts import RunOptions
+from sizewright.engine.run import run_rule
 from sizewright.kube.store import parse_rule
 from tests.integration.support import analytics, condition
 

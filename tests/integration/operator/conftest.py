@@ -69,6 +69,39 @@ class Site:
         self.create(*args, name=name, **spec)
         return self.reconcile(name)
 
+    def rule(self, *recommenders, kinds=("Deployment",), **spec):
+        """A manifest for this namespace, and named after it. A recommender is its name, or its name and its keys."""
+        pairs = [(one, {}) if isinstance(one, str) else one for one in recommenders or ["Resource"]]
+        usual = {
+            "namespaceSelector": {"matchNames": [self.namespace]},
+            "resourceSelectors": [{"kind": kind} for kind in kinds],
+            "recommenders": [{"name": name, "config": config} for name, config in pairs],
+        }
+        metadata = {"name": self.namespace}
+        return {
+            "apiVersion": f"{GROUP}/v1alpha1",
+            "kind": "RecommendationRule",
+            "metadata": metadata,
+            "spec": usual | spec,
+        }
+
+    def run_rule(self, *recommenders, **spec):
+        """Creates the rule if there is none yet. Returns its status."""
+        if not self.cluster.find("RecommendationRule", self.namespace):
+            self.cluster.create(self.rule(*recommenders, **spec))
+        elif spec:
+            self.cluster.patch("RecommendationRule", self.namespace, None, {"spec": spec})
+        Reconciler(self.services, self.settings, self.clock).reconcile("", self.namespace, repair=True)
+        return self.cluster.get("RecommendationRule", self.namespace)["status"]
+
+    def of_rule(self, type_="Resource", namespace=None):
+        """Its Recommendations in one namespace or all, by the name of their target."""
+        labels = f"{GROUP}/recommendation-rule-name={self.namespace},{GROUP}/recommendation-rule-recommender={type_}"
+        return {
+            one["spec"]["targetRef"]["name"]: one
+            for one in self.cluster.list("Recommendation", namespace, labels=labels)
+        }
+
     def rerun(self, name="test", **spec):
         """After an edit, or on request where there is none."""
         if spec:

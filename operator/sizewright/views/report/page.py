@@ -8,7 +8,7 @@ from importlib.resources import files
 import jinja2
 
 from sizewright.api.conditions import ConditionType
-from sizewright.api.objects import ANALYTICS_NAME_LABEL, Json
+from sizewright.api.objects import Json
 from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
 from sizewright.base.errors import describe_errors
 from sizewright.base.units import format_time
@@ -42,6 +42,7 @@ def content(results: RecommendationList, *, now: float) -> Json:
         "advised": sum(bool(one.status.recommended_value) for one in counted),
         "at_risk": sum(bool(one["risks"]) for one in workloads),
         "overlapping": sum(len(group) > 1 for group in groups),
+        "idle": [one.status.description for one in results.recommendations if one.status.action == "Delete"],
         "nodes": results.nodes,
         "errors": describe_errors(results.errors),
     }
@@ -64,7 +65,7 @@ def _advice(one: Recommendation) -> Json:
     status, saving, said = one.status, one.saving, remarks(one)
     return {
         "type": one.spec.type,
-        "analytics": (one.metadata.labels or {}).get(ANALYTICS_NAME_LABEL, ""),
+        "analytics": one.source,
         "updated": format_time(status.last_update_time.timestamp()) if status.last_update_time else "",
         "summary": (status.summary or "")
         if status.recommended_value

@@ -1,0 +1,1 @@
+../../../crds/recommendationrules.yaml

@@ -1,0 +1,79 @@
+"""Finds what earlier runs stored for a target, and wraps its new status into a Recommendation."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
+from sizewright.api.memory import Memory
+from sizewright.api.objects import TargetRef, changed
+from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationSpec, RecommendationStatus
+from sizewright.base.errors import SizewrightError
+from sizewright.config.layers import Config
+from sizewright.domain.advice import NoAdviceError
+from sizewright.domain.rule import Rule
+from sizewright.domain.workload import Workload
+from sizewright.engine.remember import recall
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    now: int
+    # What earlier runs stored.
+    previous: Mapping[str, Recommendation] = field(default_factory=dict)
+    adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
+    # Makes all advice unsafe, with this reason.
+    objection: SizewrightError | None = None
+    # Read all history again instead of using the cache.
+    fresh: bool = False
+    # Raises CancelledError once the run is no longer wanted.
+    checkpoint: Callable[[], None] = lambda: None
+    # Told how many workloads are done, and how many there are.
+    progress: Callable[[int, int], None] = lambda done, total: None
+
+
+class Draft(NamedTuple):
+    """A Recommendation before it is stored."""
+
+    workload: Workload
+    recommendation: Recommendation
+    # Set where the workload could not be analysed. A verdict of no advice is not a failure.
+    failure: SizewrightError | None
+
+
+class Drafter:
+    def __init__(self, rule: Rule, options: RunOptions) -> None:
+        self.rule, self.options = rule, options
+        # A hand-made object under the same name may describe another workload.
+        self._earlier = {(one.spec.target_ref.identity, one.metadata.name): one for one in options.previous.values()}
+        self._others = {
+            identity: one
+            for (identity, _), one in self._earlier.items()
+            if one.is_of(rule.metadata.name) and not one.is_about_idleness
+        }
+
+    def own(self, type_: AdviceType, ref: TargetRef) -> Recommendation | None:
+        return self._earlier.get((ref.identity, self.rule.result_name(type_, ref)))
+
+    def status(self, type_: AdviceType, ref: TargetRef) -> RecommendationStatus:
+        return own.status if (own := self.own(type_, ref)) else RecommendationStatus()
+
+    def memory(self, type_: AnalyticsType, ref: TargetRef, config: Config) -> Memory:
+        # After an edit of the type the name is new, and the kills are still those of this workload.
+        if self.own(type_, ref) is None and (other := self._others.get(ref.identity)):
+            return changed(recall(AnalyticsType(other.spec.type), config, other.status), held=None)
+        return recall(type_, config, self.status(type_, ref))
+
+    def draft(self, type_: AdviceType, workload: Workload, status: RecommendationStatus, outcome: object) -> Draft:
+        rule, own = self.rule, self.own(type_, workload.ref)
+        edited = own.spec.adoption_type if own and not rule.is_among_tenants else None
+        adoption_type = edited or rule.adoption_type or self.options.adoption_type
+        spec = RecommendationSpec(
+            type=type_,
+            target_ref=workload.ref,
+            adoption_type=AdoptionType.STATUS if isinstance(type_, IdleType) else adoption_type,
+        )
+        failure = outcome if isinstance(outcome, SizewrightError) and not isinstance(outcome, NoAdviceError) else None
+        return Draft(
+            workload, Recommendation(metadata=rule.result_metadata(type_, workload), spec=spec, status=status), failure
+        )
