@@ -27,7 +27,7 @@ class Markers:
     def __init__(self, drafts: Drafts, sources: list[Source]) -> None:
         self._drafts = drafts
         self._found: dict[str, list[tuple[Source, int]]] = {}
-        for source in sources:
+        for source in dict.fromkeys(sources):
             for match in _COMMENT.finditer(source.text):
                 self._found.setdefault(match[1].lower(), []).append((source, match.start()))
 

@@ -10,7 +10,10 @@ from sizewright.domain.change import Change
 from sizewright.gitops.drafts import Drafts, Edits, Refusals
 from sizewright.gitops.exports import Export, LeftOut, Plan
 from sizewright.gitops.helm.releases import HelmChoice
+from sizewright.gitops.helm.renderings import Renderings
+from sizewright.gitops.locator import Locator
 from sizewright.gitops.manifests import Files, shown
+from sizewright.gitops.markers import Markers
 from sizewright.gitops.places import Settings, UneditableError
 from sizewright.gitops.sandbox import Sandbox
 from sizewright.gitops.sites import Placement, Site
@@ -31,8 +34,11 @@ class Repository:
     def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
         drafts = Drafts(files := Files(self.root))
         with TemporaryDirectory(prefix="sizewright-") as directory:
-            survey = Survey(drafts, Sandbox(Path(directory)), self.helm, plan.namesakes(), self.progress)
-            wanted, refused = _locate(plan, survey)
+            sandbox = Sandbox(Path(directory))
+            survey = Survey(drafts, sandbox, self.progress)
+            renderings = Renderings(survey.sites, self.helm, drafts, sandbox)
+            markers = Markers(drafts, [*survey.sources, *filter(None, map(files.read, self.helm.values))])
+            wanted, refused = _locate(plan, Locator(survey, renderings, markers, plan.namesakes()), renderings)
             contents = self._settle(wanted, refused, drafts)
         sources = {path: files.read(path) if path.exists() else None for path in sorted(contents)}
         updates = [
@@ -76,17 +82,17 @@ class Repository:
                 refused |= failed
 
 
-def _locate(plan: Plan, survey: Survey) -> tuple[_Wanted, Refusals]:
+def _locate(plan: Plan, locator: Locator, renderings: Renderings) -> tuple[_Wanted, Refusals]:
     wanted: _Wanted = {}
     refused: Refusals = {}
     for key, export in enumerate(plan.exports):
         try:
-            for site, settings in survey.settings(export).items():
+            for site, settings in locator.settings(export).items():
                 wanted.setdefault(site, {})[key] = settings
         except UneditableError as error:
             refused[key] = str(error)
     waiting = (Export(one.advice, Change(one.ref)) for one in plan.left_out)
-    for file, releases in survey.values_files([*plan.exports, *waiting]).items():
+    for file, releases in renderings.values_files([*plan.exports, *waiting]).items():
         names = " and ".join(sorted(f"{one.spec.namespace}/{one.spec.name}" for one in releases))
         why = (
             f"{shown(file)} would serve the releases {names}; choose one with --namespace or --release, and its file "

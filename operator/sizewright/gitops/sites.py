@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from sizewright.api.objects import Json
 from sizewright.base.paths import Steps
@@ -85,6 +86,19 @@ class Site(ABC):
 
     def _also(self, place: Steps) -> str:
         return f"the edit would also change {self.describe(place) if place else 'the number of objects'} in {self.name}"
+
+
+class Found(NamedTuple):
+    site: Site
+    at: int
+
+    @property
+    def body(self) -> Json:
+        return self.site.objects[self.at]
+
+
+class AbsentError(UneditableError):
+    """No site makes the object."""
 
 
 def sift(keys: Sequence[int], attempt: Callable[[list[int]], Refusals], accepted: Sequence[int] = ()) -> Refusals:
