@@ -55,7 +55,7 @@ class Drafts:
 
     def _content(self, path: Path, settings: Settings) -> tuple[bytes, dict[Any, str]]:
         if not path.exists():
-            return _new_text(settings).encode(), {}
+            return new_text(settings).encode(), {}
         source = self.files.read(path)
         if source is None or is_marked(source.content):
             raise UneditableError(f"{shown(path)} {'was written by --to' if source else 'cannot be parsed'}")
@@ -68,7 +68,7 @@ class Drafts:
         return source.encode(self.editor(source).edited(writes)), {}
 
 
-def _new_text(settings: Settings) -> str:
+def new_text(settings: Settings) -> str:
     document = None
     for path, value in settings.items():
         document = inserted(document, path[1:], value)
@@ -79,4 +79,4 @@ def _filled(source: Source, settings: Settings) -> bytes:
     """For a file that holds only comments."""
     newline = found[0] if (found := re.search(r"\r?\n", source.text)) else "\n"
     gap = newline if source.text.lstrip("\ufeff") and not source.text.endswith("\n") else ""
-    return source.encode(source.text + gap + _new_text(settings).replace("\n", newline))
+    return source.encode(source.text + gap + new_text(settings).replace("\n", newline))

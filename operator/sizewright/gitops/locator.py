@@ -1,6 +1,7 @@
 """Finds the site that makes each object of a change, and the values to set in it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from sizewright.api.objects import api_group
 from sizewright.api.owners import Manager
@@ -16,6 +17,8 @@ from sizewright.gitops.places import Settings, UneditableError, value_at
 from sizewright.gitops.settings import autoscaler_settings, checked, workload_settings
 from sizewright.gitops.sites import AbsentError, Found, Site
 from sizewright.gitops.survey import Survey
+
+_MOST_PLACES = 4
 
 
 class Locator:
@@ -103,9 +106,8 @@ class Locator:
             if any(identity in site.indexes for site in self._survey.sites)
             else ""
         )
-        raise AbsentError(
-            problems[0] if problems else f"{identity} was not found{elsewhere} in {shown(self._survey.root)}"
-        )
+        where = "this directory" if (root := shown(self._survey.root)) == Path() else root
+        raise AbsentError(problems[0] if problems else f"{identity} was not found{elsewhere} in {where}")
 
     def _among(self, sites: Iterable[Site], identity: Identity, export: Export) -> Found | None:
         deployers = {(one.kind, one.name) for one in export.owners if one.kind in ("Kustomization", "Application")}
@@ -127,6 +129,7 @@ class Locator:
             one for one in found if isinstance(one.site, Overlay) and one.site.root.directory == self._survey.root
         ] or found
         if len(found) > 1:
-            places = ", ".join(one.site.where(one.at) for one in found)
+            places = ", ".join(one.site.where(one.at) for one in found[:_MOST_PLACES])
+            places += f" and {len(found) - _MOST_PLACES} more" if len(found) > _MOST_PLACES else ""
             raise UneditableError(f"{identity} occurs more than once ({places}); give --edit the path of one")
         return found[0] if found else None

@@ -61,6 +61,12 @@ def namespace_of(body: Json) -> str:
     return str(value_at(body, ("metadata", "namespace")) or "")
 
 
+def decoded(content: bytes) -> tuple[str, str]:
+    """The text, and its encoding."""
+    encoding = _UTF_16.get(content[:2], "utf-8")
+    return content.decode(encoding, "surrogateescape"), encoding
+
+
 def parse(text: str, path: object) -> list[Any]:
     return list(opened(parse_documents(text.removeprefix("\ufeff").encode(errors="replace").decode(), path)))
 
@@ -116,12 +122,14 @@ class Files:
 
     def in_repository(self, relative: str) -> Path | None:
         """Flux and Argo CD name paths from the top of the repository, which may lie above the root."""
-        for top in (self.root, *self.root.parents):
-            if top.is_dir() and (path := top / relative.lstrip("/")).exists():
-                return real(path)
-            if (top / ".git").exists():
-                break
-        return None
+        tops = [one for one in (self.root, *self.root.parents) if one.is_relative_to(self.top or one)]
+        paths = (top / relative.lstrip("/") for top in (reversed(tops) if self.top else tops) if top.is_dir())
+        return next((real(path) for path in paths if path.exists()), None)
+
+    @cached_property
+    def top(self) -> Path | None:
+        """That of the Git repository."""
+        return next((one for one in (self.root, *self.root.parents) if (one / ".git").exists()), None)
 
 
 def _read(path: Path) -> Source:
@@ -129,8 +137,7 @@ def _read(path: Path) -> Source:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise file_error(shown(path), f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
         content = path.read_bytes()
-        encoding = _UTF_16.get(content[:2], "utf-8")
-        text = content.decode(encoding, "surrogateescape")
+        text, encoding = decoded(content)
     except (OSError, UnicodeError) as error:
         raise file_error(shown(path), f"cannot be read: {error}") from None
     try:

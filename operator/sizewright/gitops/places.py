@@ -5,6 +5,7 @@ from contextlib import suppress
 from enum import Enum
 from typing import Any
 
+from sizewright.api.objects import Json
 from sizewright.base.documents import parse_documents, to_yaml
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Named, Steps
@@ -142,15 +143,17 @@ def inserted(at: Any, path: Steps, value: Any) -> Any:
 
 
 def _without_emptied(documents: list[Any], found: dict[Steps, tuple[Steps, Any]]) -> dict[Steps, tuple[Steps, Any]]:
-    """A mapping that loses all its keys goes too."""
-    for parent in {at[:-1] for at, value in found.values() if value is None}:
-        own = {path: value for path, (at, value) in found.items() if at[: len(parent)] == parent}
-        if (
-            len(parent) > 1
-            and all(value is None for value in own.values())
-            and len(own) == len(value_at(documents, parent))
-        ):
-            found |= dict.fromkeys(own, (parent, None))
+    """A mapping that loses all its keys goes too. The one above it stays as `{}`, since a comment may name it."""
+    for replacement in (None, Json()):
+        for parent in {at[:-1] for at, value in found.values() if value is None}:
+            own = {path: write for path, write in found.items() if write[0][: len(parent)] == parent}
+            removed = {at for at, value in own.values() if value is None and len(at) == len(parent) + 1}
+            if (
+                len(parent) > 1
+                and all(at in removed for at, _ in own.values())
+                and len(removed) == len(value_at(documents, parent))
+            ):
+                found |= dict.fromkeys(own, (parent, replacement))
     return found
 
 
@@ -161,13 +164,13 @@ def applied(documents: list[Any], writes: Settings) -> list[Any]:
     # Removals come last, and from the end, so that no index moves before it is used.
     removals = sorted((path for path, value in writes.items() if value is None), key=_position, reverse=True)
     for path in (*(path for path, value in writes.items() if value is not None), *removals):
-        at = value_at(result, path[:-1])
+        at, context = value_at(result, path[:-1]), tuple(0 if isinstance(step, int) else step for step in path[-2:])
         if writes[path] is None:
             del at[path[-1]]
         elif isinstance(at, list) and path[-1] == len(at):
-            at.append(opened(closed(writes[path])))
+            at.append(opened(closed(writes[path]), context))
         else:
-            at[path[-1]] = opened(closed(writes[path]))
+            at[path[-1]] = opened(closed(writes[path]), context)
     return result
 
 

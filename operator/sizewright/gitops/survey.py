@@ -1,14 +1,16 @@
 """Surveys a repository: the sites that make its objects, and which files they share."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from sizewright.api.objects import Json
+from sizewright.base.paths import Steps
 from sizewright.gitops.component_files import is_marked
 from sizewright.gitops.drafts import Drafts
-from sizewright.gitops.kustomize.deployers import Deployer, deployers
+from sizewright.gitops.kustomize.builds import Build, builds
+from sizewright.gitops.kustomize.deployers import deployers
 from sizewright.gitops.kustomize.overlay import Overlay
-from sizewright.gitops.kustomize.tree import Kustomization, Tree
+from sizewright.gitops.kustomize.tree import Declared, Tree
 from sizewright.gitops.manifests import Identity, shown
 from sizewright.gitops.markers import Marker
 from sizewright.gitops.places import UneditableError
@@ -27,48 +29,64 @@ class Survey:
         self._drafts, self.root = drafts, drafts.files.root
         files, tree = drafts.files, Tree(drafts.files)
         self.sources = sources = [one for one in files.sources() if not is_marked(one.content)]
-        builds = list(self._builds(tree, (one.body for source in sources for one in source.objects())))
-        self._overlays: list[Overlay] = []
-        for root, deployer in builds:
-            progress(len(self._overlays), len(builds))
-            self._overlays.append(Overlay(root, list(tree.declared(root)), deployer, drafts, sandbox))
-        self._readers = Counter(path for one in self._overlays for path in one.root.files)
+        found = list(builds(tree, files, sources))
+        self._readers = Counter(path for one in found for path in one.root.files)
         self._plain = PlainFiles(drafts)
-        self.sites: list[Site] = [self._plain]
+        self._overlays: list[Overlay] = []
+        self.notes: list[str] = []
+        for done, build in enumerate(found):
+            progress(done, len(found))
+            self._admit(build, list(tree.declared(build.root)), sandbox)
         for overlay in self._overlays:
-            self._admit(overlay)
+            overlay.deployer_fields = self._own_fields(overlay.build, found)
         for source in sources:
-            if source.path not in tree.files:
+            if source.path not in tree.files and source.path not in self._readers:
                 for manifest in source.objects():
                     # Beside a kustomization that does not list it, it is most likely meant for that namespace.
                     near = tree.at(source.path.parent) if files.root.is_dir() else None
                     self._plain.add(manifest, near.text("namespace") if near else "")
-        self.notes = [f"Not built: {one.problem}" for one in self._overlays if one.problem and not one.is_plain]
+        self.sites: list[Site] = [self._plain, *self._overlays]
 
-    def _builds(self, tree: Tree, bodies: Iterable[Json]) -> Iterator[tuple[Kustomization, Deployer | None]]:
-        files, deployed = self._drafts.files, set()
-        for deployer in (one for body in bodies for one in deployers(body)):
-            path = files.in_repository(deployer.path)
-            if path and path.is_relative_to(files.root) and (root := tree.at(path)):
-                deployed.add(root)
-                yield root, deployer
-        yield from ((root, None) for root in tree.roots if root not in deployed)
-
-    def _admit(self, overlay: Overlay) -> None:
-        overlay.own_files = {path for path in overlay.root.files if self._readers[path] == 1}
-        manifests = {one.manifest.source.path for one in overlay.declared}
-        is_own = all(path in overlay.own_files and path.is_relative_to(overlay.root.directory) for path in manifests)
+    def _admit(self, build: Build, declared: list[Declared], sandbox: Sandbox) -> None:
+        root = build.root
+        own_files = {path for path in root.files if self._readers[path] == 1}
         # A mere list of its own files needs no build to be understood.
-        if overlay.problem and overlay.is_plain and is_own:
-            for one, body in zip(overlay.declared, overlay.objects, strict=True):
-                self._plain.add(one.manifest, body["metadata"]["namespace"] or overlay.namespace)
-        else:
-            self.sites.append(overlay)
+        is_plain = root.only_lists and all(
+            (path := one.manifest.source.path) in own_files
+            and path.is_relative_to(root.directory)
+            and path in self._drafts.files.real_paths
+            for one in declared
+        )
+        overlay = None if is_plain and root.is_generated else Overlay(build, declared, self._drafts, sandbox)
+        if overlay is None or (overlay.problem and is_plain):
+            for one in declared:
+                self._plain.add(one.manifest, one.namespace or (build.deployer.namespace if build.deployer else ""))
+            return
+        overlay.own_files = own_files
+        self._overlays.append(overlay)
+        if overlay.problem and not root.only_lists:
+            self.notes.append(f"Not built: {overlay.problem}")
+
+    def _own_fields(self, build: Build, others: Sequence[Build]) -> tuple[Path, Steps] | None:
+        """A deployer can take a patch if it reaches one cluster only, and as it is written."""
+        root, deployer, manifest = build
+        if not (deployer and manifest) or (root.is_generated and not deployer.is_flux):
+            return None
+        path = manifest.source.path
+        is_as_written = all(
+            any(other[1:] == deployer[1:] for body in one.objects for other in deployers(body))
+            for one in self._overlays
+            if path in one.root.files
+        )
+        # Its patches would reach the other parts of its directory too, which this build does not show.
+        is_whole = sum(one.manifest is manifest and one.deployer is deployer for one in others) == 1
+        is_own = is_whole and self._readers[path] <= 1
+        return (path, (*manifest.path, *deployer.place)) if is_own and is_as_written else None
 
     def holder(self, marker: Marker, namespace: str) -> Found:
         """The block is changed in the object that an overlay builds from it, so that the build judges that too."""
         path, identity = marker.manifest.source.path, Identity.of(marker.manifest.body)
-        overlays = [one for one in self._overlays if path in one.root.files and one in self.sites]
+        overlays = [one for one in self._overlays if path in one.root.files]
         if problem := next((one.problem for one in overlays if one.problem), None):
             raise UneditableError(problem)
         built = [

@@ -21,6 +21,7 @@ from sizewright.gitops.places import Embedded, Settings, UneditableError, Writte
 
 # An anchor or a tag, which a node's marks include.
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s*)*")
+_REST_OF_LINE = re.compile(r"((?:[ \t]+[&!]\S*)*)([^\r\n]*)")
 _PLAIN = re.compile(r"[0-9.]+[A-Za-z]+|(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w./-]*", re.ASCII)
 
 
@@ -110,6 +111,14 @@ def remove_key(text: str, node: MappingNode, key: Node, child: Node) -> Splice:
         return Splice(len(text[:start].rstrip().removesuffix(",")) if len(node.value) > 1 else start, end, "")
     end = _end_of_entry(text, start, key.start_mark.column, child)
     return Splice(_end_of_line_before(text, start), end, "")
+
+
+def _replace_block(text: str, key: Node, child: Node, value: Any) -> Splice:
+    """An anchor and a comment on the key's line stay."""
+    start = text.index(":", key.end_mark.index) + 1
+    anchor, comment = _REST_OF_LINE.match(text, start).groups()  # type: ignore[union-attr]
+    end = _end_of_entry(text, key.start_mark.index, key.start_mark.column, child)
+    return Splice(start, end, f"{anchor} {_flow(value, False)}{comment}")
 
 
 def _end_of_entry(text: str, start: int, column: int, value: Node, *, takes_dashes: bool = True) -> int:
@@ -302,6 +311,8 @@ class Editor:
             # A key of its own also overrides one that a merge key brings.
             return node, add_key(text, node, name, value, as_json=self._as_json, step=step_width)
         key, child = entry
+        if isinstance(child, MappingNode) and not child.flow_style:
+            return child, _replace_block(text, key, child, value)
         if not isinstance(child, ScalarNode):
             return child, Splice(child.start_mark.index, child.end_mark.index, json.dumps(value))
         return child, set_scalar(text, key, child, value, as_json=self._as_json)

@@ -219,3 +219,44 @@ def test_builds_grow_with_the_overlays_alone(tmp_path, monkeypatch):
 
     assert "75 exported" in result.stderr
     assert len(calls) <= 3 * len(places)
+
+
+@pytest.mark.parametrize("variant", ["canary", "far/canary"])
+def test_an_overlay_that_another_is_built_on_is_a_build_too(tmp_path, variant):
+    above = "../" * len(variant.split("/"))
+    derived = {f"{variant}/kustomization.yaml": {"namespace": "canary", "resources": [f"{above}staging"]}}
+    repository(tmp_path, {"patches": [{"path": "p.yaml"}]}, {"staging/p.yaml": PATCH, **derived})
+    staging = built(tmp_path / "staging")
+
+    result = export([advice(namespace="canary"), advice(namespace="staging", cpu="2")], "--edit", tmp_path)
+
+    assert "staging is part of another build too" in result.stderr
+    assert resources(built(tmp_path / variant)) == {"app": {"requests": NEW}}
+    assert built(tmp_path / "staging") == staging
+
+
+def test_a_list_of_overlays_leaves_the_patch_to_the_overlay(tmp_path):
+    before = repository(tmp_path, files={"all/kustomization.yaml": {"resources": ["../staging", "../prod"]}})
+
+    export([advice(namespace="staging")], "--edit", tmp_path, "--strict")
+
+    assert changed_files(tmp_path, before) == {"staging/kustomization.yaml", "staging/sizewright-deployment-web.yaml"}
+
+
+def test_what_a_merge_would_tidy_away_stays(tmp_path):
+    manifest, variables = deployment(), [{"name": "A", "value": one} for one in "12"]
+    manifest["spec"]["template"]["spec"]["containers"][0]["env"] = variables
+    repository(tmp_path, files={"base/web.yaml": manifest})
+
+    export([advice(namespace="staging")], "--edit", tmp_path, "--strict")
+
+    [container] = built(tmp_path / "staging")["Deployment", "web"]["spec"]["template"]["spec"]["containers"]
+    assert (container["env"], container["resources"]) == (variables, {"requests": NEW})
+
+
+def test_a_kustomization_that_cannot_be_parsed_is_named(tmp_path):
+    repository(tmp_path, files={"staging/kustomization.yaml": "resources:\n- ../base\npatches:\n- path: a\n\tb: c\n"})
+
+    result = export([advice(namespace="staging")], "--edit", tmp_path)
+
+    assert "staging/kustomization.yaml, which cannot be parsed" in result.stderr

@@ -1,22 +1,22 @@
 """One overlay: finds the patch that sets each value, or adds one, and lets a build judge the result."""
 
-import os
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from sizewright.api.objects import Json
-from sizewright.base.documents import to_yaml
 from sizewright.base.paths import Steps
 from sizewright.base.units import SIZED, same_quantity
 from sizewright.gitops.component_files import is_marked
 from sizewright.gitops.drafts import Drafts, Edits, Refusals
-from sizewright.gitops.kustomize.deployers import Deployer
-from sizewright.gitops.kustomize.patches import new_patch
+from sizewright.gitops.kustomize.builds import Build
+from sizewright.gitops.kustomize.deployers import deployers, with_fields
+from sizewright.gitops.kustomize.patches import Patch, inline_patch, new_patch
 from sizewright.gitops.kustomize.tree import Declared, Kustomization
-from sizewright.gitops.manifests import Identity, namespace_of, parse, real, shown
+from sizewright.gitops.manifests import Identity, decoded, namespace_of, parse, real, shown
 from sizewright.gitops.places import Settings, UneditableError, beside, dumped, value_at, walk, with_settings
 from sizewright.gitops.sandbox import Sandbox
 from sizewright.gitops.sites import Placement, Site, Wanted, sift
@@ -27,22 +27,17 @@ _Setters = dict[Steps, tuple[Path, Steps, list[Steps]]]
 
 
 class Overlay(Site):
-    def __init__(
-        self,
-        root: Kustomization,
-        declared: Sequence[Declared],
-        deployer: Deployer | None,
-        drafts: Drafts,
-        sandbox: Sandbox,
-    ) -> None:
-        self.root, self.declared, self._drafts, self._sandbox = root, declared, drafts, sandbox
-        self.name = f"overlay {shown(root.directory)}" + (
-            f" as {deployer.identity} applies it" if deployer and deployer.fields else ""
+    def __init__(self, build: Build, declared: Sequence[Declared], drafts: Drafts, sandbox: Sandbox) -> None:
+        self.build, self.root, self.declared = build, build.root, declared
+        self._drafts, self._sandbox, deployer = drafts, sandbox, build.deployer
+        self.name = f"{'directory' if self.root.is_generated else 'overlay'} {shown(self.root.directory)}" + (
+            f" as {deployer.identity} applies it" if deployer and (deployer.fields or self.root.is_generated) else ""
         )
         self.deployer, self.namespace = (deployer.identity[1:], deployer.namespace) if deployer else (None, "")
-        self._added = deployer.fields if deployer else {}
         # The files that no other build reads.
         self.own_files: Collection[Path] = ()
+        # The file and the place in it where its deployer has patches, if they are for this build alone.
+        self.deployer_fields: tuple[Path, Steps] | None = None
         self.problem: str | None = None
         try:
             self.objects = self._build({})
@@ -52,17 +47,10 @@ class Overlay(Site):
             self.objects = [
                 {
                     **one.manifest.body,
-                    "metadata": {
-                        "name": one.name_within(None),
-                        "namespace": self._added.get("namespace") or one.namespace,
-                    },
+                    "metadata": {"name": one.name_within(None), "namespace": one.namespace},
                 }
                 for one in declared
             ]
-
-    @property
-    def is_plain(self) -> bool:
-        return self.root.only_lists and self._added.keys() <= {"namespace"}
 
     @cached_property
     def _command(self) -> list[str | Path]:
@@ -75,32 +63,45 @@ class Overlay(Site):
         )
         if program is None:
             raise UneditableError(f"{self.name} needs the program kustomize or kubectl, and neither is on PATH")
+        if broken := [one.path for one in self.root.closure if one.body is None]:
+            raise UneditableError(f"{self.name} needs {shown(broken[0])}, which cannot be parsed")
         if remote := [name for one in self.root.closure for name in one.remote]:
             raise UneditableError(
                 f"{self.name} refers to {remote[0]}, which is not on this disk, and a build has no network"
             )
         for one in self.root.closure:
-            for path in (one.path, *one.references):
+            for path in (one.directory if one.is_generated else one.path, *one.references):
                 self._sandbox.copy(path)
-        wrapper = self._sandbox.new_directory()
-        fields = {"resources": [os.path.relpath(self._sandbox.at(self.root.directory), wrapper)], **self._added}
-        (wrapper / "kustomization.yaml").write_text(to_yaml(fields), encoding="utf-8")
         # Flux and Argo CD let a kustomization read files above it.
-        return [*program, "--load-restrictor=LoadRestrictionsNone", wrapper]
+        return [*program, "--load-restrictor=LoadRestrictionsNone", self._sandbox.at(self.root.directory)]
 
     def _build(self, contents: Mapping[Path, bytes]) -> list[Json]:
-        command, contents = self._command, dict(contents)
+        command, fields = self._command, self._added(contents)
+        own = {path: content for path, content in contents.items() if path in self.root.files or not path.exists()}
         for one in self.root.closure:
+            added = fields if one is self.root else {}
             # A generator plugin only adds objects, such as decrypted Secrets, so the build can do without it.
-            if (one.body or {}).get("generators"):
-                [body, *_] = (
-                    parse(contents[real(one.path)].decode(errors="replace"), one.path)
-                    if real(one.path) in contents
-                    else [one.body]
-                )
-                contents[real(one.path)] = dumped([{**(body or {}), "generators": []}]).encode()
-        with self._sandbox.changed({self._sandbox.at(path): content for path, content in contents.items()}):
+            if one.body is not None and (added or one.is_generated or one.body.get("generators")):
+                written = {"resources": one.body["resources"]} if one.is_generated else self._first(one.path, contents)
+                own[real(one.path)] = dumped([with_fields(written, added) | {"generators": []}]).encode()
+        with self._sandbox.changed({self._sandbox.at(path): content for path, content in own.items()}):
             return self._sandbox.build(command, self.name)
+
+    def _documents(self, path: Path, contents: Mapping[Path, bytes]) -> list[Any]:
+        if real(path) in contents:
+            return parse(decoded(contents[real(path)])[0], path)
+        return source.documents if (source := self._drafts.files.read(path)) else []
+
+    def _first(self, path: Path, contents: Mapping[Path, bytes]) -> Json:
+        return next((one for one in self._documents(path, contents) if isinstance(one, dict)), {})
+
+    def _added(self, contents: Mapping[Path, bytes]) -> Json:
+        """By its deployer, as edited."""
+        _, deployer, manifest = self.build
+        if not (deployer and manifest):
+            return {}
+        body = value_at(self._documents(manifest.source.path, contents), manifest.path)
+        return next(one.fields for one in deployers(body) if one.place == deployer.place)
 
     def place(self, wanted: Wanted) -> Placement:
         if self.problem:
@@ -148,9 +149,10 @@ class Overlay(Site):
         keys = {*SIZED, "value", "count", *(path[-1] for settings in wanted.values() for path in settings)}
         probes: dict[str, tuple[Path, Steps]] = {}
         contents = {}
-        for source in filter(None, map(self._drafts.files.read, sorted(self._editable))):
+        parts: dict[Path, Steps] = dict(filter(None, [self.deployer_fields])) | dict.fromkeys(self._editable, ())
+        for source in filter(None, map(self._drafts.files.read, sorted(parts))):
             settings: Settings = {}
-            for path, value in walk(source.documents):
+            for path, value in walk(value_at(source.documents, parts[source.path]), parts[source.path]):
                 if (
                     path
                     and path[-1] in keys
@@ -211,7 +213,7 @@ class Overlay(Site):
     def _declared_as(self) -> dict[Identity, list[Declared]]:
         found: dict[Identity, list[Declared]] = {}
         for one in self.declared:
-            name = f"{self._added.get('namePrefix', '')}{one.name_within(None)}{self._added.get('nameSuffix', '')}"
+            name = one.name_within(None)
             found.setdefault(Identity.of(one.manifest.body)._replace(name=name), []).append(one)
         return found
 
@@ -227,12 +229,17 @@ class Overlay(Site):
             and one.text("kind") != "Component"
         ]
         home = next((one for one in (*reversed(homes), self.root) if real(one.path) in self._editable), None)
+        namespace = namespace_of(body) if len(self.indexes[identity]) > 1 else None
+        if self.deployer_fields and (home is None or (is_last_resort and self._added({}).get("patches"))):
+            name = self._name_within(self.root, index)
+            return inline_patch(*self.deployer_fields, Patch(body, name, namespace, settings, is_last_resort))
         if home is None:
             raise UneditableError(f"{self.name} is part of another build too, which must not change")
-        name = (
-            origin.name_within(home)
-            if origin
-            else identity.name.removeprefix(home.text("namePrefix")).removesuffix(home.text("nameSuffix"))
-        )
-        is_ambiguous = len(self.indexes[identity]) > 1 and home is self.root
-        return new_patch(home, body, name, namespace_of(body) if is_ambiguous else None, settings)
+        name, namespace = self._name_within(home, index), namespace if home is self.root else None
+        return new_patch(home, Patch(body, name, namespace, settings, is_last_resort))
+
+    def _name_within(self, home: Kustomization, index: int) -> str:
+        if origin := self.origin(index):
+            return origin.name_within(home)
+        name = Identity.of(self.objects[index]).name
+        return name.removeprefix(home.text("namePrefix")).removesuffix(home.text("nameSuffix"))

@@ -4,35 +4,53 @@ import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from sizewright.api.objects import Json, short_hash
 from sizewright.base.paths import Named, Steps, escape_pattern
-from sizewright.gitops.drafts import Edits
+from sizewright.gitops.drafts import Edits, new_text
 from sizewright.gitops.kustomize.tree import Kustomization
 from sizewright.gitops.manifests import Identity, real
 from sizewright.gitops.places import Embedded, Settings, UneditableError, Written, anchored, spelled, value_at, walk
 
 
-def new_patch(home: Kustomization, body: Json, name: str, namespace: str | None, settings: Settings) -> Edits:
-    """`name` is the object's within `home`. The paths of the settings begin within the object."""
-    for path, value in settings.items():
-        if value is Written.NULL or any(isinstance(value_at(body, path[:n]), Embedded) for n in range(len(path))):
-            raise UneditableError(
-                f"a patch cannot set {spelled(path)} of {Identity.of(body)}, and its own file is shared"
-            )
-    identity = Identity.of(body)
-    file = _free_name(home.directory, identity, namespace)
-    if _merges(body, settings):
-        head: Settings = {
-            (0, "apiVersion"): body["apiVersion"],
-            (0, "kind"): identity.kind,
-            (0, "metadata", "name"): name,
-        }
-        patch: Settings = {**head, **{(0, *path): value for path, value in settings.items()}}
-    else:
-        patch = {(0, Named(repr(one))): one for one in _operations(body, settings)}
-    target = {"kind": identity.kind, "name": escape_pattern(name), **({"namespace": namespace} if namespace else {})}
-    return {file: patch, real(home.path): {(0, "patches", Named(file.name)): {"path": file.name, "target": target}}}
+class Patch(NamedTuple):
+    body: Json
+    # The object's name where the patch is applied, and its namespace if that name is not enough.
+    name: str
+    namespace: str | None
+    # Their paths begin within the object.
+    settings: Settings
+    # A merge also tidies the object: it drops one of two variables with the same name, for example.
+    must_not_merge: bool
+
+    def target(self) -> Json:
+        namespace = {"namespace": self.namespace} if self.namespace else {}
+        return {"kind": self.body["kind"], "name": escape_pattern(self.name), **namespace}
+
+    def contents(self) -> Settings:
+        body, settings = self.body, self.settings
+        for path, value in settings.items():
+            if value is Written.NULL or any(isinstance(value_at(body, path[:n]), Embedded) for n in range(len(path))):
+                raise UneditableError(
+                    f"a patch cannot set {spelled(path)} of {Identity.of(body)}, and its own file is shared"
+                )
+        if self.must_not_merge or not _merges(body, settings):
+            return {(0, Named(repr(one))): one for one in _operations(body, settings)}
+        head: Settings = {("apiVersion",): body["apiVersion"], ("kind",): body["kind"], ("metadata", "name"): self.name}
+        return {(0, *path): value for path, value in (head | settings).items()}
+
+
+def new_patch(home: Kustomization, patch: Patch) -> Edits:
+    file = _free_name(home.directory, Identity.of(patch.body), patch.namespace)
+    entry = {"path": file.name, "target": patch.target()}
+    return {file: patch.contents(), real(home.path): {(0, "patches", Named(file.name)): entry}}
+
+
+def inline_patch(file: Path, place: Steps, patch: Patch) -> Edits:
+    """For a deployer, which cannot refer to a file."""
+    entry = {"target": patch.target(), "patch": new_text(patch.contents())}
+    return {file: {(*place, "patches", Named(repr(entry["target"]))): entry}}
 
 
 def _free_name(directory: Path, identity: Identity, namespace: str | None) -> Path:

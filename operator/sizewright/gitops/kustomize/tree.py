@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from sizewright.api.objects import Json
+from sizewright.gitops.kustomize.deployers import with_fields
 from sizewright.gitops.manifests import Files, Identity, Manifest, namespace_of, real
 from sizewright.gitops.places import walk
 
@@ -28,13 +29,10 @@ _REFERENCES = (
     "configMapGenerator",
     "secretGenerator",
 )
+_GATHERING = {"apiVersion", "kind", "metadata", "resources", "bases"}
 _HARMLESS = {
-    "apiVersion",
-    "kind",
-    "metadata",
+    *_GATHERING,
     "namespace",
-    "resources",
-    "bases",
     "images",
     "labels",
     "commonLabels",
@@ -58,6 +56,8 @@ class Kustomization:
     # All that it names, as it names them.
     references: list[Path] = field(default_factory=list)
     remote: list[str] = field(default_factory=list)
+    # It has no file, and stands for a directory of plain manifests.
+    is_generated: bool = False
 
     @property
     def directory(self) -> Path:
@@ -76,6 +76,17 @@ class Kustomization:
     @cached_property
     def files(self) -> set[Path]:
         return {real(path) for one in self.closure for path in (one.path, *one.references) if path.is_file()}
+
+    def derives_from(self, other: "Kustomization") -> bool:
+        """Whether it makes a variant of another overlay, which is then most likely deployed itself too."""
+        bases = [one for one in other.children if one.text("kind") != "Component"]
+        if other.directory.is_relative_to(self.directory) or all(
+            one.directory.is_relative_to(other.directory) for one in bases
+        ):
+            return False
+        moves = len({self.text("namespace"), other.text("namespace")} - {""}) > 1
+        is_peer = self.directory.parent == other.directory.parent and not _GATHERING.issuperset(self.body or ())
+        return moves or is_peer or bool(self.text("namePrefix") or self.text("nameSuffix"))
 
     @property
     def only_lists(self) -> bool:
@@ -113,6 +124,7 @@ class Tree:
             else []
         )
         included = {child for one in found for child in one.children}
+        included -= {child for one in found for child in one.children if one.derives_from(child)}
         self.roots = [one for one in found if one not in included and one.text("kind") != "Component"]
         self.files = {path for one in found for path in one.files}
 
@@ -131,6 +143,24 @@ class Tree:
         for key in _REFERENCES if body else ():
             for name in _names((body or {}).get(key)):
                 self._refer(own, key, name)
+        return own
+
+    def generated(self, directory: Path, paths: list[Path]) -> Kustomization:
+        body = {"resources": [path.relative_to(directory).as_posix() for path in paths]}
+        return Kustomization(directory / FILE_NAMES[0], body, resources=paths, references=paths, is_generated=True)
+
+    def applied(self, root: Kustomization, fields: Json) -> Kustomization:
+        """With what a deployer adds."""
+        own = replace(
+            root,
+            body=None if root.body is None else with_fields(root.body, fields),
+            children=[*root.children],
+            resources=[*root.resources],
+            references=[*root.references],
+            remote=[*root.remote],
+        )
+        for name in _names(fields.get("components")):
+            self._refer(own, "components", name)
         return own
 
     def _refer(self, own: Kustomization, key: str, name: str) -> None:
