@@ -73,9 +73,6 @@ class ExportOptions:
     def target(self, results: RecommendationList, progress: Callable[[int, int], None]) -> "ExportTarget | None":
         from sizewright.gitops.component import Component
 
-        pass
-        pass
-
         if self.edit:
             return Repository(self.edit, HelmChoice(self.values or [], self.charts or [], self.release), progress)
         return Component(self.to, results.shows_gone) if self.to else None

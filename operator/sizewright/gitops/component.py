@@ -8,8 +8,10 @@ from typing import ClassVar
 from sizewright.api.evidence import Evidence
 from sizewright.api.objects import Json, TargetRef
 from sizewright.api.owners import Manager
+from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.documents import file_error, parse_documents, unpack
+from sizewright.base.paths import leaves, patch_of
 from sizewright.base.units import same_quantity
 from sizewright.domain.change import RESOURCE_FIELDS, SETTING_AT, Change, ContainerRef, Entry
 from sizewright.domain.pods import ObjectKey
@@ -25,6 +27,7 @@ from sizewright.gitops.component_files import (
     file_name,
     is_marked,
     render,
+    served_by,
     stem,
     workload_of,
 )
@@ -39,12 +42,15 @@ class Component:
     needs_complete_input: ClassVar[bool] = True
 
     def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
-        own, plan = _own_files(self.directory), _without_owned(_without_sidecar_removals(plan))
+        own = _own_files(self.directory)
+        plan = _without(plan, lambda one: _why_owned(one) or _why_irremovable(one, own))
+        plan = _without(plan, _why_disputed(plan))
         notes, parts = list(plan.notes), {}
         for export in plan.exports:
             for index, change in enumerate(export.change.by_object()):
                 asked = Export(export.advice, change, None if index else export.autoscaler)
-                parts[change.ref.identity] = kept = _carry_over(asked, _read_earlier(asked, own))
+                kept = _carry_over(asked, _read_earlier(asked, own))
+                parts[change.ref.identity] = replace(kept, change=kept.change.only(lambda one: not _is_removal(one)))
                 if asked.autoscaler and kept.autoscaler and asked.autoscaler["kind"] != kept.autoscaler["kind"]:
                     notes.append(f"{kept.ref}: its exported autoscaler is in force, and stays")
         ordered = sorted(parts.values(), key=lambda one: (one.ref.namespace, one.ref.name, one.ref.identity))
@@ -70,51 +76,68 @@ class Component:
         by_stem: dict[str, dict[str, bytes]] = {}
         for name in sorted(own.keys() - {KUSTOMIZATION}):
             by_stem.setdefault(name.rsplit(".", 2)[0], {})[name] = own[name]
+
+        def is_needed(key: str, files: Mapping[str, bytes]) -> bool:
+            served = list(served_by(files))
+            is_waiting = not waiting.isdisjoint((key, *map(stem, served)))
+            return is_waiting or not all(map(self.shows_gone, (workload_of(key, files), *served)))
+
         return {
             name: content
             for key, files in by_stem.items()
-            if key not in written and (key in waiting or not self.shows_gone(workload_of(key, files)))
+            if key not in written and is_needed(key, files)
             for name, content in files.items()
         }
 
 
-def _without_owned(plan: Plan) -> Plan:
+def _without(plan: Plan, objection: Callable[[Export], str | None]) -> Plan:
+    judged = [(one, objection(one)) for one in plan.exports]
+    left_out = [*plan.left_out, *(LeftOut(one.advice, why) for one, why in judged if why)]
+    return Plan([one for one, why in judged if not why], left_out, plan.notes)
+
+
+def _why_owned(export: Export) -> str | None:
     """The manifest of such a workload is in no kustomization, so a patch would match nothing."""
-    kept, left_out = [], list(plan.left_out)
-    for export in plan.exports:
-        makers = [
-            one for one in export.owners if one.manager in (Manager.OPERATOR, Manager.HELM) or one.kind == "HelmRelease"
-        ]
-        if makers and export.change.entries:
-            left_out.append(
-                LeftOut(export.advice, f"it is made from {makers[-1]}, which a component cannot reach; use --edit")
-            )
-        else:
-            kept.append(export)
-    return Plan(kept, left_out, plan.notes)
+    makers = [
+        one for one in export.owners if one.manager in (Manager.OPERATOR, Manager.HELM) or one.kind == "HelmRelease"
+    ]
+    if makers and export.change.entries:
+        return f"it is made from {makers[-1]}, which a component cannot reach; use --edit"
+    return None
 
 
-def _without_sidecar_removals(plan: Plan) -> Plan:
-    """Native sidecars are changed by replacements, which can only set a value."""
-    kept, left_out = [], list(plan.left_out)
+def _is_removal(entry: Entry) -> bool:
+    """Of a value of a native sidecar. Those are changed by replacements, which can only set one."""
+    return bool(entry.container and entry.container.is_sidecar and entry.proposed is None)
+
+
+def _why_irremovable(export: Export, files: Mapping[str, bytes]) -> str | None:
+    """Going back to no value works where the component is what sets it. A limit may be in the base as well."""
+    change = export.change.by_object()[-1]
+    if not (removals := [one for one in change.entries if _is_removal(one) and one.present is not None]):
+        return None
+    earlier = {
+        (one.container, one.field) for one in _read_earlier(replace(export, change=change), files).change.entries
+    }
+    is_going_back = any(one.proposed is None and one.field in (Setting.CPU, Setting.MEMORY) for one in change.entries)
+    for one in removals:
+        if not (is_going_back and (one.container, one.field) in earlier):
+            kind = RESOURCE_FIELDS[one.field][0].removesuffix("s")
+            return f"a component cannot remove the {kind} of a native sidecar; use --edit"
+    return None
+
+
+def _why_disputed(plan: Plan) -> Callable[[Export], str | None]:
+    """A Deployment and the Rollouts that refer to it have one pod template between them."""
+    users: dict[str, list[Export]] = {}
     for export in plan.exports:
-        removals = [
-            one for one in export.change.entries if one.container and one.container.is_sidecar and one.proposed is None
-        ]
-        if any(one.present is not None for one in removals):
-            left_out.append(
-                LeftOut(export.advice, "a component cannot remove the limit of a native sidecar; use --edit")
-            )
-        else:
-            kept.append(
-                replace(
-                    export,
-                    change=export.change.only(
-                        lambda one: one.proposed is not None or not (one.container and one.container.is_sidecar)
-                    ),
-                )
-            )
-    return Plan(kept, left_out, plan.notes)
+        users.setdefault(export.change.by_object()[-1].ref.identity, []).append(export)
+
+    def objection(export: Export) -> str | None:
+        others = (one for one in users[export.change.by_object()[-1].ref.identity] if one is not export)
+        return next((f"it shares its pod template with {one.ref}, which has advice too" for one in others), None)
+
+    return objection
 
 
 def _own_files(directory: Path) -> dict[str, bytes]:
@@ -137,7 +160,13 @@ def _read_earlier(export: Export, files: Mapping[str, bytes]) -> Export:
 
     patch, hpa = manifest(PATCH), manifest(HPA_PATCH)
     try:
-        change = Change.from_patch(ref, {"spec": patch["spec"]} if patch else {})
+        values = dict(leaves({"spec": patch["spec"]} if patch else {}))
+        # Stored advice never removes a request, so a patch that does is read with a stand-in for each null.
+        filled = {path: "0" if value is None else value for path, value in values.items()}
+        change = Change.from_patch(ref, patch_of(filled))
+        change = replace(
+            change, entries=tuple(one._replace(proposed=values[change.path(one)]) for one in change.entries)
+        )
         change = replace(change, pod_path=change.pod_path if change.sets_resources else export.change.pod_path)
         for key, value in manifest(SIDECARS).get("data", {}).items():
             name, kind, resource = key.rsplit("_", 2)

@@ -1,12 +1,12 @@
 """The files of a Kustomize component: their names, their mark and their text."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import orjson
 
 from sizewright.api.objects import Json, TargetRef, api_group, short_hash
-from sizewright.base.documents import parse_documents, to_yaml, unpack
+from sizewright.base.documents import file_error, parse_documents, to_yaml, unpack
 from sizewright.base.paths import Named, escape_pattern
 from sizewright.domain.change import RESOURCE_FIELDS, Change
 from sizewright.domain.pods import ObjectKey
@@ -17,6 +17,7 @@ from sizewright.gitops.exports import Export
 MARK = "# Written by `sizewright export`, which replaces or removes this file.\n"
 KUSTOMIZATION = "kustomization.yaml"
 RECORD = "# It stands for: "
+_SERVES = "# It holds the advice for: "
 PATCH, SIDECARS, HPA_PATCH, HPA_V1_PATCH, AUTOSCALER = "patch", "sidecars", "hpa-patch", "hpa-v1-patch", "autoscaler"
 # Kustomize has no schema for a custom resource, and would replace the list. It reads one from this comment.
 _MERGE_BY_NAME = '# {"type":"array","x-kubernetes-patch-merge-key":"name","x-kubernetes-patch-strategy":"merge"}'
@@ -51,6 +52,17 @@ def workload_of(key: str, files: Mapping[str, bytes]) -> TargetRef:
         named = spec.get("scaleTargetRef") or spec.get("targetRef") or named
     api_version, kind, name = (str(named.get(field)) for field in ("apiVersion", "kind", "name"))
     return TargetRef(api_version=api_version, kind=kind, namespace=namespace, name=name)
+
+
+def served_by(files: Mapping[str, bytes]) -> Iterator[TargetRef]:
+    """The Rollout whose advice the files hold, where they patch the Deployment that it refers to."""
+    for name, content in files.items():
+        for line in content.decode(errors="replace").splitlines():
+            if line.startswith(_SERVES):
+                try:
+                    yield TargetRef.model_validate_json(line.removeprefix(_SERVES))
+                except ValueError:
+                    raise file_error(name, "was edited; remove it") from None
 
 
 def _manifest(files: Mapping[str, bytes], name: str) -> Json:
@@ -94,6 +106,9 @@ class _Component:
             self._patch(change, PATCH, ref.api_version, target, ref.name, patch)
         if sidecars.entries:
             self._sidecars(sidecars)
+        if (advised := export.advice.spec.target_ref).identity != ref.identity:
+            for name in self.files.keys() & {file_name(ref, PATCH), file_name(ref, SIDECARS)}:
+                self.files[name] = f"{_SERVES}{orjson.dumps(advised.to_json()).decode()}\n{self.files[name]}"
         if key := change.autoscaler:
             self._present_autoscaler(export, key)
         if autoscaler:

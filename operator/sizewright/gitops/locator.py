@@ -1,18 +1,18 @@
 """Finds the site that makes each object of a change, and the values to set in it."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sizewright.api.objects import api_group
 from sizewright.api.owners import Manager
 from sizewright.domain.change import RESOURCE_FIELDS, Change
 from sizewright.gitops.autoscalers import API_VERSIONS
-from sizewright.gitops.exports import Export
+from sizewright.gitops.exports import Export, Plan
 from sizewright.gitops.helm.release import Release
 from sizewright.gitops.helm.renderings import Renderings
 from sizewright.gitops.kustomize.overlay import Overlay
 from sizewright.gitops.manifests import Identity, shown
-from sizewright.gitops.markers import Markers, comment
+from sizewright.gitops.markers import Markers, comment, key_of
 from sizewright.gitops.places import Settings, UneditableError, value_at
 from sizewright.gitops.settings import autoscaler_settings, checked, workload_settings
 from sizewright.gitops.sites import AbsentError, Found, Site
@@ -22,10 +22,13 @@ _MOST_PLACES = 4
 
 
 class Locator:
-    def __init__(
-        self, survey: Survey, renderings: Renderings, markers: Markers, namesakes: Collection[tuple[str, str]]
-    ) -> None:
-        self._survey, self._renderings, self._markers, self._namesakes = survey, renderings, markers, namesakes
+    def __init__(self, survey: Survey, renderings: Renderings, markers: Markers, plan: Plan) -> None:
+        self._survey, self._renderings, self._markers, self._namesakes = survey, renderings, markers, plan.namesakes()
+        self._advised: dict[str, dict[object, object]] = {}
+        for change in (part for one in plan.exports for part in one.change.by_object()):
+            for entry in change.entries:
+                if entry.container:
+                    self._advised.setdefault(key_of(change.ref, entry.container.name), {})[entry.field] = entry.proposed
 
     def settings(self, export: Export) -> dict[Site, Settings]:
         """Each path begins with the index of an object of that site."""
@@ -72,6 +75,12 @@ class Locator:
 
     def _marked(self, export: Export, change: Change, name: str) -> tuple[Found, Settings]:
         marker = self._markers.find(change.ref, name)
+        for other in marker.sharers:
+            if self._advised.get(other.lower()) != self._advised[key_of(change.ref, name)]:
+                raise UneditableError(
+                    f"its block in {shown(marker.manifest.source.path)} also serves {other}, whose advice is not "
+                    "the same"
+                )
         found = self._survey.holder(marker, change.ref.namespace)
         entries = {
             (*marker.block, *RESOURCE_FIELDS[one.field]): one

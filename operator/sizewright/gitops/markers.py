@@ -1,7 +1,7 @@
 """Comments that name the `resources` block of a container, where nothing else could find it."""
 
 import re
-from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from sizewright.api.objects import TargetRef
@@ -17,6 +17,8 @@ class Marker(NamedTuple):
     # The document, or the object, that holds the block.
     manifest: Manifest
     block: Steps
+    # The other containers that comments name for the same block.
+    sharers: list[str]
 
 
 def comment(ref: TargetRef, container: str) -> str:
@@ -25,39 +27,50 @@ def comment(ref: TargetRef, container: str) -> str:
 
 class Markers:
     def __init__(self, drafts: Drafts, sources: list[Source]) -> None:
-        self._drafts = drafts
+        self._drafts, self._blocks = drafts, cache(self._named_blocks)
         self._found: dict[str, list[tuple[Source, int]]] = {}
         for source in dict.fromkeys(sources):
             for match in _COMMENT.finditer(source.text):
                 self._found.setdefault(match[1].lower(), []).append((source, match.start()))
 
     def has(self, ref: TargetRef, container: str) -> bool:
-        return _key(ref, container) in self._found
+        return key_of(ref, container) in self._found
 
     def find(self, ref: TargetRef, container: str) -> Marker:
-        (source, at), *others = self._found[_key(ref, container)]
+        own = key_of(ref, container)
+        (source, at), *others = self._found[own]
         if others:
             raise UneditableError(
                 f"`{comment(ref, container)}` stands in both {shown(source.path)} and {shown(others[0][0].path)}"
             )
-        for offset, path in sorted(self._blocks(source), key=lambda one: one[0]):
-            is_beside = offset < at and not re.search(r"[\r\n]", source.text[offset:at])
-            if is_beside or (offset > at and _only_comments(source.text[at:offset])):
-                holder = next((one for one in source.objects() if path[: len(one.path)] == one.path), None)
-                holder = holder or Manifest(source, path[:1], value_at(source.documents, path[:1]))
-                return Marker(holder, path[len(holder.path) :])
-        raise UneditableError(
-            f"`{comment(ref, container)}` in {shown(source.path)} does not stand right above a resources block"
-        )
+        blocks = self._blocks(source)
+        if (path := blocks[at]) is None:
+            raise UneditableError(
+                f"`{comment(ref, container)}` in {shown(source.path)} does not stand right above a resources block"
+            )
+        holder = next((one for one in source.objects() if path[: len(one.path)] == one.path), None)
+        holder = holder or Manifest(source, path[:1], value_at(source.documents, path[:1]))
+        sharers = [one[1] for one in _COMMENT.finditer(source.text) if blocks[one.start()] == path]
+        return Marker(holder, path[len(holder.path) :], [one for one in sharers if one.lower() != own])
 
-    def _blocks(self, source: Source) -> Iterator[tuple[int, Steps]]:
-        keys = self._drafts.editor(source).keys()
-        return (one for one in keys if str(one[1][-1]).lower().endswith("resources"))
+    def _named_blocks(self, source: Source) -> dict[int, Steps | None]:
+        """By the offset of each comment."""
+        keys = sorted(self._drafts.editor(source).keys(), key=lambda one: one[0])
+        blocks = [one for one in keys if str(one[1][-1]).lower().endswith("resources")]
+        return {
+            at: next((path for offset, path in blocks if _names(source.text, at, offset)), None)
+            for at in (one.start() for one in _COMMENT.finditer(source.text))
+        }
+
+
+def _names(text: str, at: int, key: int) -> bool:
+    """Whether the comment stands beside that key, or right above it."""
+    return not re.search(r"[\r\n]", text[key:at]) if key < at else _only_comments(text[at:key])
 
 
 def _only_comments(text: str) -> bool:
     return all(not line.strip(" \t-") or line.lstrip().startswith("#") for line in text.splitlines())
 
 
-def _key(ref: TargetRef, container: str) -> str:
+def key_of(ref: TargetRef, container: str) -> str:
     return comment(ref, container).rpartition(" ")[2].lower()

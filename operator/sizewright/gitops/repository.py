@@ -38,7 +38,7 @@ class Repository:
             survey = Survey(drafts, sandbox, self.progress)
             renderings = Renderings(survey.sites, self.helm, drafts, sandbox)
             markers = Markers(drafts, [*survey.sources, *filter(None, map(files.read, self.helm.values))])
-            wanted, refused = _locate(plan, Locator(survey, renderings, markers, plan.namesakes()), renderings)
+            wanted, refused = _locate(plan, Locator(survey, renderings, markers, plan), renderings)
             contents = self._settle(wanted, refused, drafts)
         sources = {path: files.read(path) if path.exists() else None for path in sorted(contents)}
         updates = [
@@ -71,7 +71,7 @@ class Repository:
                 placement = known[site, frozenset(own)]
                 refused |= placement.refused
                 for key in (key for key in own if key not in refused):
-                    if site.holder:
+                    if site.holder and placement.passed_on[key]:
                         asked[site.holder][key] = asked[site.holder].get(key, {}) | placement.passed_on[key]
                     for path, settings in placement.edits.get(key, {}).items():
                         edits.setdefault(key, {}).setdefault(path, {}).update(settings)

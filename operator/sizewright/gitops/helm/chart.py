@@ -14,9 +14,15 @@ from sizewright.base.documents import parse_documents, read_text
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Steps
 from sizewright.gitops.manifests import shown
-from sizewright.gitops.places import UneditableError
+from sizewright.gitops.places import UneditableError, dumped
 from sizewright.gitops.sandbox import Sandbox
 
+EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?")
+_RANGE_CHECK = """\
+{{- if semverCompare .Values.range .Values.version }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: within}}
+{{- end }}
+"""
 _VALUE_IN_TEMPLATE = re.compile(r"\.Values((?:\.\w+)+)")
 _REMOTE_SCHEMA = re.compile(r'"\$ref"\s*:\s*"\w+://')
 
@@ -41,6 +47,7 @@ class Chart:
         self.directory, self._sandbox = directory, sandbox
         self.metadata = read_mapping(directory / "Chart.yaml")
         self.name, self.version = str(self.metadata.get("name")), str(self.metadata.get("version"))
+        self._ranges: dict[str, bool] = {"": True, "*": True}
 
     @cached_property
     def copy(self) -> Path:
@@ -70,6 +77,26 @@ class Chart:
             _REMOTE_SCHEMA.search(path.read_text(errors="replace")) for path in self.copy.rglob("values.schema.json")
         )
 
+    @cached_property
+    def local_dependencies(self) -> set[Path]:
+        return {path for _, path in _local_dependencies(self.directory)}
+
+    def has_version(self, wanted: str) -> bool:
+        """Helm judges a range. One that it cannot judge, such as a branch, rules no chart out."""
+        if EXACT_VERSION.fullmatch(wanted):
+            return self.version.lstrip("v") == wanted.lstrip("v")
+        if wanted not in self._ranges:
+            self._ranges[wanted] = True
+            directory = self._sandbox.new_directory()
+            (directory / "templates").mkdir()
+            (directory / "Chart.yaml").write_text("{apiVersion: v2, name: range, version: 1.0.0}")
+            (directory / "templates/a.yaml").write_text(_RANGE_CHECK)
+            values = dumped([{"range": wanted, "version": self.version}]).encode()
+            with suppress(UneditableError):
+                objects = Chart(directory, self._sandbox).render("a", "a", [values], (), validates=True)
+                self._ranges[wanted] = bool(objects)
+        return self._ranges[wanted]
+
     def render(
         self, release: str, namespace: str, layers: Sequence[bytes], options: Sequence[str], *, validates: bool
     ) -> list[Json]:
@@ -95,12 +122,17 @@ def _copy_chart(source: Path, target: Path, above: tuple[Path, ...]) -> None:
     )
     _unpack(target)
     present = {read_mapping(path).get("name") for path in target.glob("charts/*/Chart.yaml")}
-    for one in _dependencies(target):
-        # What `helm dependency build` would copy from this disk.
-        local = (source / str(one.get("repository")).removeprefix("file://")).resolve()
-        if str(one.get("repository")).startswith("file://") and one.get("name") not in present and local not in above:
-            present.add(one.get("name"))
+    for name, local in _local_dependencies(source):
+        if name not in present and local not in above:
+            present.add(name)
             _copy_chart(local, target / "charts" / f"local-{len(present)}", (*above, local))
+
+
+def _local_dependencies(chart: Path) -> Iterator[tuple[object, Path]]:
+    """What `helm dependency build` would copy from this disk."""
+    for one in _dependencies(chart):
+        if (repository := str(one.get("repository"))).startswith("file://"):
+            yield one.get("name"), (chart / repository.removeprefix("file://")).resolve()
 
 
 def _unwanted(directory: str, names: list[str]) -> list[str]:

@@ -3,21 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sizewright.api.objects import Json
 from sizewright.base.documents import parse_documents
 from sizewright.base.errors import InputError
-from sizewright.gitops.helm.chart import Chart, merged
-from sizewright.gitops.helm.release import ReleaseSpec
+from sizewright.gitops.helm.chart import EXACT_VERSION, Chart, merged, read_mapping
+from sizewright.gitops.helm.release import Parameter, ReleaseSpec
 from sizewright.gitops.kustomize.deployers import argo_sources
-from sizewright.gitops.manifests import Files, Identity, real, shown
+from sizewright.gitops.manifests import Files, Identity, Source, real, shown
 from sizewright.gitops.places import Embedded, dumped, value_at
 from sizewright.gitops.sandbox import Sandbox
 from sizewright.gitops.sites import Site
 
-_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?")
+_VERSION_FIELDS = (("ref", "semver"), ("ref", "tag"), ("version",))
 _OUR_FIELDS = re.compile(r"resources|[rR]eplica|metrics|triggers")
 
 
@@ -45,23 +46,49 @@ class Releases:
     def by_hand(self, name: str, namespace: str, chart_label: str | None) -> Iterator[ReleaseSpec]:
         """One for each chart that may be this release's."""
         values = [real(path) for path in self._choice.values]
-        deployed = {spec.chart for spec in self.declared}
-        charts = [
-            one
-            for one in self._charts.values()
-            if one.metadata.get("type") != "library" and (values or one not in deployed)
-        ]
-        # The label of a subchart's workload names the subchart.
-        named = [one for one in charts if re.fullmatch(rf"{re.escape(one.name)}(-v?\d.*)?", chart_label or "")]
-        for chart in named or charts:
+        charts = [one for one in self._charts.values() if one.metadata.get("type") != "library"]
+        parts = {path for one in charts for path in one.local_dependencies} - set(map(real, self._choice.charts))
+        charts = [one for one in charts if one.directory not in parts]
+        # The label of a subchart's workload names the subchart, and then the release's name is the best hint.
+        labelled = [one for one in charts if re.fullmatch(rf"{re.escape(one.name)}(-v?\d.*)?", chart_label or "")]
+        named = [one for one in labelled or charts if one.name == name]
+        for chart in named or labelled or charts:
             spec = ReleaseSpec(f"release {name} of chart {shown(chart.directory)}", name, namespace, chart, [*values])
             spec.file = values[-1] if values else real(chart.directory / "values.yaml")
-            if not values and not spec.file.is_relative_to(self._files.root):
-                spec.problem = (
-                    f"chart {shown(chart.directory)} lies outside {shown(self._files.root)}; name its values file "
-                    "with --values"
-                )
+            spec.problem = self._why_shared(spec, chart, spec.file)
             yield spec
+
+    def _why_shared(self, spec: ReleaseSpec, chart: Chart, file: Path) -> str | None:
+        """Why a change to the file may reach more than this release, or not reach it."""
+        is_own = file == real(chart.directory / "values.yaml")
+        for other in self.declared:
+            is_same = other.name == spec.name and other.namespace in ("", spec.namespace)
+            if not is_same and (file in other.layers or (is_own and other.chart is chart)):
+                return f"{shown(file)} also serves {other.title}; give --values a file of this release alone"
+        if self._choice.values:
+            return None
+        if not file.is_relative_to(self._files.root):
+            return (
+                f"chart {shown(chart.directory)} lies outside {shown(self._files.root)}; name its values file "
+                "with --values"
+            )
+        if override := next((one for one in self._loose_values if _may_override(one, chart)), None):
+            return (
+                f"{shown(override.path)} looks like values for chart {shown(chart.directory)}; name this release's "
+                f"files with --values, even if that is {shown(file)}"
+            )
+        return None
+
+    @cached_property
+    def _loose_values(self) -> list[Source]:
+        """Files that hold no objects, and are neither a chart's defaults nor its test cases."""
+        own = {one / name for one in self._charts for name in ("Chart.yaml", "values.yaml", "requirements.yaml")}
+        tests = {one / name for one in self._charts for name in ("ci", "tests")}
+        return [
+            one
+            for one in self._files.sources()
+            if one.path not in own and tests.isdisjoint(one.path.parents) and not any(one.objects())
+        ]
 
     def _declared(self, site: Site, index: int) -> Iterator[ReleaseSpec]:
         body = site.objects[index]
@@ -78,30 +105,28 @@ class Releases:
         identity, home = Identity.of(site.objects[index]), site.namespace_at(index)
         spec = ReleaseSpec(f"{identity} in {site.where(index)}", str(name), str(namespace or ""), None, holder=site)
         spec.declared_by = identity.kind, home, identity.name
-        local = self._files.in_repository(str(chart)) if chart else None
-        if local and (local / "Chart.yaml").is_file() and not _EXACT_VERSION.fullmatch(str(version)):
-            spec.chart = self._charts.setdefault(local, Chart(local, self._sandbox))
-            return spec
+        local, wanted = self._files.in_repository(str(chart)) if chart else None, str(version or "")
         named = [one for one in self._charts.values() if one.name == Path(str(chart)).name]
-        is_pinned = _EXACT_VERSION.fullmatch(str(version))
-        spec.chart = next(
-            (one for one in named if not is_pinned or one.version.lstrip("v") == str(version).lstrip("v")), None
-        )
+        if local and (local / "Chart.yaml").is_file() and not EXACT_VERSION.fullmatch(wanted):
+            named.insert(0, self._charts.setdefault(local, Chart(local, self._sandbox)))
+        spec.chart = next((one for one in named if one.has_version(wanted)), None)
         if spec.chart is None:
-            wanted = f"chart {chart} {version}" if is_pinned else f"chart {chart}"
-            spec.problem = f"{spec.title} uses {wanted}, which is not at hand; give it with --chart"
+            used = f"{chart} {wanted}".rstrip()
+            spec.problem = f"{spec.title} uses chart {used}, which is not at hand; give it with --chart"
         return spec
 
     def _flux(self, site: Site, index: int, body: Json) -> ReleaseSpec:
         own, target = Identity.of(site.objects[index]).name, body.get("targetNamespace")
         name = body.get("releaseName") or (f"{target}-{own}" if target else own)
         chart, version = (value_at(body, ("chart", "spec", key)) for key in ("chart", "version"))
+        if value_at(body, ("chart", "spec", "sourceRef", "kind")) in ("GitRepository", "Bucket"):
+            version = None
         if reference := value_at(body, ("chartRef", "name")):
             holder = _find(site, str(value_at(body, ("chartRef", "kind"))), str(reference))
             chart = str(
                 value_at(holder, ("spec", "url")) or value_at(holder, ("spec", "chart")) or reference
             ).rpartition("/")[2]
-            version = value_at(holder, ("spec", "ref", "tag")) or value_at(holder, ("spec", "version"))
+            version = next(filter(None, (value_at(holder, ("spec", *one)) for one in _VERSION_FIELDS)), None)
         spec = self._spec(site, index, name, target or site.namespace_at(index), chart, version)
         for file in _listed(value_at(body, ("chart", "spec", "valuesFiles"))) if spec.chart else ():
             spec.layers += self._values_file(spec, str(file), str(file))
@@ -114,7 +139,7 @@ class Releases:
             )
             if path := value_at(one, ("targetPath",)):
                 if text is not None:
-                    spec.options.append(f"--set={path}={text}")
+                    spec.parameters.append(Parameter("--set", str(path), str(text)))
                 elif _OUR_FIELDS.search(str(path)):
                     spec.problem = f"{spec.title} takes {path} from a {one.get('kind')} that cannot be read here"
             elif text:
@@ -144,10 +169,11 @@ class Releases:
             spec.layers += self._values_file(
                 spec, None if from_top else file, from_top, may_be_absent=bool(helm.get("ignoreMissingValueFiles"))
             )
-        for one in _listed(helm.get("parameters")):
+        for number, one in enumerate(_listed(helm.get("parameters"))):
             flag = "--set-string" if value_at(one, ("forceString",)) else "--set"
             text = str(value_at(one, ("value",))).replace(",", "\\,")
-            spec.options.append(f"{flag}={value_at(one, ('name',))}={text}")
+            place = index, *path, "helm", "parameters", number
+            spec.parameters.append(Parameter(flag, str(value_at(one, ("name",))), text, place))
         spec.place = index, *path, "helm", "valuesObject"
         # Argo CD ignores `values` once there is a valuesObject.
         if "valuesObject" not in helm and isinstance(helm.get("values"), Embedded):
@@ -168,6 +194,13 @@ class Releases:
         if not found and not may_be_absent:
             spec.problem = f"{spec.title} reads the values file {in_chart or from_top}, which is not in the repository"
         return found[:1]
+
+
+def _may_override(source: Source, chart: Chart) -> bool:
+    keys, known = merged(*source.documents).keys(), read_mapping(chart.directory / "values.yaml").keys()
+    is_named = "values" in f"{source.path.parent.name}/{source.path.name}".lower() and source.path.suffix != ".json"
+    is_near = source.path.is_relative_to(chart.directory)
+    return bool(keys) and (keys <= known or (is_named and (is_near or not keys.isdisjoint(known))))
 
 
 def _listed(value: object) -> list[Any]:

@@ -41,6 +41,11 @@ class Renderings:
         specs = list(self._releases.by_hand(name or "", namespace, release.chart if release else None))
         if any(one.kind == "HelmRelease" for one in owners) and not self._choice.values:
             raise AbsentError(f"it is made from {owners[0]}, which was not found")
+        if owners and specs and not name:
+            raise AbsentError(
+                f"it is made from {owners[0]}, and no chart was found for that; if an ApplicationSet makes it from "
+                "one, name its values files with --values"
+            )
         if specs and not name:
             raise AbsentError("it was not found, and its metadata names no Helm release; for a chart, give --release")
         if release and not specs:
