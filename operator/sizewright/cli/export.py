@@ -82,6 +82,7 @@ class ExportOptions:
             (self.to and self.edit, "give --to or --edit, not both"),
             (not (self.to or self.edit or self.summary), "give --to DIR, --edit DIR or --summary FILE"),
             (self.revert and self.autoscaler, "--revert adds no objects, so it takes no --autoscaler"),
+            (self.revert and self.min_saving is not None, "--revert saves nothing, so it takes no --min-saving"),
             (self.edit and self.autoscaler, "--edit adds no objects; write new autoscalers with --to"),
             ((self.diff or self.check) and not (self.to or self.edit), "--diff and --check need --to or --edit"),
             (self.edit and not self.edit.exists(), f"--edit: {self.edit} does not exist"),
@@ -104,7 +105,8 @@ def export(
     *, options: ExportOptions, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions
 ) -> None:
     """Write the advice as files for Git: a Kustomize component, or edits to your own manifests."""
-    from sizewright.gitops.plan import Choice, make_plan, revert_plan
+    from sizewright.gitops.plan import Choice, make_plan
+    from sizewright.gitops.reverts import revert_plan
     from sizewright.gitops.summary import summarize, summarize_revert
     from sizewright.gitops.updates import Update, write_all
 
@@ -151,7 +153,7 @@ def export(
     if str(options.summary) == "-":
         sys.stdout.buffer.write(summary[0].after or b"")
     _say(
-        f"Workloads: {len(plan.exports)} exported, {len(plan.left_out)} left out. "
+        f"Workloads: {len(plan.exports)} {'reverted' if options.revert else 'exported'}, {len(plan.left_out)} left out. "
         f"Files {'to change' if preview else 'changed'}: {len(updates)}."
     )
     results.raise_errors()

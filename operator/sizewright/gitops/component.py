@@ -5,33 +5,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from sizewright.api.evidence import Evidence
-from sizewright.api.objects import Json, TargetRef
+from sizewright.api.objects import TargetRef
 from sizewright.api.owners import Manager
-from sizewright.api.proposal import Setting
-from sizewright.api.recommendation import Recommendation
-from sizewright.base.documents import file_error, parse_documents, unpack
-from sizewright.base.paths import leaves, patch_of
-from sizewright.base.units import same_quantity
-from sizewright.domain.change import RESOURCE_FIELDS, SETTING_AT, Change, ContainerRef, Entry
-from sizewright.domain.pods import ObjectKey
-from sizewright.domain.workload import HPA, SCALED_OBJECT
-from sizewright.gitops.autoscalers import scaled_object_spec
+from sizewright.base.documents import file_error
+from sizewright.domain.change import RESOURCE_FIELDS, Change, Entry
 from sizewright.gitops.component_files import (
-    AUTOSCALER,
-    HPA_PATCH,
     KUSTOMIZATION,
-    PATCH,
-    RECORD,
-    SIDECARS,
-    file_name,
     is_marked,
     render,
+    scopes,
     served_by,
     stem,
     workload_of,
 )
 from sizewright.gitops.exports import Export, LeftOut, Plan
+from sizewright.gitops.in_force import carry_over, read_earlier
 from sizewright.gitops.updates import Update
 
 
@@ -45,18 +33,20 @@ class Component:
         own = _own_files(self.directory)
         plan = _without(plan, lambda one: _why_owned(one) or _why_irremovable(one, own))
         plan = _without(plan, _why_disputed(plan))
+        if plan.is_revert and not plan.exports:
+            return plan, []
         notes, parts = list(plan.notes), {}
         for export in plan.exports:
             for index, change in enumerate(export.change.by_object()):
-                asked = Export(export.advice, change, None if index else export.autoscaler)
-                kept = _carry_over(asked, _read_earlier(asked, own))
+                asked = replace(export, change=change, autoscaler=None if index else export.autoscaler)
+                kept = carry_over(asked, read_earlier(asked, own))
                 parts[change.ref.identity] = replace(kept, change=kept.change.only(lambda one: not _is_removal(one)))
                 if asked.autoscaler and kept.autoscaler and asked.autoscaler["kind"] != kept.autoscaler["kind"]:
                     notes.append(f"{kept.ref}: its exported autoscaler is in force, and stays")
         ordered = sorted(parts.values(), key=lambda one: (one.ref.namespace, one.ref.name, one.ref.identity))
         retained = self._retained(own, plan, {stem(one.ref) for one in ordered})
-        notes += [f"{name} is from an earlier export, and stays" for name in retained]
-        texts = render(ordered, plan.namesakes(), retained, own.get(KUSTOMIZATION, b""))
+        notes += [f"{name} is from an earlier export, and stays" for name in retained if not plan.is_revert]
+        texts = render(ordered, _namesakes(plan, own, retained), retained, own.get(KUSTOMIZATION, b""))
         wanted = {name: text.encode() for name, text in texts.items()}
         for name in (*wanted, "kustomization.yml", "Kustomization"):
             if name not in own and ((self.directory / name).exists() or (self.directory / name).is_symlink()):
@@ -68,7 +58,7 @@ class Component:
             for name in (*wanted, *sorted(own.keys() - wanted.keys() - retained.keys()))
             if name not in own or own[name].replace(b"\r\n", b"\n") != wanted.get(name)
         ]
-        return Plan(plan.exports, plan.left_out, notes), found
+        return replace(plan, notes=notes), found
 
     def _retained(self, own: Mapping[str, bytes], plan: Plan, written: Collection[str]) -> dict[str, bytes]:
         """Removing a patch would undo it in the cluster, so it takes proof that the workload no longer concerns us."""
@@ -85,15 +75,23 @@ class Component:
         return {
             name: content
             for key, files in by_stem.items()
-            if key not in written and is_needed(key, files)
+            if key not in written and (plan.is_revert or is_needed(key, files))
             for name, content in files.items()
         }
+
+
+def _namesakes(plan: Plan, own: Mapping[str, bytes], retained: Mapping[str, bytes]) -> set[tuple[str, str]]:
+    """A patch that a revert rewrites must match what it matched before, whatever else the input holds."""
+    earlier = own.get(KUSTOMIZATION, b"")
+    found = plan.namesakes() | scopes(retained, earlier).keys()
+    rewritten = scopes({name: own[name] for name in own.keys() - retained.keys()}, earlier) if plan.is_revert else {}
+    return {one for one in found | rewritten.keys() if rewritten.get(one, True)}
 
 
 def _without(plan: Plan, objection: Callable[[Export], str | None]) -> Plan:
     judged = [(one, objection(one)) for one in plan.exports]
     left_out = [*plan.left_out, *(LeftOut(one.advice, why) for one, why in judged if why)]
-    return Plan([one for one, why in judged if not why], left_out, plan.notes)
+    return replace(plan, exports=[one for one, why in judged if not why], left_out=left_out)
 
 
 def _why_owned(export: Export) -> str | None:
@@ -116,12 +114,9 @@ def _why_irremovable(export: Export, files: Mapping[str, bytes]) -> str | None:
     change = export.change.by_object()[-1]
     if not (removals := [one for one in change.entries if _is_removal(one) and one.present is not None]):
         return None
-    earlier = {
-        (one.container, one.field) for one in _read_earlier(replace(export, change=change), files).change.entries
-    }
-    is_going_back = any(one.proposed is None and one.field in (Setting.CPU, Setting.MEMORY) for one in change.entries)
+    earlier = {(one.container, one.field) for one in read_earlier(replace(export, change=change), files).change.entries}
     for one in removals:
-        if not (is_going_back and (one.container, one.field) in earlier):
+        if not (export.is_revert and (one.container, one.field) in earlier):
             kind = RESOURCE_FIELDS[one.field][0].removesuffix("s")
             return f"a component cannot remove the {kind} of a native sidecar; use --edit"
     return None
@@ -146,84 +141,3 @@ def _own_files(directory: Path) -> dict[str, bytes]:
         return {path.name: content for path in paths if is_marked(content := path.read_bytes())}
     except OSError as error:
         raise file_error(error.filename or directory, error.strerror or "cannot be read") from None
-
-
-def _read_earlier(export: Export, files: Mapping[str, bytes]) -> Export:
-    """What an earlier export put in force. Dropping it from the component would undo it in the cluster."""
-    advice, ref = export.advice, export.ref
-
-    def manifest(role: str) -> Json:
-        name = file_name(ref, role)
-        text = files.get(name, b"").decode(errors="replace")
-        text = next((line.removeprefix(RECORD) for line in text.splitlines() if line.startswith(RECORD)), text)
-        return next(iter(unpack(parse_documents(text, name), name)), {}) if text else {}
-
-    patch, hpa = manifest(PATCH), manifest(HPA_PATCH)
-    try:
-        values = dict(leaves({"spec": patch["spec"]} if patch else {}))
-        # Stored advice never removes a request, so a patch that does is read with a stand-in for each null.
-        filled = {path: "0" if value is None else value for path, value in values.items()}
-        change = Change.from_patch(ref, patch_of(filled))
-        change = replace(
-            change, entries=tuple(one._replace(proposed=values[change.path(one)]) for one in change.entries)
-        )
-        change = replace(change, pod_path=change.pod_path if change.sets_resources else export.change.pod_path)
-        for key, value in manifest(SIDECARS).get("data", {}).items():
-            name, kind, resource = key.rsplit("_", 2)
-            entry = Entry(
-                ObjectKey(ref.kind, ref.name), ContainerRef(name, True), SETTING_AT[kind, resource], None, value
-            )
-            change = replace(change, entries=(*change.entries, entry))
-        change = change.with_autoscaler(ObjectKey(hpa["kind"], hpa["metadata"]["name"]), hpa["spec"]) if hpa else change
-    except (KeyError, TypeError, ValueError):
-        raise file_error(ref, "its files in the component were edited; remove them") from None
-    return Export(advice, change, manifest(AUTOSCALER) or None)
-
-
-def _carry_over(export: Export, earlier: Export) -> Export:
-    # The advice omits a limit that is already right, also where only the earlier patch makes it so.
-    change, before = export.change, earlier.change
-    advised = {(one.container, one.field) for one in change.entries}
-    kept = (one for one in before.entries if one.container and (one.container, one.field) not in advised)
-    change = replace(change, entries=(*change.entries, *(one for one in kept if _is_present(export.advice, one))))
-    if own := _own_hpa(earlier):
-        # No base holds this HPA, so there is nothing to patch.
-        spec = change.autoscaler_spec
-        spec = scaled_object_spec(spec) if spec and own["kind"] == SCALED_OBJECT else spec
-        manifest = {**own, "spec": own["spec"] | spec}
-        return Export(export.advice, replace(change, entries=change.of_workload), manifest)
-    evidence = export.advice.status.evidence
-    if (key := before.autoscaler) and evidence and evidence.autoscaler and evidence.autoscaler.name == key.name:
-        # Advice on requests leaves out a range that is already right.
-        today = evidence.autoscaler.to_json()
-        in_force = {
-            field: value
-            for field, value in before.autoscaler_spec.items()
-            if today.get(field, value) == value or not change.autoscaler
-        }
-        change = change.with_autoscaler(key, in_force | change.autoscaler_spec)
-    return replace(export, change=change)
-
-
-def _own_hpa(earlier: Export) -> Json | None:
-    """The exported autoscaler, if it is now the one that scales the workload."""
-    evidence, manifest = earlier.advice.status.evidence, earlier.autoscaler
-    if not (
-        manifest and evidence and evidence.autoscaler and manifest.get("kind") == (evidence.autoscaler.kind or HPA)
-    ):
-        return None
-    return manifest if manifest.get("metadata", {}).get("name") == evidence.autoscaler.name else None
-
-
-def _is_present(advice: Recommendation, entry: Entry) -> bool:
-    """Whether the workload has the entry's value today."""
-    evidence = advice.status.evidence or Evidence()
-    if entry.container is None:
-        return evidence.replicas is not None and entry.proposed == evidence.replicas.current_replicas
-    kind, resource = RESOURCE_FIELDS[entry.field]
-    return any(
-        (today := ((one.limits if kind == "limits" else one.requests) or {}).get(resource)) == entry.proposed
-        or same_quantity(entry.proposed, today)
-        for one in evidence.containers or ()
-        if one.container_name == entry.container.name
-    )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import orjson
 
@@ -90,6 +91,25 @@ def render(
     return {name: MARK + text for name, text in files.items()}
 
 
+def scopes(files: Mapping[str, bytes], earlier: bytes) -> dict[tuple[str, str], bool]:
+    """The kinds and names that the files change, and whether a manifest must state its namespace to be matched."""
+    patches, _, copies = _entries(files, _manifest({KUSTOMIZATION: earlier}, KUSTOMIZATION))
+    targets = [*(one["target"] for one in patches), *(target["select"] for one in copies for target in one["targets"])]
+    return {(one["kind"], one["name"].replace("\\", "")): "|" not in one.get("namespace", "|") for one in targets}
+
+
+def _entries(files: Mapping[str, bytes], earlier: Json) -> tuple[list[Json], list[str], list[Json]]:
+    """The patches, resources and replacements that a kustomization has for these files."""
+    patches = [one for one in earlier.get("patches") or () if one["path"] in files]
+    resources = [name for name in earlier.get("resources") or () if name in files]
+    holders = {(one["target"]["kind"], one["target"]["name"].replace("\\", "")) for one in patches}
+    holders |= {("ConfigMap", _manifest(files, name)["metadata"]["name"]) for name in resources}
+    copies = [
+        one for one in earlier.get("replacements") or () if (one["source"]["kind"], one["source"]["name"]) in holders
+    ]
+    return patches, resources, copies
+
+
 class _Component:
     def __init__(self, namesakes: set[tuple[str, str]]) -> None:
         self._namesakes = namesakes
@@ -115,20 +135,13 @@ class _Component:
             self._resource(change, AUTOSCALER, autoscaler)
 
     def retain(self, files: Mapping[str, bytes], earlier: Json) -> None:
-        patches = [one for one in earlier.get("patches") or () if one["path"] in files]
-        resources = [name for name in earlier.get("resources") or () if name in files]
-        holders = {(one["target"]["kind"], one["target"]["name"].replace("\\", "")) for one in patches}
-        holders |= {("ConfigMap", _manifest(files, name)["metadata"]["name"]) for name in resources}
-        copies = [
-            one
-            for one in earlier.get("replacements") or ()
-            if (one["source"]["kind"], one["source"]["name"]) in holders
-        ]
-        for key, own, kept in (
+        patches, resources, copies = _entries(files, earlier)
+        lists: tuple[tuple[str, list[Any], list[Any]], ...] = (
             ("patches", self.patches, patches),
             ("resources", self.resources, resources),
             ("replacements", self.replacements, copies),
-        ):
+        )
+        for key, own, kept in lists:
             if kept:
                 # In their earlier order, so that a workload which is left out changes no byte.
                 order = {repr(one): index for index, one in enumerate(earlier[key])}

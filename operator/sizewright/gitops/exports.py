@@ -55,6 +55,7 @@ class Plan:
     exports: list[Export] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_revert: bool = False
     # What a revert has nothing to do with.
     untouched: list[Recommendation] = field(default_factory=list)
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import ConditionType, find
 from sizewright.api.evidence import NAMESPACE_UNREAD, Evidence
-from sizewright.api.hpa_metrics import resource_target
 from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
 from sizewright.api.recommendation import Recommendation, by_workload
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.units import MEMORY
 from sizewright.domain.change import Change
-from sizewright.domain.tunables import NONE, Tunable, container_values, is_cut, proposed_values, way_back
+from sizewright.domain.tunables import NONE, Tunable, container_values, is_cut, proposed_values
 from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import KINDS, PLAIN_HPA_REFUSAL, autoscaler_manifest, why_unchangeable
 from sizewright.gitops.exports import Export, LeftOut, Plan
@@ -59,33 +58,6 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
                     is_unplaced=bool(advice.status.proposal and advice.status.proposal.effective_hpa),
                 )
             )
-    return plan
-
-
-def revert_plan(recommendations: Sequence[Recommendation]) -> Plan:
-    """The earlier values need no verdict: the workload has run with them."""
-    plan = Plan()
-    for group in by_workload(recommendations):
-        if (advice := next((one for one in group if one.is_regressed), None)) is None:
-            plan.untouched += group[:1]
-            continue
-        change, evidence = Change.reverting(advice), advice.status.evidence or Evidence()
-        others = [one for one in change.autoscaler_spec.get("metrics", ()) if not resource_target(one)]
-        if why := why_unchangeable(advice, change):
-            plan.left_out.append(LeftOut(advice, why))
-        elif change.autoscaler and evidence.autoscaler and len(others) < (evidence.autoscaler.other_metrics or 0):
-            back = ", ".join(f"{name} {text}" for name, text in way_back(advice.follow_up).items())
-            plan.left_out.append(
-                LeftOut(advice, f"its HPA has metrics that the advice does not hold; set {back} by hand")
-            )
-        elif change.entries:
-            plan.exports.append(Export(advice, change, is_revert=True))
-        elif evidence.vpa:
-            plan.left_out.append(
-                LeftOut(advice, f"VPA {evidence.vpa.name} is given the earlier values", is_unplaced=False)
-            )
-        else:
-            plan.left_out.append(LeftOut(advice, "its Recommendation holds no earlier value that a patch can set"))
     return plan
 
 

@@ -1,7 +1,7 @@
 """`--edit`: changes the user's own files. A workload gets all of its advice, or none."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
@@ -32,6 +32,8 @@ class Repository:
     needs_complete_input: ClassVar[bool] = False
 
     def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
+        if not plan.exports:
+            return plan, []
         drafts = Drafts(files := Files(self.root))
         with TemporaryDirectory(prefix="sizewright-") as directory:
             sandbox = Sandbox(Path(directory))
@@ -46,9 +48,8 @@ class Repository:
         ]
         left_out = [*plan.left_out, *(LeftOut(plan.exports[key].advice, why) for key, why in sorted(refused.items()))]
         exports = [one for key, one in enumerate(plan.exports) if key not in refused]
-        return Plan(exports, left_out, [*plan.notes, *files.unread, *survey.notes]), [
-            one for one in updates if one.before != one.after
-        ]
+        placed = replace(plan, exports=exports, left_out=left_out, notes=[*plan.notes, *files.unread, *survey.notes])
+        return placed, [one for one in updates if one.before != one.after]
 
     def _settle(self, wanted: _Wanted, refused: Refusals, drafts: Drafts) -> dict[Path, bytes]:
         """What one site refuses is taken out of all the others, until the rest holds."""
@@ -91,7 +92,8 @@ def _locate(plan: Plan, locator: Locator, renderings: Renderings) -> tuple[_Want
                 wanted.setdefault(site, {})[key] = settings
         except UneditableError as error:
             refused[key] = str(error)
-    waiting = (Export(one.advice, Change(one.ref)) for one in plan.left_out)
+    others = (*(one.advice for one in plan.left_out), *plan.untouched)
+    waiting = (Export(one, Change(one.spec.target_ref)) for one in others)
     for file, releases in renderings.values_files([*plan.exports, *waiting]).items():
         names = " and ".join(sorted(f"{one.spec.namespace}/{one.spec.name}" for one in releases))
         why = (

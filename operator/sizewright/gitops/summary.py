@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from sizewright.api.conditions import ConditionType, find
+from sizewright.api.hpa_metrics import resource_targets
 from sizewright.api.recommendation import Totals
 from sizewright.api.totals import money
-from sizewright.domain.tunables import way_back
+from sizewright.domain.change import RESOURCE_FIELDS
+from sizewright.domain.tunables import NONE, Tunable
 from sizewright.gitops.exports import Export, Plan
 from sizewright.views.rows import Row, change_rows, remarks, replay_rows
 from sizewright.views.terminal import printable
@@ -24,12 +26,26 @@ def summarize_revert(plan: Plan) -> str:
     lines = ["## Taking back right-sizing that did harm", ""]
     rows = ["| Workload | Goes back to | Why |", "| --- | --- | --- |"] if plan.exports else []
     for one in plan.exports:
-        back = "<br>".join(_text(f"{name} {text}") for name, text in way_back(one.advice.follow_up).items())
+        back = "<br>".join(map(_text, _values_back(one)))
         why = find(one.advice.status.conditions, ConditionType.REGRESSED)
-        rows.append(f"| {_text(str(one.ref))} | {back} | {_text(why.message if why else '')} |")
+        rows.append(f"| {_text(str(one.ref))} | {back} | {_text(_brief(why.message if why else ''))} |")
     rows += ["", f"Workloads: {len(plan.exports)} reverted, {len(plan.left_out)} left out.", ""]
-    rows += [f"- {_text(_brief(f'{one.ref}: {one.why}'))}" for one in plan.left_out]
+    rows += [f"- {_text(_brief(one))}" for one in (*(f"{one.ref}: {one.why}" for one in plan.left_out), *plan.notes)]
     return "\n".join([*lines, *_fitting(rows, _MOST_CHARACTERS - _FRAME, "lines")]) + "\n"
+
+
+def _values_back(export: Export) -> Iterator[str]:
+    """Those that are written, which are not all of the earlier ones where the advice brought an autoscaler."""
+    for one in export.change.entries:
+        if one.container:
+            yield f"{Tunable(*RESOURCE_FIELDS[one.field], one.container.name)} {one.proposed or NONE}"
+        elif not isinstance(one.proposed, list):
+            yield f"{one.field.value} {one.proposed}"
+        elif one.proposed != one.present:
+            yield from (
+                f"{Tunable('target', target.resource, target.container or '')} {target.describe()}"
+                for target in resource_targets(one.proposed)
+            )
 
 
 def summarize(plan: Plan) -> str:

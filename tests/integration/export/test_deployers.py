@@ -32,13 +32,14 @@ def argo(name, **source):
     return head | {"spec": {"destination": {"namespace": name}, "source": {"path": "base", **source}}}
 
 
-def applied(root, name):
+def applied(root, name, scratch=None):
     """The base with the patches of the deployer in that file."""
     spec = yaml.safe_load((root / name).read_bytes())["spec"]
     patches = (spec["source"]["kustomize"] if "source" in spec else spec)["patches"]
-    write(root, {"check/web.yaml": (root / "base/web.yaml").read_text("utf-8-sig")})
-    write(root, {"check/kustomization.yaml": {"resources": ["web.yaml"], "patches": patches}})
-    return built(root / "check")
+    scratch = scratch or root / "check"
+    write(scratch, {"web.yaml": (root / "base/web.yaml").read_text("utf-8-sig")})
+    write(scratch, {"kustomization.yaml": {"resources": ["web.yaml"], "patches": patches}})
+    return built(scratch)
 
 
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)

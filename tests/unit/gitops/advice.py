@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.backtest import Backtest
 from sizewright.api.conditions import ConditionType, Finding
-from sizewright.api.evidence import Evidence, UsageEvidence
+from sizewright.api.evidence import Evidence, Trigger, UsageEvidence
 from sizewright.api.objects import Metadata, TargetRef
 from sizewright.api.recommendation import Recommendation, RecommendationSpec, RecommendationStatus
 from sizewright.api.totals import Saving
@@ -38,6 +38,12 @@ def metrics(percent):
     return list(autoscaler(percent).metrics)
 
 
+def _as_keda(triggers):
+    queues = [{"type": "External", "external": {}} for one in triggers if one != "cpu"]
+    own = {"triggers": tuple(Trigger(type=one) for one in triggers), "metrics": (*queues, *metrics(80))}
+    return {"kind": "ScaledObject", **own} if triggers else {}
+
+
 def advice(
     name="web",
     *,
@@ -53,6 +59,8 @@ def advice(
     replicas=None,
     target=None,
     hpa=None,
+    triggers=(),
+    template_from=None,
     monthly=10,
     **conditions,
 ):
@@ -69,7 +77,8 @@ def advice(
         owners=tuple(owners),
         template=PodShape(tuple(members)),
         template_path=("spec", "jobTemplate", "spec", "template") if kind == "CronJob" else ("spec", "template"),
-        autoscaler=hpa and replace(autoscaler(80, 2, 50), name=hpa),
+        template_from=template_from,
+        autoscaler=hpa and replace(autoscaler(80, 2, 50), name=hpa, **_as_keda(triggers)),
     )
     figures = UsageEvidence(percentile=1, margin=0, rule="a test")
     sizings = {
@@ -98,6 +107,16 @@ def advice(
     metadata = Metadata(name=f"{name}-{type_.lower()}", namespace=namespace)
     spec = RecommendationSpec(type=type_, target_ref=workload.ref)
     return Recommendation(metadata=metadata, spec=spec, status=status).to_json()
+
+
+def regressed(one, changes, **unchanged):
+    """The advice was merged and did harm, and no run has succeeded since. Each change is a pair of from and to."""
+    at, (before, after) = "2026-01-01T00:00:00Z", ({name: pair[n] for name, pair in changes.items()} for n in (0, 1))
+    regression = {"at": at, "reason": "Throttled", "message": "worse", "values": list(changes)}
+    change = {"at": at, "cause": "Advice", "from": before, "to": after, "regression": regression}
+    condition = {**one["status"]["conditions"][0], "type": "Regressed", "status": "True", "message": "worse"}
+    memory = {"followUp": {"values": unchanged | after, "changes": [change]}}
+    return one | {"status": one["status"] | {"memory": memory, "conditions": [*one["status"]["conditions"], condition]}}
 
 
 def export(recommendations, *args):
