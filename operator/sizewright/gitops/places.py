@@ -153,7 +153,8 @@ def _without_emptied(documents: list[Any], found: dict[Steps, tuple[Steps, Any]]
                 and all(at in removed for at, _ in own.values())
                 and len(removed) == len(value_at(documents, parent))
             ):
-                found |= dict.fromkeys(own, (parent, replacement))
+                # An operation of a JSON patch needs its value.
+                found |= dict.fromkeys(own, (parent, Json() if parent[-1] == "value" else replacement))
     return found
 
 
@@ -183,12 +184,16 @@ def with_settings(documents: list[Any], settings: Settings) -> list[Any]:
 
 
 def differences(one: Any, other: Any, path: Steps = ()) -> Iterator[Steps]:
-    """As the API server sees them: empty is absent, and quantities go by value."""
+    """As the API server sees them: empty is absent, quantities go by value, and a null quantity is zero."""
     if one == other:
         return
     if isinstance(one or {}, dict) and isinstance(other or {}, dict) and {type(one), type(other)} <= {dict, type(None)}:
-        for key in dict.fromkeys((*(one or ()), *(other or ()))):
-            yield from differences((one or {}).get(key), (other or {}).get(key), (*path, key))
+        one, other = one or {}, other or {}
+        for key in dict.fromkeys((*one, *other)):
+            if path[-1:] in (("requests",), ("limits",)) and (key in one) != (key in other):
+                yield *path, key
+            else:
+                yield from differences(one.get(key), other.get(key), (*path, key))
     elif isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
         for (step, first), (same, second) in zip(
             *(children(side, path[-1] if path else None) for side in (one, other)), strict=True

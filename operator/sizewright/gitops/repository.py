@@ -48,8 +48,10 @@ class Repository:
         ]
         left_out = [*plan.left_out, *(LeftOut(plan.exports[key].advice, why) for key, why in sorted(refused.items()))]
         exports = [one for key, one in enumerate(plan.exports) if key not in refused]
-        placed = replace(plan, exports=exports, left_out=left_out, notes=[*plan.notes, *files.unread, *survey.notes])
-        return placed, [one for one in updates if one.before != one.after]
+        notes = [*plan.notes, *survey.outside_readers(sources), *files.unread, *survey.notes]
+        return replace(plan, exports=exports, left_out=left_out, notes=notes), [
+            one for one in updates if one.before != one.after
+        ]
 
     def _settle(self, wanted: _Wanted, refused: Refusals, drafts: Drafts) -> dict[Path, bytes]:
         """What one site refuses is taken out of all the others, until the rest holds."""

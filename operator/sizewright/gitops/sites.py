@@ -74,9 +74,11 @@ class Site(ABC):
         for place in surprises:
             if missed := [key for key, own in wanted.items() if place in own]:
                 found = value_at(built, place)
+                if found is None:
+                    found = "a null, which counts as 0," if wanted[missed[0]][place] is None else "nothing"
                 refused |= dict.fromkeys(
                     missed,
-                    f"{self.name} would still give {'nothing' if found is None else found} for {self.describe(place)}",
+                    f"{self.name} would still give {found} for {self.describe(place)}",
                 )
             elif len(users := [key for key, own in wanted.items() if any(path[:1] == place[:1] for path in own)]) == 1:
                 refused.setdefault(users[0], self._also(place))

@@ -1,7 +1,7 @@
 """Surveys a repository: the sites that make its objects, and which files they share."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from sizewright.base.paths import Steps
@@ -11,7 +11,7 @@ from sizewright.gitops.kustomize.builds import Build, builds
 from sizewright.gitops.kustomize.deployers import deployers
 from sizewright.gitops.kustomize.overlay import Overlay
 from sizewright.gitops.kustomize.tree import Declared, Tree
-from sizewright.gitops.manifests import Identity, shown
+from sizewright.gitops.manifests import Files, Identity, shown
 from sizewright.gitops.markers import Marker
 from sizewright.gitops.places import UneditableError
 from sizewright.gitops.plain_files import PlainFiles
@@ -82,6 +82,17 @@ class Survey:
         is_whole = sum(one.manifest is manifest and one.deployer is deployer for one in others) == 1
         is_own = is_whole and self._readers[path] <= 1
         return (path, (*manifest.path, *deployer.place)) if is_own and is_as_written else None
+
+    def outside_readers(self, changed: Collection[Path]) -> Iterator[str]:
+        """Overlays beyond the root are not built. A single one most likely only gathers what the user has named."""
+        if not changed or (top := self._drafts.files.top) in (None, self.root):
+            return
+        roots = Tree(Files(top or self.root)).roots
+        for path in changed:
+            readers = [one.directory for one in roots if path in one.files]
+            outside = [str(shown(one)) for one in readers if not one.is_relative_to(self.root)]
+            if outside and len(readers) > 1:
+                yield f"{shown(path)} also reaches overlays outside --edit, which change with it: {', '.join(outside)}"
 
     def holder(self, marker: Marker, namespace: str) -> Found:
         """The block is changed in the object that an overlay builds from it, so that the build judges that too."""

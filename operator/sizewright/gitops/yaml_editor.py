@@ -21,6 +21,7 @@ from sizewright.gitops.places import Embedded, Settings, UneditableError, Writte
 
 # An anchor or a tag, which a node's marks include.
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s*)*")
+_CLOSING = re.compile(r"\s*}")
 _REST_OF_LINE = re.compile(r"((?:[ \t]+[&!]\S*)*)([^\r\n]*)")
 _PLAIN = re.compile(r"[0-9.]+[A-Za-z]+|(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w./-]*", re.ASCII)
 
@@ -38,6 +39,10 @@ def apply(text: str, splices: Iterable[Splice]) -> str:
     for one in sorted(dict.fromkeys(splices), key=lambda one: (one.start, one.end, -one.indent)):
         parts += [text[done : one.start], one.text]
         done = one.end
+        if not one.text and _CLOSING.match(text, done):
+            # What has become the last entry must lose its comma, which YAML would take, but not JSON.
+            before = "".join(parts)
+            parts = [before.rstrip()[:-1] if before.rstrip().endswith(",") else before]
     return "".join([*parts, text[done:]])
 
 
@@ -208,7 +213,9 @@ class Editor:
         )
         text = apply(self._source.text, self._separated(splices))
         with suppress(InputError):
-            if parse(text, self._source.path) == applied(self._source.documents, settings):
+            # A document that loses its last key is no document any more.
+            found, expected = parse(text, self._source.path), applied(self._source.documents, settings)
+            if list(filter(None, found)) == list(filter(None, expected)):
                 return text
         raise UneditableError(f"{shown(self._source.path)} is written in a form that cannot be edited safely")
 

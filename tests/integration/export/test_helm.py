@@ -65,6 +65,11 @@ def chart(root, at="chart", values=DEFAULTS, save=str.encode):
     return root / at
 
 
+def application(helm, name="web"):
+    head = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": name}}
+    return head | {"spec": {"destination": {"namespace": "shop"}, "source": {"path": "chart", "helm": helm}}}
+
+
 def helm_release(**spec):
     spec = {"chart": {"spec": {"chart": "app", "version": "1.0.0"}}, **spec}
     return {
@@ -199,3 +204,66 @@ def test_without_helm_the_message_names_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
 
     assert "needs the program helm" in export([advice(owners=[RELEASE])], "--edit", tmp_path).stderr
+
+
+@pytest.mark.parametrize(("version", "is_changed"), [(">=1.0.0 <2.0.0", True), ("2.x", False)])
+def test_a_chart_must_be_within_the_range_of_its_release(tmp_path, version, is_changed):
+    chart(tmp_path)
+    write(tmp_path, {"release.yaml": helm_release(chart={"spec": {"chart": "app", "version": version}})})
+
+    result = export([advice(owners=[RELEASE, FLUX])], "--edit", tmp_path)
+
+    assert ("250m" in (tmp_path / "release.yaml").read_text()) is is_changed
+    assert ("uses chart app 2.x, which is not at hand" in result.stderr) is not is_changed
+
+
+def test_a_parameter_of_an_application_is_changed_where_it_stands(tmp_path):
+    chart(tmp_path)
+    helm = {"parameters": [{"name": "server.resources.requests.cpu", "value": "1"}]}
+    write(tmp_path, {"app.yaml": application(helm)})
+    before = snapshot(tmp_path)
+
+    export([advice(owners=[ARGO])], "--edit", tmp_path, "--strict")
+
+    assert snapshot(tmp_path) == before | {"app.yaml": before["app.yaml"].replace(b"'1'", b"'250m'")}
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"chart/values-prod.yaml": {"a": 1}}, "looks like values for chart"),
+        ({"other.yaml": application({}, "other")}, "also serves Application other"),
+    ],
+)
+def test_the_defaults_of_a_chart_stay_where_other_releases_may_use_them(tmp_path, files, said):
+    chart(tmp_path)
+    write(tmp_path, files)
+    before = snapshot(tmp_path)
+
+    assert said in export([advice(owners=[RELEASE])], "--edit", tmp_path).stderr
+    assert snapshot(tmp_path) == before
+
+
+def test_a_dependency_on_this_disk_is_set_through_the_chart_that_uses_it(tmp_path):
+    chart(tmp_path)
+    dependency = {"name": "app", "version": "1.0.0", "repository": "file://../chart"}
+    top = {"apiVersion": "v2", "name": "top", "version": "1.0.0", "dependencies": [dependency]}
+    write(tmp_path, {"top/Chart.yaml": top})
+    before = snapshot(tmp_path)
+
+    export([advice(owners=[RELEASE])], "--edit", tmp_path, "--strict")
+
+    assert changed_files(tmp_path, before) == {"top/values.yaml"}
+
+
+def test_an_init_container_that_falls_back_on_the_block_keeps_having_none(tmp_path):
+    directory = chart(tmp_path, values={**DEFAULTS, "server": {"resources": {}}, "init": {"resources": {}}})
+    init = "      initContainers:\n      - name: init\n"
+    block = "        resources: {{ .Values.init.resources | default .Values.server.resources | toJson }}\n"
+    write(directory, {"templates/web.yaml": TEMPLATE + init + block})
+
+    export([advice(owners=[RELEASE], present={})], "--edit", tmp_path, "--strict")
+
+    pod = rendered(directory)["Deployment", "web"]["spec"]["template"]["spec"]
+    assert pod["containers"][0]["resources"] == {"requests": NEW}
+    assert not any(pod["initContainers"][0]["resources"].values())

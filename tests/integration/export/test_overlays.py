@@ -260,3 +260,13 @@ def test_a_kustomization_that_cannot_be_parsed_is_named(tmp_path):
     result = export([advice(namespace="staging")], "--edit", tmp_path)
 
     assert "staging/kustomization.yaml, which cannot be parsed" in result.stderr
+
+
+@pytest.mark.parametrize(("directory", "is_named"), [("base", True), ("staging", False)])
+def test_overlays_beyond_the_directory_that_change_too_are_named(tmp_path, directory, is_named):
+    repository(tmp_path, files={".git/HEAD": "", "cluster/kustomization.yaml": {"resources": ["../staging"]}})
+
+    summary = export([advice(namespace="staging")], "--edit", tmp_path / directory, "--summary", "-").stdout
+
+    assert ("also reaches overlays outside --edit" in summary) is is_named
+    assert (resources(built(tmp_path / "prod"))["app"]["requests"] == NEW) is is_named

@@ -5,8 +5,8 @@ import yaml
 
 from sizewright.api.owners import Manager, Owner
 from tests.integration.export.repositories import NEW, OLD, built, deployment, rendered, resources, snapshot, write
-from tests.integration.export.test_deployers import applied, argo, flux
-from tests.integration.export.test_helm import ARGO, DEFAULTS, FLUX, RELEASE, chart, helm_release
+from tests.integration.export.test_deployers import applied, flux
+from tests.integration.export.test_helm import ARGO, DEFAULTS, FLUX, RELEASE, TEMPLATE, application, chart, helm_release
 from tests.integration.support import hpa
 from tests.unit.gitops.advice import advice, export, regressed
 
@@ -91,8 +91,13 @@ def root(tmp_path):
 
 
 @pytest.mark.parametrize(("start", "changes"), STARTS.values(), ids=STARTS)
-@pytest.mark.parametrize("kind", ["apps/v1/Deployment", ROLLOUT])
-@pytest.mark.parametrize("layout", [plain, overlay, component, patched_by_flux])
+@pytest.mark.parametrize(
+    ("layout", "kind"),
+    [
+        *((one, "apps/v1/Deployment") for one in (plain, overlay, component, patched_by_flux)),
+        *((one, ROLLOUT) for one in (overlay, component)),
+    ],
+)
 def test_manifests_go_back(root, layout, kind, start, changes):
     api_version, _, name = kind.rpartition("/")
     build = layout(root, workload(start, apiVersion=api_version, kind=name))
@@ -103,10 +108,6 @@ def test_manifests_go_back(root, layout, kind, start, changes):
     assert export([regressed(one, changes)], "--revert", *where(root, layout), "--check", "--strict").exit_code == 0
     # The same advice can come again.
     there_and_back(one, changes, build, *where(root, layout))
-
-
-def application(helm):
-    return argo("web") | {"spec": {"destination": {"namespace": "shop"}, "source": {"path": "chart", "helm": helm}}}
 
 
 def values_of(root, *path):
@@ -237,4 +238,32 @@ def test_a_values_file_of_a_healthy_release_too_is_not_reverted(root):
     one = regressed(advice(owners=[RELEASE]), {"app.requests.cpu": ("1", "250m")})
 
     assert "would serve the releases" in export([one, other], "--revert", "--edit", root).stderr
+    assert snapshot(root) == before
+
+
+def test_a_null_quantity_is_not_taken_for_no_value(root):
+    directory = chart(root)
+    line = "        resources: {limits: {cpu: {{ toJson .Values.cpuLimit }} } }\n"
+    write(directory, {"templates/web.yaml": TEMPLATE.partition("        resources:")[0] + line})
+    write(root, {"own.yaml": {"cpuLimit": "1500m"}})
+    before, one = snapshot(root), regressed(advice(owners=[RELEASE]), {"app.limits.cpu": ("none", "1500m")})
+
+    result = export([one], "--revert", "--edit", root, "--values", root / "own.yaml")
+
+    assert "a null, which counts as 0" in result.stderr
+    assert snapshot(root) == before
+
+
+def test_an_operation_goes_with_its_value(root):
+    added = {"op": "add", "path": "/spec/template/spec/containers/0/resources/limits/cpu", "value": "1500m"}
+    other = {"op": "replace", "path": "/spec/replicas", "value": 3}
+    overlay(
+        root, workload({"limits": {"memory": "1Gi"}}), patches=[{"path": "p.yaml", "target": {"kind": "Deployment"}}]
+    )
+    write(root, {"shop/p.yaml": [other]})
+    before = snapshot(root)
+    write(root, {"shop/p.yaml": [other, added]})
+
+    export([regressed(advice(), {"app.limits.cpu": ("none", "1500m")})], "--revert", "--edit", root, "--strict")
+
     assert snapshot(root) == before

@@ -86,7 +86,9 @@ def advice(
         for resource, amount in parse_amounts({"cpu": cpu, "memory": "256Mi"}).items()
     }
     advised = tuple(ContainerAdvice(one, sizings) for one in members)
-    saving = Saving(**{key: 1 for key, one in Saving.model_fields.items() if one.is_required()} | {"monthly": monthly})
+    saving = Saving(
+        **{name: 1 for name, one in Saving.model_fields.items() if one.is_required()} | {"monthly": monthly}
+    )
     outcome = Advice(
         patched_shape(workload, advised),
         replicas=replicas,

@@ -1,9 +1,11 @@
 """What a revert leaves as it is."""
 
+import json
+
 import pytest
 import yaml
 
-from tests.integration.export.repositories import snapshot
+from tests.integration.export.repositories import NEW, deployment, snapshot
 from tests.unit.gitops.advice import advice, export, regressed
 
 PATCH, AUTOSCALER = "shop_deployment_web.patch.yaml", "shop_deployment_web.autoscaler.yaml"
@@ -87,3 +89,14 @@ def test_a_revert_that_would_be_partial_or_invalid_gives_the_values_instead(tmp_
 
     assert f"{said}; the earlier values are app.requests.cpu 1" in result.stderr
     assert not snapshot(tmp_path)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_that_loses_its_last_keys_stays_json(tmp_path, indent):
+    kept = {"ephemeral-storage": "1Gi"}
+    (tmp_path / "web.json").write_text(json.dumps(deployment(requests=kept | NEW), indent=indent))
+    one = regressed(advice(), {f"app.requests.{name}": ("none", text) for name, text in NEW.items()})
+
+    export([one], "--revert", "--edit", tmp_path, "--strict")
+
+    assert (tmp_path / "web.json").read_text() == json.dumps(deployment(requests=kept), indent=indent)

@@ -115,3 +115,51 @@ def test_a_summary_fits_a_pull_request():
     assert markdown.splitlines()[4].startswith("| Deployment shop/web-599 | app cpu 1 | app cpu 250m | 599.00 |")
     assert "- Deployment shop/late: stale" in markdown
     assert "There is no room here" in markdown
+
+
+@pytest.mark.parametrize(("other", "is_changed"), [([], False), (["2"], False), (["250m"], True)])
+def test_a_block_with_two_comments_changes_only_for_equal_advice(tmp_path, other, is_changed):
+    comments = "".join(f"# sizewright: shop/Deployment/{name}/app\n" for name in ("web", "api"))
+    write(tmp_path, {"db.yaml": f"{comments}resources:\n  requests: {{cpu: '1', memory: 256Mi}}\n"})
+
+    export([advice(), *(advice("api", cpu=cpu) for cpu in other)], "--edit", tmp_path)
+
+    requests = yaml.safe_load((tmp_path / "db.yaml").read_text())["resources"]["requests"]
+    assert requests["cpu"] == ("250m" if is_changed else "1")
+
+
+def rollout(name="front", **options):
+    return advice(name, kind="argoproj.io/v1alpha1/Rollout", template_from="web", **options)
+
+
+def test_two_rollouts_on_one_template_are_left_out_of_a_component(tmp_path):
+    result = export([rollout(), rollout("back", cpu="2")], "--to", tmp_path)
+
+    assert result.stderr.count("shares its pod template") == 2
+    assert set(snapshot(tmp_path)) == {"kustomization.yaml"}
+
+
+def test_the_patch_of_a_rollouts_deployment_stays_until_the_rollout_is_gone(tmp_path):
+    export([rollout(), advice("api")], "--to", tmp_path)
+    before = snapshot(tmp_path)
+
+    export([rollout(Ready="False"), advice("api")], "--to", tmp_path)
+    assert snapshot(tmp_path) == before
+    export([advice("api")], "--to", tmp_path)
+    assert before.keys() - snapshot(tmp_path).keys() == {"shop_deployment_web.patch.yaml"}
+
+
+@pytest.mark.parametrize(
+    ("later", "kept"),
+    [
+        (advice(), b"replicas: 5"),
+        (advice(type_="Replicas", containers=(), replicas=6), b"cpu: 250m"),
+    ],
+)
+def test_advice_of_another_type_keeps_what_is_in_force(tmp_path, later, kept):
+    export([advice(type_="Combined", replicas=5)], "--to", tmp_path)
+    later["status"]["memory"] = {"followUp": {"values": {"replicas": "5", "app.requests.cpu": "250m"}}}
+
+    export([later], "--to", tmp_path)
+
+    assert kept in snapshot(tmp_path)["shop_deployment_web.patch.yaml"]

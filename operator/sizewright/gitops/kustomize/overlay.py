@@ -183,11 +183,11 @@ class Overlay(Site):
             if place in setters:
                 file, path, places = setters[place]
                 is_sole = all(one in settings and settings[one] == value for one in places)
-                found = (
-                    (file, path)
-                    if is_sole and (value is not None or (path[-1] == place[-1] and not is_last_resort))
-                    else None
-                )
+                if is_sole and value is not None:
+                    found = file, path
+                elif is_sole and not is_last_resort and path[-1] in (place[-1], "value"):
+                    # An operation of a JSON patch goes together with its value.
+                    found = file, path[:-1] if path[-1] == "value" else path
             elif not is_last_resort and value is not None and (neighbour := beside(place, single)):
                 found = setters[neighbour[0]][0], neighbour[1]
             elif (
