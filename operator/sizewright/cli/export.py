@@ -159,10 +159,11 @@ def export(
     results.raise_errors()
     if options.strict and not results.recommendations:
         raise SizewrightError(Reason.NO_ADVICE, "--strict: the input holds no advice")
-    if options.strict and (unplaced := [str(one.ref) for one in plan.left_out if one.is_unplaced]):
+    if options.strict and (unplaced := [one for one in plan.left_out if one.is_unplaced]):
         raise SizewrightError(
             Reason.INVALID_FILE,
-            f"--strict: no place was found for {len(unplaced)} of the workloads, such as {unplaced[0]}",
+            f"--strict: no place was found for {len(unplaced)} of the workloads, "
+            f"such as {unplaced[0].ref}: {unplaced[0].why}",
         )
     if options.check and updates:
         raise typer.Exit(OUT_OF_DATE)

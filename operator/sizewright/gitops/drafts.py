@@ -59,6 +59,8 @@ class Drafts:
         source = self.files.read(path)
         if source is None or is_marked(source.content):
             raise UneditableError(f"{shown(path)} {'was written by --to' if source else 'cannot be parsed'}")
+        if source.why_frozen:
+            raise UneditableError(f"{shown(path)} {source.why_frozen}")
         if all(one is None for one in source.documents):
             return _filled(source, settings), {}
         places = anchored(source.documents, settings)

@@ -6,6 +6,7 @@ from pathlib import Path
 from sizewright.api.objects import api_group
 from sizewright.api.owners import Manager
 from sizewright.domain.change import RESOURCE_FIELDS, Change
+from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import API_VERSIONS
 from sizewright.gitops.exports import Export, Plan
 from sizewright.gitops.helm.release import Release
@@ -70,6 +71,10 @@ class Locator:
             return
         if isinstance(found.site, Overlay) and found.site.problem:
             raise UneditableError(found.site.problem)
+        if any(one.container is None for one in change.of_workload) and (scaler := _scaler_of(found, ref.namespace)):
+            raise UneditableError(
+                f"Git has {scaler} for it, and a count would fight that; analyse again once it is applied"
+            )
         # Where a rendering lacks a value that the cluster has, the release has values that we do not see.
         yield found, workload_settings(found.body, change, is_whole=isinstance(found.site, Release))
 
@@ -142,3 +147,13 @@ class Locator:
             places += f" and {len(found) - _MOST_PLACES} more" if len(found) > _MOST_PLACES else ""
             raise UneditableError(f"{identity} occurs more than once ({places}); give --edit the path of one")
         return found[0] if found else None
+
+
+def _scaler_of(workload: Found, namespace: str) -> Identity | None:
+    site, own = workload.site, Identity.of(workload.body)
+    for identity, indexes in site.indexes.items():
+        for index in indexes if identity.kind in (HPA, SCALED_OBJECT) else ():
+            kind, name = (value_at(site.objects[index], ("spec", "scaleTargetRef", key)) for key in ("kind", "name"))
+            if (kind or "Deployment", name) == own[1:] and site.namespace_at(index) in ("", namespace):
+                return identity
+    return None

@@ -2,9 +2,11 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +17,8 @@ from sizewright.base.paths import Steps
 from sizewright.gitops.places import opened, value_at
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_HEAD_LINE = re.compile(r"\s*(---\s*)?(#.*)?")
+_HANDS_OFF = re.compile(r"(not|n't) (\w+ )?(edit|modif)")
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -29,6 +33,16 @@ class Source:
 
     def objects(self) -> Iterator["Manifest"]:
         return (Manifest(self, path, body) for path, body in _objects(self.documents, ()))
+
+    @cached_property
+    def why_frozen(self) -> str | None:
+        """An edit would be lost, or would make the file unreadable."""
+        head = " ".join(takewhile(_HEAD_LINE.fullmatch, self.text.lstrip("\ufeff").splitlines())).lower()
+        if "generated" in head and _HANDS_OFF.search(head):
+            return "says that it is generated and must not be edited"
+        if any(value_at(one, ("sops", "mac")) for one in self.documents):
+            return "is encrypted with SOPS, whose checksum an edit would break"
+        return None
 
     def encode(self, text: str) -> bytes:
         return text.encode(self.encoding, "surrogateescape")

@@ -11,6 +11,7 @@ from sizewright.gitops.drafts import Drafts, Edits, Refusals
 from sizewright.gitops.exports import Export, LeftOut, Plan
 from sizewright.gitops.helm.releases import HelmChoice
 from sizewright.gitops.helm.renderings import Renderings
+from sizewright.gitops.kustomize.overlay import Overlay
 from sizewright.gitops.locator import Locator
 from sizewright.gitops.manifests import Files, shown
 from sizewright.gitops.markers import Markers
@@ -48,7 +49,13 @@ class Repository:
         ]
         left_out = [*plan.left_out, *(LeftOut(plan.exports[key].advice, why) for key, why in sorted(refused.items()))]
         exports = [one for key, one in enumerate(plan.exports) if key not in refused]
-        notes = [*plan.notes, *survey.outside_readers(sources), *files.unread, *survey.notes]
+        overridden = (
+            note
+            for site, own in wanted.items()
+            if isinstance(site, Overlay)
+            for note in site.overridden({key: own[key] for key in own.keys() - refused})
+        )
+        notes = [*plan.notes, *survey.outside_readers(sources), *overridden, *files.unread, *survey.notes]
         return replace(plan, exports=exports, left_out=left_out, notes=notes), [
             one for one in updates if one.before != one.after
         ]

@@ -55,6 +55,7 @@ class Survey:
             (path := one.manifest.source.path) in own_files
             and path.is_relative_to(root.directory)
             and path in self._drafts.files.real_paths
+            and not one.manifest.source.why_frozen
             for one in declared
         )
         overlay = None if is_plain and root.is_generated else Overlay(build, declared, self._drafts, sandbox)

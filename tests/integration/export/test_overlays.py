@@ -104,7 +104,8 @@ def test_a_request_and_its_hpa_arrive_together_in_one_overlay(tmp_path):
 
 
 def test_a_count_goes_to_the_replicas_field(tmp_path):
-    before = repository(tmp_path, {"replicas": [{"name": "web", "count": 2}]})
+    without_hpa = {"base/kustomization.yaml": {"resources": ["web.yaml"]}}
+    before = repository(tmp_path, {"replicas": [{"name": "web", "count": 2}]}, without_hpa)
 
     export([advice(namespace="staging", type_="Replicas", containers=(), replicas=5)], "--edit", tmp_path)
 
@@ -270,3 +271,22 @@ def test_overlays_beyond_the_directory_that_change_too_are_named(tmp_path, direc
 
     assert ("also reaches overlays outside --edit" in summary) is is_named
     assert (resources(built(tmp_path / "prod"))["app"]["requests"] == NEW) is is_named
+
+
+def test_an_edit_that_overrides_an_exported_component_says_so(tmp_path):
+    repository(tmp_path, {"components": ["sized"]})
+    export([advice(namespace="staging")], "--to", tmp_path / "staging/sized")
+
+    result = export([advice(namespace="staging", cpu="300m", present={"requests": NEW})], "--edit", tmp_path)
+
+    assert "--to no longer changes those values" in result.stderr
+    assert resources(built(tmp_path / "staging"))["app"]["requests"]["cpu"] == "300m"
+
+
+def test_no_count_is_written_beside_an_hpa_that_only_git_has_yet(tmp_path):
+    before = repository(tmp_path)
+
+    result = export([advice(namespace="staging", type_="Combined", replicas=5)], "--edit", tmp_path)
+
+    assert "Git has HorizontalPodAutoscaler web for it" in result.stderr
+    assert snapshot(tmp_path) == before

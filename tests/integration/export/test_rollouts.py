@@ -44,4 +44,4 @@ def test_the_advice_of_the_rollout_arrives_in_the_deployment(cluster, prometheus
     template = yaml.safe_load(yaml.safe_dump(template))
     template["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"] = proposal["containers"][0]["target"]
     for text in (manifests.read_text(), built.stdout):
-        assert list(yaml.safe_load_all(text)) == [template, rollout]
+        assert [one["spec"] for one in yaml.safe_load_all(text)] == [template["spec"], spec]

@@ -1,7 +1,7 @@
 """One overlay: finds the patch that sets each value, or adds one, and lets a build judge the result."""
 
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -142,7 +142,19 @@ class Overlay(Site):
                 (path for path in self.own_files if path not in bases and path in self._drafts.files.real_paths),
             ),
         )
-        return {one.path for one in sources if not is_marked(one.content)}
+        return {one.path for one in sources if not (is_marked(one.content) or one.why_frozen)}
+
+    def overridden(self, wanted: Wanted) -> Iterator[str]:
+        """A later export with --to would still report success."""
+        changed = {Identity.of(value_at(self.objects, path[:1])) for own in wanted.values() for path in own}
+        for path in sorted(one for one in self.root.files if one.name.endswith("patch.yaml")):
+            source = self._drafts.files.read(path)
+            if (
+                source
+                and is_marked(source.content)
+                and any(Identity.of(one.body) in changed for one in source.objects())
+            ):
+                yield f"{self.name} now overrides {shown(path)}, so --to no longer changes those values"
 
     def _probe(self, wanted: Wanted) -> _Setters:
         """Gives every number that could be ours a value of its own, and looks where each one arrives."""
@@ -233,6 +245,12 @@ class Overlay(Site):
         if self.deployer_fields and (home is None or (is_last_resort and self._added({}).get("patches"))):
             name = self._name_within(self.root, index)
             return inline_patch(*self.deployer_fields, Patch(body, name, namespace, settings, is_last_resort))
+        if (
+            home is None
+            and (own := self._drafts.files.read(self.root.path) if self.root.path.exists() else None)
+            and own.why_frozen
+        ):
+            raise UneditableError(f"{shown(own.path)} {own.why_frozen}")
         if home is None:
             raise UneditableError(f"{self.name} is part of another build too, which must not change")
         name, namespace = self._name_within(home, index), namespace if home is self.root else None
