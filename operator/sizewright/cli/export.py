@@ -152,8 +152,9 @@ def export(
         )
     if str(options.summary) == "-":
         sys.stdout.buffer.write(summary[0].after or b"")
+    verb = "reverted" if options.revert else "exported"
     _say(
-        f"Workloads: {len(plan.exports)} {'reverted' if options.revert else 'exported'}, {len(plan.left_out)} left out. "
+        f"Workloads: {len(plan.exports)} {verb}, {len(plan.left_out)} left out. "
         f"Files {'to change' if preview else 'changed'}: {len(updates)}."
     )
     results.raise_errors()
