@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sizewright.api.analytics import AnalyticsType
+from sizewright.api.analytics import AdviceType, AnalyticsType
 from sizewright.api.conditions import ConditionType, find
 from sizewright.api.evidence import NAMESPACE_UNREAD, Evidence
 from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
@@ -108,7 +108,7 @@ def _choose(group: list[Recommendation], plan: Plan) -> Recommendation:
     return first
 
 
-def _substance(one: Recommendation, type_: AnalyticsType) -> object:
+def _substance(one: Recommendation, type_: AdviceType) -> object:
     proposal = one.status.proposal or Proposal()
     return proposal.effective_hpa, None if type_ is AnalyticsType.HPA else Change.stored(one).patch()
 
