@@ -1459,6 +1459,13 @@ spec:
                       type: string
                     description: The values after it.
                     type: object
+                  reachedAt:
+                    description: When the first pod ran with these values.
+                    format: date-time
+                    type: string
+                  lacksHistory:
+                    description: True where the last run had no recent history to judge it by.
+                    type: boolean
                   images:
                     additionalProperties:
                       type: string
@@ -1668,6 +1675,11 @@ spec:
                           type: string
                         description: Each container's image at the last run.
                         type: object
+                      usual:
+                        additionalProperties:
+                          type: number
+                        description: A week's restarts and kills, by the status of the pods. Without kube-state-metrics a rollout erases them.
+                        type: object
                       proposed:
                         additionalProperties:
                           items:
@@ -1706,6 +1718,13 @@ spec:
                                 type: string
                               description: The values after it.
                               type: object
+                            reachedAt:
+                              description: When the first pod ran with these values.
+                              format: date-time
+                              type: string
+                            lacksHistory:
+                              description: True where the last run had no recent history to judge it by.
+                              type: boolean
                             images:
                               additionalProperties:
                                 type: string

@@ -41,6 +41,10 @@ class AppliedChange(ApiModel):
     """The values before it, such as app.limits.memory: 8Gi. One that was not set is none."""
     to: NamedValues
     """The values after it."""
+    reached_at: Time | None = None
+    """When the first pod ran with these values."""
+    lacks_history: bool | None = None
+    """True where the last run had no recent history to judge it by."""
     images: dict[str, str] | None = None
     """Each container's image before it."""
     before: dict[str, Figure] | None = None
@@ -106,6 +110,8 @@ class FollowUp(ApiModel):
     """The workload's values at the last run."""
     images: dict[str, str] = Field(default_factory=dict)
     """Each container's image at the last run."""
+    usual: dict[str, Figure] | None = None
+    """A week's restarts and kills, by the status of the pods. Without kube-state-metrics a rollout erases them."""
     proposed: dict[str, list[str]] | None = None
     """The last few proposals for each value, since a merge may bring older numbers."""
     baseline: NamedValues | None = None

@@ -116,6 +116,8 @@ class Reason(StrEnum):
     AT_MAX_REPLICAS = "AtMaxReplicas"
     WATCHING = "Watching"
     HEALTHY = "Healthy"
+    NOT_ROLLED_OUT = "NotRolledOut"
+    NO_HISTORY = "NoHistory"
     REVERTED = "Reverted"
 
     # FeedsVpa

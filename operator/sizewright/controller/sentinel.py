@@ -15,7 +15,7 @@ from sizewright.api.analytics import AnalyticsType
 from sizewright.api.follow_up import FollowUp, NamedValues
 from sizewright.api.objects import Json
 from sizewright.assess.follow_up.changes import differences, is_ours
-from sizewright.assess.follow_up.regression import WATCHED_SECONDS, followed, judge
+from sizewright.assess.follow_up.regression import WATCHED_SECONDS, is_in_first_day, judge
 from sizewright.base.errors import SizewrightError
 from sizewright.base.units import DAY, MINUTE
 from sizewright.controller.inventory import Inventory, Owner
@@ -207,4 +207,4 @@ def _news(follow_up: FollowUp, workload: Workload) -> NamedValues:
 
 
 def _is_in_first_day(follow_up: FollowUp, now: int) -> bool:
-    return bool(follow_up.changes and followed(follow_up, now, WATCHED_SECONDS) and not follow_up.regressed)
+    return is_in_first_day(follow_up, now) and not follow_up.regressed

@@ -132,7 +132,7 @@ def _container(workload: Workload, vpa: Vpa, name: str, bounds: Mapping[str, tup
         return None
 
     def allowed(resource: str, amount: int) -> int:
-        amount = min(max(amount, policy.min_allowed.get(resource, 0)), policy.max_allowed.get(resource, MAX_AMOUNT))
+        amount = policy.bounded(resource, amount)
         return amount if policy.scales_limits else min(amount, container.limits.get(resource, MAX_AMOUNT))
 
     # A target outside its own bounds would have the updater evict for ever.

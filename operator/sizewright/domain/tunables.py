@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from sizewright.api.follow_up import AppliedChange, FollowUp, NamedValues
+from sizewright.api.follow_up import AppliedChange, FollowUp, NamedValues, Setback
 from sizewright.api.hpa_metrics import ResourceTarget, resource_target, resource_targets
-from sizewright.api.objects import Json, Quantities
+from sizewright.api.objects import Json, Quantities, changed
 from sizewright.api.proposal import Proposal, Setting
 from sizewright.base.units import MEMORY, SIZED, Amounts, format_amounts, parse_amount
 from sizewright.domain.pods import Container, Pod, PodShape
@@ -157,6 +157,21 @@ def standing(change: AppliedChange, values: NamedValues) -> NamedValues:
     return {name: text for name, text in change.to.items() if values.get(name, NONE) == text}
 
 
+def at_issue(change: AppliedChange, values: NamedValues) -> NamedValues:
+    """With the values that did harm, and have since been cut further."""
+    harmful = change.regression.values if change.regression else ()
+    return standing(change, values) | {name: text for name, text in change.to.items() if name in harmful}
+
+
+def with_earlier(new: Setback, earlier: Setback | None) -> Setback:
+    """A second failure at a lower value clears neither the first value that failed, nor the way back from it."""
+    if earlier and earlier.failed and (new.failed is None or is_cut(new.value, earlier.failed, new.failed)):
+        new = changed(new, failed=earlier.failed)
+    if earlier and not (earlier.reverted_at or new.reverted_at) and is_cut(new.value, earlier.worked, new.worked):
+        new = changed(new, worked=earlier.worked)
+    return new
+
+
 def describe_change(change: AppliedChange) -> str:
     return ", ".join(f"{name} from {change.from_.get(name, NONE)} to {text}" for name, text in change.to.items())
 
@@ -164,9 +179,10 @@ def describe_change(change: AppliedChange) -> str:
 def way_back(follow_up: FollowUp) -> NamedValues:
     """The earlier values of the changes that regressed. More memory stays, unless that was the harm: it ended kills."""
     values: NamedValues = {}
-    for change in follow_up.regressed:
+    # Of two cuts in a row that both did harm, the first has the value that worked.
+    for change in reversed(follow_up.regressed):
         earlier, harmful = earlier_values(change), change.regression.values if change.regression else ()
-        back = {name: earlier[name] for name in standing(change, follow_up.values)}
+        back = {name: earlier[name] for name in at_issue(change, follow_up.values)}
         of_memory = [name for name in back if Tunable.parse(name).resource == MEMORY]
         is_needed = any(
             name in harmful or (Tunable.parse(name).is_of_container and is_cut(name, back[name], change.to[name]))

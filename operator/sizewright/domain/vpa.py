@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from sizewright.base.units import SIZED, Amounts
+from sizewright.base.units import MAX_AMOUNT, SIZED, Amounts
 from sizewright.domain.pods import Container, ObjectKey
 
 # The name in spec.recommenders by which a VPA asks for our advice.
@@ -16,6 +16,9 @@ class VpaPolicy:
     min_allowed: Amounts = field(default_factory=dict)
     max_allowed: Amounts = field(default_factory=dict)
     scales_limits: bool = True
+
+    def bounded(self, resource: str, amount: int) -> int:
+        return min(max(amount, self.min_allowed.get(resource, 0)), self.max_allowed.get(resource, MAX_AMOUNT))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +43,7 @@ class Vpa:
         for resource, target in self.recommended.get(container.name, {}).items():
             if not self.is_active or resource not in policy.resources:
                 continue
-            target = min(max(target, policy.min_allowed.get(resource, 0)), policy.max_allowed.get(resource, 2**63))
+            target = policy.bounded(resource, target)
             if limit := limits.get(resource):
                 if policy.scales_limits:
                     limits[resource] = limit * target // (container.request(resource) or limit)

@@ -69,20 +69,21 @@ def follow(jobs: Sequence[Job], reader: Reader | None) -> list[Job]:
                 reader = None
             for job, history in zip(batch, histories, strict=True):
                 identity = job.case.workload.ref.identity
-                done[identity] = _with(job, _followed(replace(job.case, history=history), known[identity]))
+                case = replace(job.case, history=history)
+                done[identity] = _with(job, followed_up(case, known[identity], is_read=reader is not None))
     return list(done.values())
 
 
-def _followed(case: Case, known: FollowUp | None) -> FollowUp:
+def followed_up(case: Case, known: FollowUp | None, *, is_read: bool) -> FollowUp:
     keys = (case.config.of(one.name).of(resource) for one in case.workload.shape.running for resource in SIZED)
     tolerated = 1 - min((one.percentile for one in keys), default=1)
     try:
         check_cluster(case.history)
     except NoAdviceError:
-        case = replace(case, history=History())
+        case, is_read = replace(case, history=History()), False
     case = without_false_samples(case)
     current = judge(case.memory.follow_up or FollowUp(), case.workload, case.history, case.now, tolerated)
-    return changed(current, realised=realise(case, known, current))
+    return changed(current, realised=realise(case, known, current, is_read=is_read))
 
 
 def _with(job: Job, follow_up: FollowUp) -> Job:

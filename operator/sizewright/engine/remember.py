@@ -67,7 +67,7 @@ def remember(
         held=[one for one in held.values() if one.container_name not in gone] or None,
         kills=[one for name, one in kills.items() if name not in gone and one.at.timestamp() > since] or None,
         windows=list(windows) or None if status else case.memory.windows,
-        follow_up=follow_up and with_proposal(follow_up, status.proposal if status else None),
+        follow_up=follow_up and with_proposal(follow_up, status.proposal if status else None, case.workload.vpa),
         seen_kills=seen[-_MOST_SEEN_KILLS:] or None,
     )
     return memory if memory.to_json() else None

@@ -6,12 +6,14 @@ from sizewright.api.follow_up import AppliedChange, ChangeCause, FollowUp, Named
 from sizewright.api.objects import changed
 from sizewright.api.proposal import Proposal, Setting
 from sizewright.api.recommendation import RecommendationStatus
-from sizewright.base.units import CPU, DAY, MEMORY, MIB, MINUTE, WEEK, to_datetime
+from sizewright.assess.follow_up.symptoms import usual_events
+from sizewright.base.units import CPU, DAY, MEMORY, MIB, MINUTE, WEEK, format_amount, to_datetime
 from sizewright.config.values import MAX_HISTORY_SECONDS
 from sizewright.domain.tunables import (
     COUNTS,
     NONE,
     Tunable,
+    at_issue,
     container_values,
     earlier_values,
     has_values,
@@ -19,8 +21,11 @@ from sizewright.domain.tunables import (
     own_containers,
     present_values,
     proposed_values,
+    shape_values,
     standing,
+    with_earlier,
 )
+from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Workload
 
 # For this long a change is compared with the time before it.
@@ -49,17 +54,41 @@ def recall_follow_up(workload: Workload, stored: RecommendationStatus) -> Follow
     return with_proposal(FollowUp(values=values, images=_images(workload)), stored.proposal)
 
 
-def with_proposal(follow_up: FollowUp, proposal: Proposal | None) -> FollowUp:
-    proposed = dict(follow_up.proposed or {})
-    for name, text in proposed_values(proposal or Proposal()).items():
+def with_proposal(follow_up: FollowUp, proposal: Proposal | None, vpa: Vpa | None = None) -> FollowUp:
+    """What the policies of a VPA make of the proposal is ours too."""
+    proposed, values = dict(follow_up.proposed or {}), proposed_values(proposal or Proposal())
+    for name, text in (*values.items(), *(_bounded(values, vpa) if vpa else ())):
         if text != follow_up.values.get(name, NONE):
             proposed[name] = [*(one for one in proposed.get(name, ()) if one != text), text][-_MOST_PROPOSALS:]
     return changed(follow_up, proposed=proposed or None)
 
 
+def _bounded(values: NamedValues, vpa: Vpa) -> Iterator[tuple[str, str]]:
+    for name, text in values.items():
+        kind, resource, container = tunable = Tunable.parse(name)
+        if kind == "requests" and (amount := tunable.amount(text)):
+            yield name, format_amount(resource, vpa.policy(container).bounded(resource, amount))
+
+
+def _lasting_values(known: FollowUp, workload: Workload) -> NamedValues:
+    """The present values, but for states that pass without anyone's deciding on a size."""
+    values = present_values(workload)
+    # A stop for the night, or for maintenance.
+    passing = {Setting.REPLICAS.value} if workload.replicas == 0 else set()
+    if vpa := workload.vpa:
+        # The pods that a VPA had sized may be gone, and the next one gets the same values again.
+        upcoming = shape_values(map(vpa.recreate, own_containers(workload)))
+        for one in own_containers(workload):
+            for resource in workload.set_by_vpa(one.name):
+                request, limit = (str(Tunable(kind, resource, one.name)) for kind in ("requests", "limits"))
+                if upcoming.get(request) == known.values.get(request) != values.get(request):
+                    passing |= {request, limit}
+    return values | {name: text for name, text in known.values.items() if name in passing and name in values}
+
+
 def differences(known: FollowUp, workload: Workload) -> NamedValues:
     """A container that has come or gone is a release, and no change of its values."""
-    values, lasting = present_values(workload), known.images.keys() & _images(workload)
+    values, lasting = _lasting_values(known, workload), known.images.keys() & _images(workload)
     return {
         name: values.get(name, NONE)
         for name in {**known.values, **values}
@@ -85,9 +114,10 @@ def is_ours(known: FollowUp, name: str, text: str) -> bool:
 
 def notice(known: FollowUp | None, workload: Workload, *, since: float, now: int) -> FollowUp:
     """`since` is a time at which the workload still had the known values."""
-    values, images = present_values(workload), _images(workload)
+    images, usual = _images(workload), usual_events(workload, now) or None
     if known is None:
-        return FollowUp(values=values, images=images)
+        return FollowUp(values=present_values(workload), images=images, usual=usual)
+    values = _lasting_values(known, workload)
     # Without a template, nothing shows the values while no pod runs.
     if workload.defect or not images:
         return known
@@ -106,6 +136,7 @@ def notice(known: FollowUp | None, workload: Workload, *, since: float, now: int
         known,
         values=values,
         images=images,
+        usual=usual,
         proposed=proposed or None,
         setbacks=setbacks or None,
         changes=changes or None,
@@ -119,7 +150,7 @@ def _with_changes(known: FollowUp, news: NamedValues, at: float) -> FollowUp:
             before = {name: known.values.get(name, NONE) for name in to}
             change = AppliedChange(at=to_datetime(at), cause=cause, from_=before, to=to)
             if cause is ChangeCause.ADVICE:
-                change = changed(change, images=known.images)
+                change = changed(change, images=known.images, before=known.usual)
             known = _reverting(known, change) if cause is ChangeCause.REVERT else known
             known = changed(known, baseline=_baseline(known, change), changes=_appended(known.changes or [], change))
     return known
@@ -141,7 +172,7 @@ def _causes(known: FollowUp, news: NamedValues, at: float) -> dict[str, ChangeCa
 def _taken_back(known: FollowUp, change: AppliedChange, news: NamedValues, ours: set[str], at: float) -> Iterator[str]:
     """Our own later advice may raise a value again, which is a revert only where the cut had done harm."""
     earlier, is_recent = earlier_values(change), at - change.at.timestamp() < FOLLOWED_SECONDS
-    for name, text in standing(change, known.values).items():
+    for name, text in at_issue(change, known.values).items():
         if name in news and (name not in ours or change in known.regressed):
             is_raised = is_cut(name, earlier[name], text) and is_cut(name, news[name], text)
             if news[name] == change.from_.get(name) or (is_raised and (is_recent or change in known.regressed)):
@@ -151,15 +182,14 @@ def _taken_back(known: FollowUp, change: AppliedChange, news: NamedValues, ours:
 def _reverting(known: FollowUp, revert: AppliedChange) -> FollowUp:
     setbacks, changes = {one.value: one for one in known.setbacks or ()}, []
     for change in known.changes or ():
-        names = standing(change, known.values).keys() & revert.to if change.cause is ChangeCause.ADVICE else set()
+        names = at_issue(change, known.values).keys() & revert.to if change.cause is ChangeCause.ADVICE else set()
         for name in sorted(names):
             if is_cut(name, revert.to[name], change.to[name]):
                 # Where we saw no harm, whoever reverted saw some that we cannot.
                 is_harmful = change.regression is None or name in change.regression.values
-                failed = change.to[name] if is_harmful else setbacks[name].failed if name in setbacks else None
-                setbacks[name] = Setback(
-                    value=name, failed=failed, worked=revert.to[name], at=revert.at, reverted_at=revert.at
-                )
+                failed, at = change.to[name] if is_harmful else None, revert.at
+                new = Setback(value=name, failed=failed, worked=revert.to[name], at=at, reverted_at=at)
+                setbacks[name] = with_earlier(new, setbacks.get(name))
         changes.append(changed(change, reverted_at=revert.at) if names else change)
     return changed(known, setbacks=list(setbacks.values()), changes=changes)
 
@@ -181,7 +211,7 @@ def _appended(changes: Sequence[AppliedChange], new: AppliedChange) -> list[Appl
     if kept and (last := kept[-1]).cause is new.cause and not last.regression:
         is_one_merge = (new.at - last.at).total_seconds() < _SAME_MERGE_SECONDS
         if is_one_merge and not last.to.keys() & new.to:
-            new = changed(kept.pop(), from_=last.from_ | new.from_, to=last.to | new.to)
+            new = changed(kept.pop(), from_=last.from_ | new.from_, to=last.to | new.to, reached_at=None)
     kept.append(new)
     if len(kept) > _MOST_CHANGES:
         # A scaler that moves the count every day must not push our own changes out.
@@ -224,7 +254,8 @@ def _moment(workload: Workload, news: NamedValues, since: float, now: int) -> fl
     """The first pod with the new values shows when they came. So does the last edit, which may be a later one."""
     resizes = any(Tunable.parse(name).is_of_container for name in news)
     births = (pod.created_at for pod in workload.pods if resizes and has_values(pod, news))
-    return _earliest([workload.edited_at, *births], since, now)
+    # The edit of an autoscaler leaves no mark on the workload.
+    return _earliest([workload.edited_at if resizes or Setting.REPLICAS in news else None, *births], since, now)
 
 
 def _earliest(times: Iterable[float | None], since: float, now: int) -> float:

@@ -1,15 +1,17 @@
 """What applied advice has saved: the cost of the pods that ran, against their cost with the earlier values."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sizewright.api.follow_up import FollowUp, NamedValues, Realised
+from sizewright.api.follow_up import AppliedChange, FollowUp, NamedValues, Realised
 from sizewright.api.hpa_metrics import cpu_target
 from sizewright.api.objects import changed
 from sizewright.api.proposal import Setting
 from sizewright.api.totals import HOURS_A_MONTH
+from sizewright.assess.follow_up.rollout import unreached
 from sizewright.assess.scaling import Demand
 from sizewright.base.units import CPU, DAY, GIB, HOUR, MEMORY, MINUTE, to_datetime, to_usage
 from sizewright.domain.advice import Case
@@ -18,19 +20,21 @@ from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
 from sizewright.domain.pods import Pod, PodShape, pod_requests
 from sizewright.domain.tunables import (
     NONE,
+    Tunable,
     count_in,
     has_values,
     metrics_with,
     own_containers,
     shape_values,
     shape_with,
+    standing,
 )
 
 # Newer samples may still be on their way.
 _SETTLE_SECONDS = 10 * MINUTE
 
 
-def realise(case: Case, known: FollowUp | None, current: FollowUp) -> Realised | None:
+def realise(case: Case, known: FollowUp | None, current: FollowUp, *, is_read: bool) -> Realised | None:
     """Adds the time since the last count to it, since the history does not reach back to every merge."""
     if not current.ours:
         return current.realised
@@ -47,13 +51,12 @@ def realise(case: Case, known: FollowUp | None, current: FollowUp) -> Realised |
     if case.history.series and end > until:
         freed, until = freed + _freed(case, current, until, end, behind), end
     prices = np.array([keys.cpu_price, keys.mem_price])
-    start = max(changed_at, end - LOAD_WINDOW_SECONDS + HOUR)
-    if not case.history.series and changed_at < end - HOUR:
+    # Where no pod has run for a week, the history is empty too.
+    is_unknown = not case.history.series and (not is_read or bool(case.workload.active_pods))
+    if is_unknown and changed_at < end - HOUR:
         monthly = realised.monthly if current.baseline else 0
-    elif end - start >= HOUR:
-        monthly = float(_freed(case, current, start, end, behind) @ prices) * HOUR / (end - start) * HOURS_A_MONTH
     else:
-        monthly = float(_freed_now(case, current) @ prices) * HOURS_A_MONTH
+        monthly = float(_hourly(case, current, changed_at, end, behind) @ prices) * HOURS_A_MONTH
     return changed(
         realised,
         until=to_datetime(until),
@@ -65,6 +68,34 @@ def realise(case: Case, known: FollowUp | None, current: FollowUp) -> Realised |
     )
 
 
+def _hourly(case: Case, state: FollowUp, changed_at: float, end: float, behind: Sequence[Pod]) -> Values:
+    """Cores and GiB, at the rate of the last week or of the time since the last change."""
+    week_ago, last = end - LOAD_WINDOW_SECONDS + HOUR, _last_resize(state)
+    pods = list(pod_cpu(case.workload, case.history).values())
+    if case.workload.is_batch:
+        # The hours since a change may hold a whole night's job, or none.
+        old, new = _shapes(case, state)
+        running = sum(_hours(one, week_ago, end) for one in pods) * HOUR / (end - week_ago)
+        return running * (_size(old) - _size(new))
+    start = max(week_ago, changed_at, last.reached_at.timestamp() if last and last.reached_at else 0)
+    # Where pods run all the time, a time without samples is a gap in the record.
+    stops = case.idles_by_design or not case.workload.active_pods or not pods
+    hours = (end - start) / HOUR if stops else _hours(highest(pods), start, end)
+    return _freed(case, state, start, end, behind) / hours if hours >= 1 else _freed_now(case, state)
+
+
+def _last_resize(state: FollowUp) -> AppliedChange | None:
+    resizes = (
+        one for one in state.ours if any(Tunable.parse(name).is_of_container for name in standing(one, state.values))
+    )
+    return max(resizes, key=lambda one: one.at, default=None)
+
+
+def _hours(series: Series, start: float, end: float) -> float:
+    within = np.minimum(series.times, end) - np.maximum(series.times - series.step, start)
+    return float(np.maximum(within, 0)[~np.isnan(series.values)].sum()) / HOUR
+
+
 def _freed(case: Case, state: FollowUp, start: float, end: float, behind: Sequence[Pod]) -> Values:
     """Core-hours and GiB-hours."""
     step = max((one.step for one in case.history.series), default=0)
@@ -74,12 +105,22 @@ def _freed(case: Case, state: FollowUp, start: float, end: float, behind: Sequen
         return np.zeros(2)
 
     def hours(series: Series) -> float:
-        within = np.minimum(series.times, end) - np.maximum(series.times - series.step, start)
-        return float(np.maximum(within, 0)[~np.isnan(series.values)].sum()) / HOUR
+        return _hours(series, start, end)
 
-    old, new = _shapes(case, state)
-    shapes = {pod.name: pod.shape for pod in behind}
-    spent = sum((hours(series) * _size(shapes.get(name, new)) for name, series in pods.items()), np.zeros(2))
+    (old, new), last = _shapes(case, state), _last_resize(state)
+    # Until the last rollout reached it, a pod had the values from before that change.
+    former = shape_with(new, {name: last.from_[name] for name in standing(last, state.values)}) if last else new
+    reached = last.reached_at.timestamp() if last and last.reached_at else math.inf
+    passed_over = unreached(last, state.values, case.workload, case.history) if last else set()
+    shapes = dict.fromkeys(passed_over, former) | {pod.name: pod.shape for pod in behind}
+
+    def spending(name: str, series: Series) -> Values:
+        early = _hours(series, start, min(end, reached))
+        if name in shapes:
+            return hours(series) * _size(shapes[name])
+        return early * _size(former) + (hours(series) - early) * _size(new)
+
+    spent = sum((spending(name, series) for name, series in pods.items()), np.zeros(2))
     ran, replicas = sum(map(hours, pods.values())), count_in(state.baseline, Setting.REPLICAS)
     if replicas and Setting.REPLICAS not in state.values:
         # An autoscaler has taken the place of a fixed count.

@@ -1,29 +1,32 @@
 """Compares the time after an applied change with the time before it."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sizewright.api.conditions import ConditionType, Finding
-from sizewright.api.follow_up import AppliedChange, FollowUp, NamedValues, Regression, Setback
+from sizewright.api.follow_up import AppliedChange, ChangeCause, FollowUp, NamedValues, Regression, Setback
 from sizewright.api.objects import changed
 from sizewright.api.proposal import Setting
 from sizewright.assess.follow_up.changes import FOLLOWED_SECONDS
+from sizewright.assess.follow_up.rollout import reached_at, unreached
 from sizewright.assess.follow_up.symptoms import Measure, Stretch, Symptom
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MINUTE, WEEK, format_duration, format_time, to_datetime
-from sizewright.domain.history import History
+from sizewright.domain.history import RESTARTS, History
 from sizewright.domain.tunables import (
     Tunable,
     describe_change,
     earlier_values,
-    has_values,
     is_cut,
     own_containers,
     standing,
+    with_earlier,
 )
 from sizewright.domain.workload import Workload
 
 WATCHED_SECONDS = DAY
-# How much of each it takes, beyond twice what the time before would lead one to expect.
+# How much of each it takes, beyond twice what the time before would lead one to expect, and beyond chance.
 _LEAST_COUNT = {Reason.OOM_KILLS: 1, Reason.RESTARTS: 3, Reason.PENDING_PODS: 1}
 _LEAST_RISE, _LEAST_SECONDS = 0.1, 15 * MINUTE
 # The gravest first.
@@ -38,8 +41,21 @@ _WORDS = {
 }
 
 
-def followed(follow_up: FollowUp, now: float, seconds: int = FOLLOWED_SECONDS) -> list[AppliedChange]:
-    return [one for one in follow_up.ours if now - one.at.timestamp() < seconds and standing(one, follow_up.values)]
+def followed(follow_up: FollowUp, now: float) -> list[AppliedChange]:
+    """The time begins with the first pod that has the values, however long the rollout takes."""
+    return [
+        one
+        for one in follow_up.ours
+        if standing(one, follow_up.values) and (one.reached_at is None or _age(one, now) < FOLLOWED_SECONDS)
+    ]
+
+
+def is_in_first_day(follow_up: FollowUp, now: float) -> bool:
+    return any(_age(one, now) < WATCHED_SECONDS for one in followed(follow_up, now))
+
+
+def _age(change: AppliedChange, now: float) -> float:
+    return now - (change.reached_at or change.at).timestamp()
 
 
 def judge(follow_up: FollowUp, workload: Workload, history: History, now: int, tolerated: float = 0) -> FollowUp:
@@ -49,13 +65,25 @@ def judge(follow_up: FollowUp, workload: Workload, history: History, now: int, t
         if change in followed(follow_up, now):
             if change.before_seconds is None:
                 change = _with_before(change, follow_up.values, workload, history, tolerated)
-            change, earlier = _judged(change, follow_up.values, workload, history, now), earlier_values(change)
+            if change.reached_at is None and (reached := reached_at(change, follow_up.values, workload, history)):
+                change = changed(change, reached_at=to_datetime(reached))
+            change = changed(change, lacks_history=_lacks_history(change, workload, history, now) or None)
+            change, earlier = _judged(change, follow_up, workload, history, now), earlier_values(change)
             for name in change.regression.values if change.regression else ():
                 if change.regression and is_cut(name, earlier[name], change.to[name]):
-                    failed, at = change.to[name], change.regression.at
-                    setbacks[name] = Setback(value=name, failed=failed, worked=earlier[name], at=at)
+                    new = Setback(value=name, failed=change.to[name], worked=earlier[name], at=change.regression.at)
+                    setbacks[name] = with_earlier(new, setbacks.get(name))
         changes.append(change)
     return changed(follow_up, changes=changes or None, setbacks=list(setbacks.values()) or None)
+
+
+def _lacks_history(change: AppliedChange, workload: Workload, history: History, now: int) -> bool:
+    """Whether the history ends well before a time at which pods are known to have run."""
+    if change.reached_at is None or _age(change, now) < HOUR:
+        return False
+    is_running = any(pod.ready_since and pod.created_at < now - HOUR for pod in workload.active_pods)
+    ran_at = now if is_running else change.reached_at.timestamp()
+    return ran_at > now - WEEK + HOUR and all(one.end < ran_at - HOUR for one in history.series)
 
 
 def _with_before(
@@ -68,31 +96,49 @@ def _with_before(
     stretch = Stretch(workload, history, values | change.from_, min(start, at - DAY), at - 1, newer)
     figures = {str(symptom): one.value for symptom, one in (*stretch.events(), *stretch.shares()) if one.value}
     seconds = int(at - start) if start < at else None
+    if not history.symptoms.get(RESTARTS):
+        # The old pods have taken their counts with them, but for what the last run noted.
+        for name, weekly in (change.before or {}).items():
+            figures[name] = max(figures.get(name, 0), math.ceil(weekly * (seconds or WEEK) / WEEK))
     return changed(change, before=figures or None, before_seconds=seconds, tolerated_share=tolerated)
 
 
-def _judged(
-    change: AppliedChange, values: NamedValues, workload: Workload, history: History, now: int
-) -> AppliedChange:
-    at, in_force, before = change.at.timestamp(), standing(change, values), change.before or {}
-    others = [pod.name for pod in workload.pods if not has_values(pod, in_force)]
-    whole = Stretch(workload, history, values, at, now, others)
+def _measured(
+    change: AppliedChange, follow_up: FollowUp, workload: Workload, history: History, now: int
+) -> Iterator[tuple[Symptom, Measure, float]]:
+    """Each with the length of its stretch."""
+    # What happened before a part of the change was replaced says nothing of the part that is left.
+    replaced = (one.at for one in follow_up.changes or () if one.at > change.at and one.to.keys() & change.to)
+    start = max([change.reached_at or change.at, *replaced]).timestamp()
+    others = unreached(change, follow_up.values, workload, history)
+    whole = Stretch(workload, history, follow_up.values, start, now, others)
     own = replace(whole, end=change.released_at.timestamp()) if change.released_at else whole
     # A bad day must not be lost among the good ones before it.
-    last_day = replace(own, start=max(at, own.end - DAY))
-    measured = [
-        *(item for item in whole.events() if item[0].reason is Reason.OOM_KILLS or own is whole),
-        *(item for stretch in (last_day, own) if change.before_seconds for item in stretch.shares()),
-    ]
+    for stretch in (replace(whole, start=now - DAY), whole) if start < now - DAY else (whole,):
+        for symptom, measure in stretch.events():
+            if symptom.reason is Reason.OOM_KILLS or own is whole:
+                yield symptom, measure, now - stretch.start
+    for stretch in (replace(own, start=own.end - DAY), own) if start < own.end - DAY else (own,):
+        for symptom, measure in stretch.shares() if change.before_seconds else ():
+            yield symptom, measure, stretch.end - stretch.start
+
+
+def _judged(
+    change: AppliedChange, follow_up: FollowUp, workload: Workload, history: History, now: int
+) -> AppliedChange:
+    at, before = change.at.timestamp(), change.before or {}
     worse = {
         symptom: (after, suspects)
-        for symptom, after in measured
-        if _is_worse(change, symptom, after, now) and (suspects := _suspects(change, in_force, symptom))
+        for symptom, after, seconds in _measured(change, follow_up, workload, history, now)
+        if _is_worse(change, symptom, after, seconds, is_batch=workload.is_batch)
+        and (suspects := _own_suspects(change, follow_up, symptom))
     }
+    known = change.regression
+    # A pod that has found a node at last has taken no harm.
+    if known and known.reason == Reason.PENDING_PODS and Symptom(Reason.PENDING_PODS) not in worse:
+        known = None
     if not worse:
-        # A pod that has found a node at last has taken no harm.
-        has_passed = change.regression and change.regression.reason == Reason.PENDING_PODS
-        return changed(change, regression=None) if has_passed else change
+        return changed(change, regression=known)
     ordered = sorted(worse, key=lambda one: list(_WORDS).index(one.reason))
     figures = "; ".join(_compared(one, worse[one][0].value, before.get(str(one), 0)) for one in ordered)
     span = f"the {_length(change.before_seconds)}" if change.before_seconds else "the time"
@@ -100,7 +146,6 @@ def _judged(
         f"Advice was applied at {format_time(at)}: {describe_change(change)}. Since then, against {span} before it, "
         f"{figures}. {_of_images(change, workload)}"
     )
-    known = change.regression
     names = {*(name for _, suspects in worse.values() for name in suspects), *(known.values if known else ())}
     reason = min((ordered[0].reason, *(one for one in _WORDS if known and one == known.reason)), key=list(_WORDS).index)
     regression = Regression(
@@ -113,16 +158,36 @@ def _judged(
     )
 
 
-def _is_worse(change: AppliedChange, symptom: Symptom, after: Measure, now: int) -> bool:
-    before = (change.before or {}).get(str(symptom), 0)
+def _is_worse(change: AppliedChange, symptom: Symptom, after: Measure, seconds: float, *, is_batch: bool) -> bool:
+    figures = change.before or {}
+    before = figures.get(str(symptom), 0)
     if symptom.reason in _LEAST_COUNT:
-        expected = before * min(now - change.at.timestamp(), WEEK) / (change.before_seconds or DAY)
-        return after.value >= 2 * expected + _LEAST_COUNT[symptom.reason]
+        rate = before / (change.before_seconds or WEEK)
+        if symptom.reason is Reason.RESTARTS or (symptom.reason is Reason.OOM_KILLS and before):
+            # A pod that is killed again and again counts once, and only its restarts show how often.
+            restarts = figures.get(str(symptom._replace(reason=Reason.RESTARTS)), 0)
+            # A week without a restart may have been luck.
+            rate = max(rate, restarts / (change.before_seconds or WEEK), 1 / WEEK)
+        expected = rate * max(seconds, 0)
+        return after.value >= math.floor(2 * expected + 3 * math.sqrt(expected)) + _LEAST_COUNT[symptom.reason]
     is_by_design = symptom.reason in (Reason.CPU_ABOVE_REQUEST, Reason.MEMORY_ABOVE_REQUEST)
     usual = before + ((change.tolerated_share or 0) if is_by_design else 0)
-    # The first hours may be the day's peak, so they must bring more than a whole day used to.
-    is_lasting = after.value * min(after.seconds, DAY) >= min(1.5 * usual, usual + _LEAST_RISE) * DAY + _LEAST_SECONDS
+    # The first hours may be the day's peak, so they must bring more than a whole day used to. A job's day is shorter.
+    day = min(DAY, after.seconds * DAY / seconds) if is_batch and seconds >= DAY else DAY
+    is_lasting = after.value * min(after.seconds, DAY) >= min(1.5 * usual, usual + _LEAST_RISE) * day + _LEAST_SECONDS
     return after.value > usual + _LEAST_RISE and is_lasting
+
+
+def _own_suspects(change: AppliedChange, follow_up: FollowUp, symptom: Symptom) -> list[str]:
+    """A limit acts at once, so one that someone else has cut since is a likelier cause than our requests or counts."""
+
+    def blames_limit(names: Sequence[str]) -> bool:
+        return any(Tunable.parse(name).kind == "limits" for name in names)
+
+    own = _suspects(change, standing(change, follow_up.values), symptom)
+    theirs = (one for one in follow_up.changes or () if one.cause is ChangeCause.OTHER and one.at >= change.at)
+    is_theirs = any(blames_limit(_suspects(one, standing(one, follow_up.values), symptom)) for one in theirs)
+    return [] if is_theirs and not blames_limit(own) else own
 
 
 def _suspects(change: AppliedChange, in_force: NamedValues, symptom: Symptom) -> list[str]:
@@ -184,7 +249,12 @@ def regressed_finding(follow_up: FollowUp, now: int) -> Finding | None:
     subject = f"The advice that was applied at {format_time(last.at.timestamp())}"
     if last.reverted_at or last.regression:
         reason, message = Reason.REVERTED, f"{subject} has been taken back"
-    elif now - last.at.timestamp() < WATCHED_SECONDS:
+    elif any(one.lacks_history for one in followed(follow_up, now)):
+        reason, message = Reason.NO_HISTORY, f"{subject} cannot be judged: Prometheus gave no recent history of it"
+    elif last.reached_at is None and last in followed(follow_up, now):
+        reason = Reason.WATCHING if _age(last, now) < WATCHED_SECONDS else Reason.NOT_ROLLED_OUT
+        message = f"{subject} has not yet reached a pod that runs"
+    elif _age(last, now) < WATCHED_SECONDS:
         reason, message = Reason.WATCHING, f"{subject} is in its first day, and nothing is worse so far"
     else:
         reason, message = Reason.HEALTHY, f"{subject} has made nothing worse"

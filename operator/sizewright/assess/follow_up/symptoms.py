@@ -1,5 +1,6 @@
 """Measures how a workload fared over a stretch of time. Each figure is named by its symptom and its container."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from sizewright.api.follow_up import NamedValues
 from sizewright.api.proposal import Setting
 from sizewright.base.errors import Reason
-from sizewright.base.units import CPU, MEMORY, MINUTE, NOISE, to_usage
+from sizewright.base.units import CPU, DAY, MEMORY, MINUTE, NOISE, WEEK, to_usage
 from sizewright.domain.history import (
     CPU_PERIODS,
     RESTARTS,
@@ -85,9 +86,11 @@ class Stretch:
     def _series(self, signal: str, name: str) -> list[Series]:
         """The steps that lie wholly within the stretch, and after the start of their pod."""
         usage, parts = self.history.of(CPU, name), []
+        # A job may be all start-up.
+        start_up = 0 if self.workload.is_batch else _START_UP_SECONDS
         for pod, one in self.history.of(signal, name).items():
             began = max(self.start, usage[pod].start if pod in usage and signal != MEMORY else 0)
-            if pod not in self.others and (part := one.between(began + max(one.step, _START_UP_SECONDS), self.end)):
+            if pod not in self.others and (part := one.between(began + max(one.step, start_up), self.end)):
                 parts.append(part)
         return parts
 
@@ -117,7 +120,22 @@ class Stretch:
                 is_new = series.start - series.step >= max(self.start, oldest)
                 rises = np.diff(totals, prepend=0 if is_new else totals[0])
                 counts[pod] = max(counts.get(pod, 0), int(np.where(rises < 0, totals, rises).sum()))
-        return sum(counts.values())
+        container = self.workload.shape.container(name)
+        # A resize in place restarts such a container once, as its policy asks.
+        is_resized = self.workload.vpa and container and container.restarts_on_resize
+        resized = {pod.name for pod in pods if is_resized and pod.created_at < self.start}
+        return sum(max(0, number - (pod in resized)) for pod, number in counts.items())
+
+
+def usual_events(workload: Workload, now: float) -> dict[str, float]:
+    """A week's worth, by the live pods alone. One digit is enough, and does not change with every run."""
+    figures = defaultdict[str, float](float)
+    for pod in workload.pods:
+        for name, restarts in pod.restarts.items():
+            figures[str(Symptom(Reason.RESTARTS, name))] += restarts * WEEK / max(now - pod.created_at, DAY)
+        for name in {kill.container for kill in pod.oom_kills if kill.at > now - WEEK}:
+            figures[str(Symptom(Reason.OOM_KILLS, name))] += 1
+    return {name: float(f"{figure:.1g}") for name, figure in figures.items() if figure >= 1}
 
 
 def _seconds(series: Sequence[Series]) -> float:
