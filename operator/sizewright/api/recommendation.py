@@ -185,6 +185,18 @@ def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommen
     return [list(group) for _, group in groupby(ordered, key=lambda one: one.spec.target_ref.identity)]
 
 
+def followers(group: Sequence[Recommendation]) -> list[Recommendation]:
+    """Those of one workload whose applied advice adds up. Of two that set the same value, the earlier counts."""
+    chosen, names = list[Recommendation](), set[str]()
+    applied = (one for one in group if one.status.realised)
+    for one in sorted(applied, key=lambda one: one.status.realised.since.timestamp() if one.status.realised else 0):
+        own = {name for change in one.follow_up.ours for name in change.to}
+        if not chosen or (own and not own & names):
+            chosen.append(one)
+            names |= own
+    return chosen
+
+
 def _total_saving(each: Iterable[TotalSaving | None]) -> TotalSaving | None:
     savings = list(filter(None, each))
     if not savings:
@@ -198,9 +210,7 @@ def _total_saving(each: Iterable[TotalSaving | None]) -> TotalSaving | None:
 
 
 def _total_realised(groups: Iterable[Sequence[Recommendation]]) -> TotalRealised | None:
-    """Every Recommendation of a workload sees the same change, so the one that has followed it longest counts."""
-    followed = ([one.status.realised for one in group if one.status.realised] for group in groups)
-    counted = [min(each, key=lambda one: one.since) for each in followed if each]
+    counted = [one.status.realised for group in groups for one in followers(group) if one.status.realised]
     if not counted:
         return None
     return TotalRealised(

@@ -123,6 +123,7 @@ class Reason(StrEnum):
     # FeedsVpa
     FED = "Fed"
     NOT_SAFE = "NotSafe"
+    HELD_BY_LIMIT = "HeldByLimit"
     NOTHING_TO_FEED = "NothingToFeed"
     FED_BY_ANOTHER = "FedByAnother"
 

@@ -2,6 +2,8 @@
 
 import typer
 
+from sizewright.api.conditions import ConditionType, find
+from sizewright.api.recommendation import Recommendation
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions
@@ -18,6 +20,19 @@ def verify(*, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions
     if not results.recommendations:
         # A gate must not pass because it looked in the wrong place.
         raise SizewrightError(Reason.NO_ADVICE, "there are no Recommendations to verify; check -n, -A or --from")
+    if not any(one.metadata.uid or one.status.applied for one in results.recommendations):
+        raise SizewrightError(
+            Reason.NO_ADVICE,
+            "these Recommendations are not from a cluster, and only the operator's know what was applied; "
+            "give --from the output of `kubectl get recommendations -o yaml`",
+        )
     print(verification(results.recommendations))
     if any(one.is_regressed for one in results.recommendations):
         raise typer.Exit(REGRESSED)
+    if unjudged := sorted({str(one.spec.target_ref) for one in results.recommendations if _lacks_history(one)}):
+        raise SizewrightError(Reason.NO_HISTORY, f"cannot verify {', '.join(unjudged)} without recent history")
+
+
+def _lacks_history(one: Recommendation) -> bool:
+    state = find(one.status.conditions, ConditionType.REGRESSED)
+    return bool(state and state.reason == Reason.NO_HISTORY)

@@ -1,6 +1,6 @@
 """Sizewright as a VPA's custom recommender. It writes the VPA's status, and VPA's own updater changes the pods."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from sizewright.api.conditions import ConditionType, Finding, find
@@ -8,7 +8,7 @@ from sizewright.api.objects import Json, Quantities
 from sizewright.api.proposal import Proposal
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.errors import Reason
-from sizewright.base.units import MAX_AMOUNT, MEMORY, format_amounts, format_time, parse_amounts
+from sizewright.base.units import MAX_AMOUNT, MEMORY, format_amount, format_amounts, format_time, parse_amounts
 from sizewright.domain.tunables import NONE, Tunable, is_cut, way_back
 from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Workload
@@ -78,6 +78,9 @@ def _to_feed(workload: Workload, vpa: Vpa, advice: Recommendation, status: Json)
     reason, message = Reason.NOT_SAFE, f"keeps what it has, since the advice is not safe: {advice.verdict.reason}"
     if advice.is_safe and advice.status.proposal:
         bounds, reason, message = _advised(advice), Reason.FED, "has this advice"
+        if low := list(_low_limits(workload, vpa, bounds)):
+            reason = Reason.HELD_BY_LIMIT
+            message = f"may change no limit, so it has less than this advice; raise {' and '.join(low)}"
     if advice.is_regressed:
         bounds, reason, message = (
             _with_way_back(bounds, advice),
@@ -85,6 +88,16 @@ def _to_feed(workload: Workload, vpa: Vpa, advice: Recommendation, status: Json)
             "has the values from before the regression",
         )
     return [one for name in bounds if (one := _container(workload, vpa, name, bounds[name]))], reason, message
+
+
+def _low_limits(workload: Workload, vpa: Vpa, bounds: _Bounds) -> Iterator[str]:
+    """With RequestsOnly, the answer to a kill at the limit would otherwise reach neither the pods nor anyone's eyes."""
+    for one in workload.shape.running:
+        policy = vpa.policy(one.name)
+        for resource in () if policy.scales_limits else workload.fed(one.name):
+            _, target, _ = bounds.get(one.name, {}).get(resource, (0, 0, 0))
+            if (wanted := policy.bounded(resource, target)) > one.limits.get(resource, MAX_AMOUNT):
+                yield f"{Tunable('limits', resource, one.name)} to {format_amount(resource, wanted)}"
 
 
 def _last_fed(status: Json) -> _Bounds:

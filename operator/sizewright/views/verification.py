@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from sizewright.api.conditions import ConditionType, find
 from sizewright.api.follow_up import ChangeCause
-from sizewright.api.recommendation import Recommendation, Totals, by_workload
+from sizewright.api.recommendation import Recommendation, Totals, by_workload, followers
+from sizewright.base.errors import Reason
 from sizewright.base.units import format_time
 from sizewright.domain.tunables import describe_change
 from sizewright.views.terminal import printable, styled, wrapped
@@ -13,16 +14,16 @@ _CAUSES = {ChangeCause.ADVICE: "advice", ChangeCause.REVERT: "revert", ChangeCau
 
 
 def verification(recommendations: Sequence[Recommendation]) -> str:
-    groups, lines, applied = by_workload(recommendations), [], 0
+    groups, lines = by_workload(recommendations), []
     for group in groups:
-        if one := most_telling(group):
+        shown = _most_telling(group)
+        for one in shown:
             state = find(one.status.conditions, ConditionType.REGRESSED)
-            title = (
-                f"{one.spec.target_ref}: {'REGRESSED' if one.is_regressed else state.reason if state else 'Applied'}"
-            )
+            word = "REGRESSED" if one.is_regressed else state.reason if state else "Applied"
+            title = f"{one.spec.target_ref}{f' ({one.spec.type})' if len(shown) > 1 else ''}: {word}"
             lines.append(styled(printable(title), bold=True, fg="red" if one.is_regressed else None))
             lines += [*map(wrapped, follow_up_lines(one)), ""]
-            applied += 1
+    applied = sum(any(one.status.applied for one in group) for group in groups)
     totals = Totals.of(recommendations)
     lines.append(f"Advice was applied to {applied} of {len(groups)} workloads, and {totals.regressed} regressed.")
     lines += [f"Saved: {totals.realised.describe()}."] if totals.realised else []
@@ -31,9 +32,10 @@ def verification(recommendations: Sequence[Recommendation]) -> str:
     return "\n".join(lines)
 
 
-def most_telling(group: Sequence[Recommendation]) -> Recommendation | None:
-    """Of the Recommendations of one workload, that which knows most of what was applied."""
-    return max((one for one in group if one.status.applied), key=lambda one: one.is_regressed, default=None)
+def _most_telling(group: Sequence[Recommendation]) -> list[Recommendation]:
+    """Two Analytics may follow the same change, which is shown once, or each a change of its own."""
+    applied, counted = [one for one in group if one.status.applied], followers(group)
+    return [one for one in applied if one.is_regressed or one in counted] or applied[:1]
 
 
 def follow_up_lines(one: Recommendation) -> Iterator[str]:
@@ -41,5 +43,6 @@ def follow_up_lines(one: Recommendation) -> Iterator[str]:
         yield f"{format_time(change.at.timestamp())}, {_CAUSES[change.cause]}: {describe_change(change)}"
     if one.status.realised:
         yield f"Saved {one.status.realised.describe()}"
-    if one.is_regressed and (state := find(one.status.conditions, ConditionType.REGRESSED)):
+    state = find(one.status.conditions, ConditionType.REGRESSED)
+    if state and (one.is_regressed or state.reason in (Reason.NOT_ROLLED_OUT, Reason.NO_HISTORY)):
         yield state.message

@@ -145,3 +145,35 @@ def test_a_merge_that_goes_wrong_is_told_without_waiting_for_the_next_run(site, 
 
         wait_for(lambda: reasons() == {("Normal", "Applied"), ("Warning", "Regressed")}, what="both Events")
         wait_for(lambda: "sizewright_workload_regressed{" in operator.metrics(), what="the metric")
+
+
+def test_verify_does_not_pass_what_it_cannot_know(site, life, manifest, tmp_path):
+    fresh = tmp_path / "fresh.json"
+    fresh.write_text(command(site, "recommend", "--prometheus-url", site.prometheus.url, "-o", "json").stdout)
+    refused = command(site, "verify", "--from", fresh)
+    assert refused.returncode == 1
+    assert "not from a cluster" in refused.stderr
+    fresh.unlink()
+
+    merge(site, life, manifest)
+    site.advance(2 * DAY)
+    site.rerun()
+    assert site.state(site.advice("db"), "Regressed") == ("False", "NoHistory")
+    assert command(site, "verify").returncode == 1
+    later(site, life, HOUR)
+    assert command(site, "verify").returncode == 0
+
+
+def test_the_savings_of_two_analytics_with_advice_of_their_own_add_up(site, life, manifest):
+    site.run("Replicas", name="count", config={"default-min-replicas": "2", "currency": "EUR"})
+    merge(site, life, manifest, "--type", "Resource")
+    site.cluster.patch("Deployment", "db", site.namespace, {"spec": {"replicas": 2}})
+    life.roll_out(site.clock() + 1)
+    own = later(site, life, 2 * DAY)["realised"]["total"]
+    site.rerun("count")
+    other = site.advice("db", name="count")["realised"]["total"]
+    printed = command(site, "verify").stdout
+    assert "(Resource): Healthy" in printed
+    assert "(Replicas)" in printed
+    assert min(own, other) > 0
+    assert f"Saved: {own + other:.2f}" in printed

@@ -98,3 +98,29 @@ def test_two_analytics_do_not_take_turns(site, life):
     site.run("Resource", name="other", config={"cpu-request-margin-fraction": "1"})
     assert fed(site) == first
     assert site.state(site.advice(name="other"), "FeedsVpa") == ("False", "FedByAnother")
+
+
+def test_advice_above_a_limit_that_the_vpa_may_not_move_names_that_limit(site, life):
+    life.set_resources({"requests": {"cpu": "2", "memory": "1Gi"}, "limits": {"memory": "1Gi"}})
+    life.roll_out(site.clock())
+    life.kill(site.clock())
+    create_vpa(site, controlledValues="RequestsOnly")
+    site.run("Resource")
+    advice = site.advice()
+    assert fed(site)["memory"] == "1Gi"
+    assert site.state(advice, "FeedsVpa") == ("False", "HeldByLimit")
+    assert "raise app.limits.memory to" in site.message(advice, "FeedsVpa")
+
+    life.set_resources({"requests": {"cpu": "2", "memory": "1Gi"}, "limits": {"memory": "2Gi"}})
+    life.roll_out(site.clock(), admitted={"requests": fed(site), "limits": {"memory": "2Gi"}})
+    assert site.state(later(site, life, HOUR), "FeedsVpa") == ("True", "Fed")
+    assert parse_amounts(fed(site))["memory"] > GiB
+
+
+def test_a_cut_that_a_policy_has_bounded_is_followed_like_any_other(site, life):
+    create_vpa(site, minAllowed={"memory": "2Gi"})
+    site.run("Resource")
+    life.roll_out(site.clock(), admitted={"requests": fed(site)})
+    life.kill(site.clock() + HOUR)
+    assert site.state(later(site, life, 2 * HOUR), "Regressed") == ("True", "OOMKills")
+    assert fed(site)["memory"] == "8Gi"
