@@ -24,7 +24,7 @@ from sizewright.domain.load import LOAD_WINDOW_SECONDS
 from sizewright.engine.analyse import Job, batches
 from sizewright.engine.fetch import fetch_histories
 from sizewright.guards.false_samples import without_false_samples
-from sizewright.prom.failures import PromError
+from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.reader import Reader
 from sizewright.recommenders.coverage import check_cluster
 
@@ -61,16 +61,15 @@ def follow(jobs: Sequence[Job], reader: Reader | None) -> list[Job]:
             wanted[signals(LOAD_WINDOW_SECONDS)[:1]].append(job)
     for each, alike in wanted.items():
         for batch in batches(alike):
-            histories = [History()] * len(batch)
+            histories = None
             try:
-                histories = fetch_histories(reader, [job.target for job in batch], each) if reader else histories
-            except PromError:
-                # The analysis meets the same failure, and reports it.
-                reader = None
-            for job, history in zip(batch, histories, strict=True):
-                identity = job.case.workload.ref.identity
-                case = replace(job.case, history=history)
-                done[identity] = _with(job, followed_up(case, known[identity], is_read=reader is not None))
+                histories = fetch_histories(reader, [job.target for job in batch], each) if reader else None
+            except PromError as error:
+                # The analysis meets the same failure, and reports it. One reply that is too large is no outage.
+                reader = reader if isinstance(error, TooLargeError) and not error.timed_out else None
+            for job, history in zip(batch, histories or [History()] * len(batch), strict=True):
+                identity, case = job.case.workload.ref.identity, replace(job.case, history=history)
+                done[identity] = _with(job, followed_up(case, known[identity], is_read=histories is not None))
     return list(done.values())
 
 

@@ -193,6 +193,20 @@ def test_the_value_that_failed_first_is_remembered_after_a_further_cut():
     assert {(one.failed, one.worked) for one in life.follow_up.setbacks if one.value != CPU} == {("2Gi", "8Gi")}
 
 
+def test_a_cut_of_memory_is_still_followed_after_many_steps_of_cpu():
+    life = Timeline(service())
+    life.merge(CUT)
+    for millicores in range(450, 150, -50):
+        life.wait(DAY)
+        life.merge({CPU: f"{millicores}m"})
+    life.now += HOUR
+    life.restart(killed=True)
+    life.now += HOUR
+    life.merge({CPU: "150m"})
+    assert life.state == "OOMKills"
+    assert way_back(life.follow_up) == {MEMORY: "8Gi", LIMIT: "8Gi"}
+
+
 def test_a_nightly_stop_is_no_change_of_the_count():
     life = Timeline(service(10))
     life.merge({"replicas": "4"})

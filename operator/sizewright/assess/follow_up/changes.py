@@ -1,6 +1,7 @@
 """Finds what has changed in a workload since the last run, and whether that was our advice."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 
 from sizewright.api.follow_up import AppliedChange, ChangeCause, FollowUp, NamedValues, Setback
 from sizewright.api.objects import changed
@@ -214,9 +215,16 @@ def _appended(changes: Sequence[AppliedChange], new: AppliedChange) -> list[Appl
             new = changed(kept.pop(), from_=last.from_ | new.from_, to=last.to | new.to, reached_at=None)
     kept.append(new)
     if len(kept) > _MOST_CHANGES:
-        # A scaler that moves the count every day must not push our own changes out.
-        kept.remove(next((one for one in kept[:-1] if one.cause is ChangeCause.OTHER), kept[0]))
+        # Neither a scaler that moves the count every day nor a cut in many steps must push out a change in force.
+        others = (one for one in kept[:-1] if one.cause is ChangeCause.OTHER)
+        spent = (one for index, one in enumerate(kept) if _is_spent(one, kept[index + 1 :]))
+        kept.remove(next(chain(others, spent), kept[0]))
     return kept
+
+
+def _is_spent(change: AppliedChange, later: Sequence[AppliedChange]) -> bool:
+    is_replaced = change.to.keys() <= {name for one in later for name in one.to}
+    return is_replaced and not (change.regression and change.regression.values)
 
 
 def _still_regressed(change: AppliedChange, values: NamedValues) -> AppliedChange:

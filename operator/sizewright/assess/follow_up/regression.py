@@ -107,9 +107,13 @@ def _measured(
     change: AppliedChange, follow_up: FollowUp, workload: Workload, history: History, now: int
 ) -> Iterator[tuple[Symptom, Measure, float]]:
     """Each with the length of its stretch."""
-    # What happened before a part of the change was replaced says nothing of the part that is left.
-    replaced = (one.at for one in follow_up.changes or () if one.at > change.at and one.to.keys() & change.to)
-    start = max([change.reached_at or change.at, *replaced]).timestamp()
+    # What happened before a part of the change was taken back says nothing of the part that is left.
+    steps_back = (
+        one.at
+        for one in follow_up.changes or ()
+        if one.at > change.at and any(is_cut(name, one.to[name], change.to[name]) for name in one.to.keys() & change.to)
+    )
+    start = max([change.reached_at or change.at, change.reverted_at or change.at, *steps_back]).timestamp()
     others = unreached(change, follow_up.values, workload, history)
     whole = Stretch(workload, history, follow_up.values, start, now, others)
     own = replace(whole, end=change.released_at.timestamp()) if change.released_at else whole
