@@ -35,7 +35,11 @@ def verification(recommendations: Sequence[Recommendation]) -> str:
 def _most_telling(group: Sequence[Recommendation]) -> list[Recommendation]:
     """Two Analytics may follow the same change, which is shown once, or each a change of its own."""
     applied, counted = [one for one in group if one.status.applied], followers(group)
-    return [one for one in applied if one.is_regressed or one in counted] or applied[:1]
+    shown: dict[frozenset[tuple[str, str]], Recommendation] = {}
+    for one in sorted(applied, key=lambda one: (not one.is_regressed, one not in counted)):
+        if one.status.applied:
+            shown.setdefault(frozenset(one.status.applied.to.items()), one)
+    return list(shown.values())
 
 
 def follow_up_lines(one: Recommendation) -> Iterator[str]:

@@ -164,6 +164,17 @@ def test_verify_does_not_pass_what_it_cannot_know(site, life, manifest, tmp_path
     assert command(site, "verify").returncode == 0
 
 
+def test_a_change_that_two_analytics_follow_is_shown_and_counted_once(site, life, manifest):
+    site.run("Resource", name="twin", config=PRICES)
+    merge(site, life, manifest, "--analytics", "test")
+    life.kill(site.clock() + HOUR)
+    own = later(site, life, DAY)["realised"]["total"]
+    site.rerun("twin")
+    printed = command(site, "verify").stdout
+    assert printed.count("REGRESSED") == 1
+    assert f"Saved: {own:.2f}" in printed
+
+
 def test_the_savings_of_two_analytics_with_advice_of_their_own_add_up(site, life, manifest):
     site.run("Replicas", name="count", config={"default-min-replicas": "2", "currency": "EUR"})
     merge(site, life, manifest, "--type", "Resource")
