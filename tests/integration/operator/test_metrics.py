@@ -12,7 +12,7 @@ from tests.integration import support
 from tests.integration.scraping import families, samples, value
 
 REPLICAS, RESOURCE = "crane_analysis_replicas_recommendation", "crane_analysis_resource_recommendation"
-STAGES = {"select", "attribute", "analyse", "check", "render", "write"}
+STAGES = {"select", "attribute", "follow", "analyse", "check", "render", "write"}
 
 
 @pytest.fixture
