@@ -93,6 +93,11 @@ class Cluster(Api):
         kind = f"{spec['group']}/{spec['versions'][0]['name']}/{spec['names']['kind']}"
         wait_for(lambda: kind in self._discover(), what=name)
 
+    def bind(self, pod: Object, node: str) -> None:
+        namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
+        binding = {"apiVersion": "v1", "kind": "Binding", "metadata": {"name": name}, "target": {"name": node}}
+        self.request("POST", f"/api/v1/namespaces/{namespace}/pods/{name}/binding", binding)
+
     def service_account_kubeconfig(self, namespace: str = "crane-system", name: str = "sizewright") -> Path:
         path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token"
         token = self.request("POST", path, {"spec": {"expirationSeconds": 7 * 86400}})["status"]["token"]

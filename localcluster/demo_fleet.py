@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from localcluster import objects
-from localcluster.api import Object
 from localcluster.cluster import Cluster
 from localcluster.fleet import deploy
 from localcluster.series import Array, GiB, MiB, Signal, daily_cycle
@@ -72,7 +71,7 @@ def schedule(cluster: Cluster) -> None:
         node = pod["spec"].get("nodeName") or min(NODES, key=requested.__getitem__)
         requested[node] += _cores(pod["spec"]["containers"][0]["resources"]["requests"]["cpu"])
         if "nodeName" not in pod["spec"]:
-            _bind(cluster, pod, node)
+            cluster.bind(pod, node)
 
 
 def _add_node(cluster: Cluster, name: str) -> None:
@@ -81,12 +80,6 @@ def _add_node(cluster: Cluster, name: str) -> None:
     cluster.create({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status})
     # The API server taints a new node as not ready, and no controller runs to lift that.
     cluster.patch("Node", name, None, {"spec": {"taints": None}})
-
-
-def _bind(cluster: Cluster, pod: Object, node: str) -> None:
-    namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
-    binding = {"apiVersion": "v1", "kind": "Binding", "metadata": {"name": name}, "target": {"name": node}}
-    cluster.request("POST", f"/api/v1/namespaces/{namespace}/pods/{name}/binding", binding)
 
 
 def _cores(quantity: str) -> float:

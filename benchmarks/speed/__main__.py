@@ -9,6 +9,7 @@ from functools import partial
 
 from benchmarks.speed import references, subjects
 from benchmarks.speed.fleet import Fleet
+from benchmarks.speed.lifelike import LifelikeFleet
 from benchmarks.speed.meter import Cost, measure, print_header, print_row
 from benchmarks.speed.placement import placement
 from localcluster import HOUR, Cluster, Operator, Prometheus
@@ -23,24 +24,22 @@ def _loaded(fleet: Fleet, *, audit: bool = False) -> Iterator[tuple[Cluster, Pro
     with Cluster(audit=audit) as cluster, Prometheus() as prometheus:
         cluster.install()
         fleet.load(cluster, prometheus, time.time() + 600)
-        print_header(
-            f"{fleet.workloads} Deployments in {fleet.namespaces} namespaces, {fleet.pods} pods each, "
-            f"{fleet.rollouts} past rollouts, 7 days scraped every {fleet.interval} s"
-        )
+        print_header(fleet.describe())
         floor = measure(prometheus, partial(references.floor, prometheus, fleet), repeats=_REPEATS)
         print_row("floor", floor, floor)
         yield cluster, prometheus, floor
 
 
-def standard() -> None:
-    with _loaded(STANDARD, audit=True) as (cluster, prometheus, floor):
-        for type_ in ("Resource", "Replicas"):
-            cold = partial(subjects.recommend, cluster, prometheus, STANDARD, type_)
+def standard(fleet: Fleet, *, with_baseline: bool = False) -> None:
+    with _loaded(fleet, audit=True) as (cluster, prometheus, floor):
+        for type_ in ("Resource", "Replicas", "Combined"):
+            cold = partial(subjects.recommend, cluster, prometheus, fleet, type_)
             print_row(f"`recommend`, {type_}, cold", measure(prometheus, cold, repeats=_REPEATS), floor)
-        again = subjects.periodical(cluster, prometheus, STANDARD, hours_ago=_REPEATS)
+        again = subjects.periodical(cluster, prometheus, fleet, hours_ago=_REPEATS)
         print_row("Periodical re-run after an hour", measure(prometheus, again, repeats=_REPEATS), floor)
-        baseline = partial(references.container_by_container, prometheus, STANDARD)
-        print_row("container by container", measure(prometheus, baseline), floor)
+        if with_baseline:
+            baseline = partial(references.container_by_container, prometheus, fleet)
+            print_row("container by container", measure(prometheus, baseline), floor)
 
 
 def scale(fleet: Fleet) -> None:
@@ -49,16 +48,16 @@ def scale(fleet: Fleet) -> None:
         print_row("`recommend`, Resource, cold", measure(prometheus, cold), floor)
         with Operator(prometheus.url, cluster.service_account_kubeconfig()) as running:
             running.wait_ready()
-            print_row(
-                "operator, first run", measure(prometheus, partial(subjects.operator, cluster, running, fleet)), floor
-            )
+            for name in ("operator, first run", "operator, re-run"):
+                print_row(name, measure(prometheus, partial(subjects.operator, cluster, running, fleet)), floor)
 
 
 SCENARIOS = {
-    "standard": standard,
+    "standard": partial(standard, STANDARD, with_baseline=True),
+    "lifelike": partial(standard, LifelikeFleet(workloads=500, namespaces=20)),
     "thin": partial(scale, THIN),
-    "spread": partial(scale, replace(THIN, workloads=5000, namespaces=200)),
-    "single": partial(scale, replace(THIN, workloads=5000, namespaces=1)),
+    "spread": partial(scale, replace(THIN, workloads=10_000, namespaces=400)),
+    "single": partial(scale, replace(THIN, workloads=10_000, namespaces=1)),
     "placement": placement,
 }
 

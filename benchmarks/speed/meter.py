@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
@@ -33,11 +34,13 @@ def measure(prometheus: Prometheus, work: Callable[[], str], *, repeats: int = 1
     return sorted(costs, key=lambda cost: cost.seconds)[repeats // 2]
 
 
-def peak_mib(pid: int, is_done: Callable[[], bool], *, every: float = 0.05) -> int:
-    """Sampled, since a child's ru_maxrss starts from its parent's."""
+def peak_mib(pid: int, is_done: Callable[[], bool], *, every: float = 0.1) -> int:
+    """Sampled, since a child's ru_maxrss starts from its parent's. Workers add what is theirs alone."""
     process, peak = psutil.Process(pid), 0
     while not is_done():
-        peak = max(peak, process.memory_info().rss)
+        with suppress(psutil.NoSuchProcess):
+            workers = sum(one.memory_full_info().uss for one in process.children())
+            peak = max(peak, process.memory_info().rss + workers)
         time.sleep(every)
     return peak // MiB
 

@@ -55,8 +55,11 @@ def periodical(cluster: Cluster, prometheus: Prometheus, fleet: Fleet, *, hours_
 
 
 def operator(cluster: Cluster, running: Operator, fleet: Fleet) -> str:
-    """A first run, with all its writes, while liveness is probed."""
-    cluster.create(_analytics("everything", {}))
+    """A run with all its writes, while liveness is probed. A second call starts a re-run by an edit of the period."""
+    if cluster.find("Analytics", "everything", _HOME):
+        cluster.patch("Analytics", "everything", _HOME, {"spec": {"completionStrategy": {"periodSeconds": HOUR}}})
+    else:
+        cluster.create(_analytics("everything", {}))
     slowest = 0.0
 
     def is_done() -> bool:
@@ -65,9 +68,10 @@ def operator(cluster: Cluster, running: Operator, fleet: Fleet) -> str:
         if running.probe() != 200:
             raise SystemExit("The operator's liveness probe failed.")
         slowest = max(slowest, time.perf_counter() - start)
-        return "counts" in cluster.get("Analytics", "everything", _HOME)["status"]
+        stored = cluster.get("Analytics", "everything", _HOME)
+        return bool(stored["status"]["observedGeneration"] == stored["metadata"]["generation"])
 
-    peak = peak_mib(running.process.pid, is_done, every=0.2)
+    peak = peak_mib(running.process.pid, is_done, every=0.5)
     stored = cluster.get("Analytics", "everything", _HOME)
     _require_advice(stored["status"]["counts"]["ready"], fleet)
     return f"{peak} MiB; slowest probe {slowest:.2f} s; the Analytics is {len(orjson.dumps(stored)) // 1024} KiB"

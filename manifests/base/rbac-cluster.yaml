@@ -10,9 +10,9 @@ rules:
   - apiGroups: [analysis.crane.io]
     resources: [recommendationrules/status]
     verbs: [patch]
-  # To see a namespace come into a rule between its runs.
+  # To see a namespace come into a rule between its runs, and to spare each run a listing of all pods.
   - apiGroups: [""]
-    resources: [namespaces]
+    resources: [namespaces, pods]
     verbs: [watch]
   # For the recommenders Volume and Service.
   - apiGroups: [""]

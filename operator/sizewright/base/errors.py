@@ -141,6 +141,10 @@ class SizewrightError(Exception):
         super().__init__(" ".join(message.split()))
         self.reason = reason
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Subclasses have constructors of their own, so a copy is made without one."""
+        return type(self).__new__, (type(self), *self.args), self.__dict__
+
 
 class InputError(SizewrightError, ValueError):
     """Input that no retry can mend: it stalls an Analytics until it is edited."""

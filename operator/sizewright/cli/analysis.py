@@ -11,6 +11,7 @@ from sizewright.cli.progress import progress_bar
 from sizewright.domain.rule import Rule
 from sizewright.engine.drafts import RunOptions
 from sizewright.engine.run import Run, Services, run_rule
+from sizewright.engine.workers import spare_processes
 
 
 def analyse(services: Services, rules: Sequence[Rule], previous: Sequence[Recommendation] = ()) -> RecommendationList:
@@ -34,6 +35,7 @@ def _run(services: Services, rule: Rule, previous: Sequence[Recommendation], bar
     options = RunOptions(
         now=int(time.time()),
         previous={one.metadata.qualified_name: one for one in previous},
+        processes=spare_processes(),
         progress=lambda done, total: bar.update(task, completed=done, total=total),
     )
     return run_rule(rule, services, options)

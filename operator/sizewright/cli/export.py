@@ -15,8 +15,6 @@ from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions
 from sizewright.cli.progress import progress_bar
 from sizewright.cli.sources import SourceOptions
-from sizewright.gitops.helm.releases import HelmChoice
-from sizewright.gitops.repository import Repository
 from sizewright.views.terminal import printable
 
 if TYPE_CHECKING:
@@ -72,6 +70,8 @@ class ExportOptions:
 
     def target(self, results: RecommendationList, progress: Callable[[int, int], None]) -> "ExportTarget | None":
         from sizewright.gitops.component import Component
+        from sizewright.gitops.helm.releases import HelmChoice
+        from sizewright.gitops.repository import Repository
 
         if self.edit:
             return Repository(self.edit, HelmChoice(self.values or [], self.charts or [], self.release), progress)

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NoReturn
 
 from sizewright.base.errors import Reason, SizewrightError
@@ -22,6 +23,7 @@ from sizewright.controller.status import Ending
 from sizewright.controller.watch import Watch
 from sizewright.domain.rule import Rule
 from sizewright.engine.run import Services
+from sizewright.kube.cluster_pods import ClusterPods
 from sizewright.kube.discovery import Discovery
 from sizewright.kube.installed_crds import InstalledCrds
 from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS
@@ -38,7 +40,8 @@ _CRD_POLL_SECONDS = 10
 def run_operator(services: Services, settings: OperatorSettings) -> None:
     if not all(map(Discovery(services.kube).serves, (ANALYTICS, RECOMMENDATIONS))):
         raise SizewrightError(Reason.UNKNOWN_KIND, "the CRDs are not installed; run kubectl apply -k crds")
-    crds = InstalledCrds()
+    cluster_pods = ClusterPods(services.kube)
+    services, crds = replace(services, cluster_pods=cluster_pods), InstalledCrds()
     crds.check(services.kube)
     no_rules = None if settings.watch_namespace else crds.why_no_rules(services.kube)
     election = None
@@ -83,6 +86,8 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
                 # The runs find the same, only later.
                 with _logged("look for applied advice"):
                     sentinel.look()
+                with _logged("follow the cluster's pods"):
+                    cluster_pods.keep_warm()
                 with _logged("look for changed namespaces"):
                     namespaces.look(dispatcher.rules(), time.time())
 

@@ -36,6 +36,8 @@ class Case:
 
     # The most of each resource that any of them has.
     largest_node: Amounts = field(default_factory=dict)
+    # Only the numbers of its advice are wanted, and no confidence.
+    is_trial: bool = False
 
     @property
     def is_guarded(self) -> bool:
@@ -53,7 +55,7 @@ class Case:
             for pod in self.workload.pods
         )
         workload, history = replace(self.workload, pods=pods), self.history.between(0, moment)
-        return replace(self, workload=workload, history=history, now=moment, memory=Memory())
+        return replace(self, workload=workload, history=history, now=moment, memory=Memory(), is_trial=True)
 
 
 class Signal(NamedTuple):

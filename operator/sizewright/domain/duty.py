@@ -1,9 +1,12 @@
 """Tells pods that are stopped on a schedule from a record with gaps."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from sizewright.base.units import DAY, HOUR
-from sizewright.domain.history import History, highest
+from sizewright.domain.history import History, Series, highest
 from sizewright.domain.workload import Workload
 
 _SAME_TIME_SECONDS = 1.5 * HOUR
@@ -11,6 +14,14 @@ _SAME_TIME_SECONDS = 1.5 * HOUR
 
 def runs_part_time(workload: Workload, history: History) -> bool:
     """An outage of the scrape does not come back at the same time of day, nor end the pods."""
+    # The usual case: some pod has a sample in every step.
+    if not any(
+        map(
+            _has_gap,
+            ([one for pods in containers.values() for one in pods.values()] for containers in history.usage.values()),
+        )
+    ):
+        return False
     seen = [
         highest(own) for pods in history.usage.values() if (own := [s for one in pods.values() for s in one.values()])
     ]
@@ -23,3 +34,14 @@ def runs_part_time(workload: Workload, history: History) -> bool:
     apart = np.abs((stops[:, None] - stops + DAY // 2) % DAY - DAY // 2)
     recurs = (apart <= _SAME_TIME_SECONDS) & (np.abs(stops[:, None] - stops) > DAY / 2)
     return bool(recurs.any(axis=1).mean() > 0.5)
+
+
+def _has_gap(series: Sequence[Series]) -> bool:
+    reached = None
+    for one in sorted(series, key=lambda one: one.start):
+        if reached is not None and one.end <= reached:
+            continue
+        if (reached is not None and one.start > reached + one.step) or math.isnan(one.values.sum()):
+            return True
+        reached = one.end
+    return False

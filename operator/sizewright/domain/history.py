@@ -90,6 +90,8 @@ class History:
     by_owner_series: bool = False
     # The labels by which a shared store tells clusters apart, as its usage series have them.
     cluster_labels: frozenset[tuple[str, str]] = frozenset()
+    # Series that are costly to compute from it, and are needed again. A changed copy begins without them.
+    derived: dict[str, Series] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def series(self) -> list[Series]:

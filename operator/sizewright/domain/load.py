@@ -32,7 +32,7 @@ def spread_history(workload: Workload, history: History, replicas: int | Series)
     pods = list(pod_cpu(workload, history).values())
     if not pods:
         return history
-    running = pods_sharing(pods)
+    running = history.derived.get("sharing") or history.derived.setdefault("sharing", pods_sharing(pods))
 
     def scaled(series: Series) -> Series:
         return Series(

@@ -26,6 +26,7 @@ from sizewright.domain.pods import Pod
 from sizewright.domain.workload import Workload
 from sizewright.engine.fetch import Fetcher, check_size
 from sizewright.engine.selection import Target
+from sizewright.engine.workers import forked
 from sizewright.guards.false_samples import without_false_samples
 from sizewright.guards.setbacks import counts_clear_of_setbacks
 from sizewright.prom.failures import PromError, TooLargeError
@@ -39,10 +40,14 @@ logger = logging.getLogger(__name__)
 # A week of five-minute steps for this many series is one request of moderate size.
 _BATCH_SERIES = 150
 _BATCH_WORKLOADS = 100
+# Fewer are done before a process would have started.
+_LEAST_JOBS_FOR_PROCESSES = 100
 
 # Advice, or why there is none.
 Outcome = Advice | SizewrightError
 _Signals = tuple[Signal, ...]
+_Histories = Sequence[tuple[tuple[AnalyticsType, str], History]]
+_Decide = Callable[[_Histories], list[Outcome]]
 
 
 class Job(NamedTuple):
@@ -127,6 +132,7 @@ class Analyser:
     _reader: Reader
     # Once Prometheus fails as a whole, the remaining batches fail without asking it.
     _outage: PromError | None
+    _processes: int = 1
 
     def analyse(self, jobs: Sequence[Job], progress: Callable[[int, int], None]) -> dict[Hashable, Outcome]:
         """By the key of each job. The jobs of one workload are in one batch, so that they share its history."""
@@ -150,23 +156,34 @@ class Analyser:
             for signals, firsts in alike.items()
             for batch in batches(firsts)
         ]
-        # One thread more than there are queries in flight keeps Prometheus busy while a reply is analysed.
-        pool = ThreadPoolExecutor(self._reader.client.settings.concurrency + 1, thread_name_prefix="batch")
-        try:
-            for done in pool.map(lambda args: self._batch(*args), work):
-                outcomes |= done
-                progress(len(outcomes), len(jobs))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        by_key, processes = (
+            {job.key: job for job in jobs},
+            self._processes if len(jobs) >= _LEAST_JOBS_FOR_PROCESSES else 1,
+        )
+        # More threads than there are queries in flight keep Prometheus busy while replies are analysed.
+        pool = ThreadPoolExecutor(self._reader.client.settings.concurrency + processes, thread_name_prefix="batch")
+
+        def work_on(pairs: _Histories) -> list[Outcome]:
+            return [_outcome(by_key[key], history) for key, history in pairs]
+
+        with forked(work_on, processes) as decide:
+            try:
+                for done in pool.map(lambda args: self._batch(decide, *args), work):
+                    outcomes |= done
+                    progress(len(outcomes), len(jobs))
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
         return outcomes
 
-    def _batch(self, by_workload: Sequence[Sequence[Job]], signals: Sequence[_Signals]) -> dict[Hashable, Outcome]:
+    def _batch(
+        self, decide: _Decide, by_workload: Sequence[Sequence[Job]], signals: Sequence[_Signals]
+    ) -> dict[Hashable, Outcome]:
         fetcher, outcomes = Fetcher(self._reader, chain(*signals)), dict[Hashable, Outcome]()
         for jobs, own in zip(zip(*by_workload, strict=True), signals, strict=True):
-            outcomes.update(zip((job.key for job in jobs), self._alike(fetcher, jobs, own), strict=True))
+            outcomes.update(zip((job.key for job in jobs), self._alike(decide, fetcher, jobs, own), strict=True))
         return outcomes
 
-    def _alike(self, fetcher: Fetcher, jobs: Sequence[Job], signals: _Signals) -> list[Outcome]:
+    def _alike(self, decide: _Decide, fetcher: Fetcher, jobs: Sequence[Job], signals: _Signals) -> list[Outcome]:
         if outage := self._outage:
             return [outage] * len(jobs)
         try:
@@ -175,17 +192,18 @@ class Analyser:
             if not isinstance(error, TooLargeError) or error.timed_out:
                 self._outage = error
             return [error] * len(jobs)
-        return list(map(self._one, jobs, histories))
+        return decide([(job.key, history) for job, history in zip(jobs, histories, strict=True)])
 
-    def _one(self, job: Job, history: History) -> Outcome:
-        try:
-            return advise(job.type, replace(job.case, history=history), job.stored)
-        except NoAdviceError as verdict:
-            # Its traceback would keep the batch's history alive.
-            return verdict.with_traceback(None)
-        except Exception as error:
-            logger.exception("The analysis of %s failed", job.case.workload.ref)
-            return SizewrightError(Reason.INTERNAL_ERROR, f"the analysis failed: {error!r}")
+
+def _outcome(job: Job, history: History) -> Outcome:
+    try:
+        return advise(job.type, replace(job.case, history=history), job.stored)
+    except NoAdviceError as verdict:
+        # Its traceback would keep the batch's history alive.
+        return verdict.with_traceback(None)
+    except Exception as error:
+        logger.exception("The analysis of %s failed", job.case.workload.ref)
+        return SizewrightError(Reason.INTERNAL_ERROR, f"the analysis failed: {error!r}")
 
 
 def batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:

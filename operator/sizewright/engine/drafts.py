@@ -24,6 +24,8 @@ class RunOptions:
     adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
     # Makes all advice unsafe, with this reason.
     objection: SizewrightError | None = None
+    # More than one only where no other threads are at work, since they are forked.
+    processes: int = 1
     # Read all history again instead of using the cache.
     fresh: bool = False
     # Raises CancelledError once the run is no longer wanted.

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain
 
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
@@ -35,6 +36,7 @@ from sizewright.engine.render import render_status
 from sizewright.engine.selection import Selection, Target, build_targets, select
 from sizewright.engine.users import ClusterUsers
 from sizewright.kube.client import KubeClient
+from sizewright.kube.cluster_pods import ClusterPods
 from sizewright.kube.cluster_view import OWNER_KINDS, ClusterView
 from sizewright.prom.failures import PromError
 from sizewright.prom.owner_series import read_owners
@@ -51,6 +53,8 @@ class Services:
     prom: PromClient
     cache: HistoryCache
     defaults: DefaultsFile = field(default_factory=DefaultsFile)
+    # Only a process that runs again has a use for it.
+    cluster_pods: ClusterPods | None = None
 
 
 @dataclass
@@ -77,7 +81,8 @@ def run_rule(rule: Rule, services: Services, options: RunOptions) -> Run:
     """Raises SizewrightError if the configuration is bad or the cluster cannot be read."""
     if rule.defect:
         raise rule.defect
-    defaults, cluster = services.defaults.current(), ClusterView(services.kube)
+    kept = cache(services.cluster_pods.current) if services.cluster_pods and rule.scope is not None else None
+    defaults, cluster = services.defaults.current(), ClusterView(services.kube, kept)
     keys = {type_: resolve_keys(type_, layer, defaults) for type_, layer in rule.recommenders.items()}
     run = Run(cluster, tuple(dict.fromkeys(key for _, one in keys.values() for key in one.unknown_keys)))
     reader = Reader(services.prom, services.cache, options.now, options.fresh, options.checkpoint)
@@ -151,7 +156,7 @@ def _size_workloads(run: Run, configs: Mapping[AnalyticsType, Configs], reader: 
             jobs = list(_jobs(drafter, type_, taken, own, policies, cluster.nodes if taken else {}))
             by_type.append(follow(jobs, None if outage else reader))
     with run.stage("analyse"):
-        outcomes = Analyser(reader, outage).analyse(list(chain(*by_type)), options.progress)
+        outcomes = Analyser(reader, outage, options.processes).analyse(list(chain(*by_type)), options.progress)
     for jobs in by_type:
         with run.stage("check"):
             pairs = ((job.case.workload, outcomes[job.key]) for job in jobs)

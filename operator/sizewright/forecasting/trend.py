@@ -1,6 +1,9 @@
 """Finds a steady rise, with the Theil-Sen estimator, which an incident or a single step does not move."""
 
+import math
+
 import numpy as np
+from numpy.typing import NDArray
 
 from sizewright.base.units import WEEK
 from sizewright.domain.history import Values
@@ -30,8 +33,8 @@ def weekly_growth(levels: Floats, bucket_seconds: int) -> float:
     known, ahead = levels[at], WEEK / bucket_seconds
     first, second = slice(len(at) // 2 + 1), slice((len(at) - 1) // 2, None)
     least = _LEAST_WEEKLY_SHARE * median(known[second]) / ahead
-    # Most series fail this, and are spared the import of scipy.stats, which takes a second.
-    if median(known[second]) - median(known[first]) <= least * (at[-1] - at[0]) / 4:
+    # Most series fail these, and are spared scipy.stats, whose import takes a second.
+    if median(known[second]) - median(known[first]) <= least * (at[-1] - at[0]) / 4 or not _may_rise(known, at, least):
         return 0
     from scipy.stats import theilslopes
 
@@ -47,3 +50,12 @@ def weekly_growth(levels: Floats, bucket_seconds: int) -> float:
         if np.abs(known - np.exp(start + rate * at)).sum() < np.abs(straight - median(straight)).sum() / 2:
             growth = max(growth, min(float(known[-1] * np.expm1(min(rate * ahead, 2))), 3 * growth))
     return growth
+
+
+def _may_rise(known: Floats, at: NDArray[np.intp], least: float) -> bool:
+    """False only where the estimator would find no slope above `least`, or none that is significant."""
+    later, earlier = np.nonzero(at[:, None] > at)
+    slopes = (known[later] - known[earlier]) / (at[later] - at[earlier])
+    # Kendall's statistic, against its spread by chance. Ties narrow that spread, so they are left to the estimator.
+    spread = math.sqrt(len(at) * (len(at) - 1) * (2 * len(at) + 5) / 18) * bool(slopes.all())
+    return median(slopes) > least and np.sign(slopes).sum() >= 1.96 * spread - 2

@@ -60,8 +60,8 @@ class _Owner(NamedTuple):
 
 
 class ClusterView:
-    def __init__(self, client: KubeClient) -> None:
-        self.client, self.discovery = client, Discovery(client)
+    def __init__(self, client: KubeClient, all_pods: Callable[[], list[ClusterPod]] | None = None) -> None:
+        self.client, self.discovery, self._all_pods = client, Discovery(client), all_pods
         # By resource and scope: the reduced objects of each namespace, or why they could not be listed.
         self._listings: dict[tuple[Resource, str], dict[str, list[Any]] | KubeError] = {}
         self._locks: defaultdict[Resource, threading.Lock] = defaultdict(threading.Lock)
@@ -99,7 +99,8 @@ class ClusterView:
 
     def pods(self, scope: _Scope) -> list[Pod]:
         """Only the pods in the first scope that is asked for are kept whole, so ask for the widest first."""
-        return [pod for _, (pod, _) in self._shared(PODS, partial(self._pod, scope), scope) if pod]
+        read = self._list if self._all_pods else self._shared
+        return [pod for _, (pod, _) in read(PODS, partial(self._pod, scope), scope) if pod]
 
     def custom_pod_owners(self, scope: _Scope) -> list[tuple[str, str]]:
         """The API version and name of each custom kind that owns pods which no built-in workload stands for."""
@@ -247,7 +248,9 @@ class ClusterView:
         vpas = noted(VPAS, lambda: self.custom_autoscalers(VPAS, None))
         return Snapshot(
             nodes=[node for _, node in nodes],
-            pods=[pod for _, (_, pod) in listed(PODS, partial(self._pod, ())) if pod],
+            pods=noted(PODS, self._all_pods)
+            if self._all_pods
+            else [pod for _, (_, pod) in listed(PODS, partial(self._pod, ())) if pod],
             priority_classes=dict(one for _, one in listed(PRIORITY_CLASSES, parse_priority_class)),
             namespace_labels={one.name: one.labels for _, one in listed(NAMESPACES, parse_namespace)},
             budgets=_by_namespace(listed(BUDGETS, parse_budget)),
@@ -265,7 +268,7 @@ class ClusterView:
     def _pod(self, scope: _Scope, raw: Json) -> tuple[Pod | None, ClusterPod | None]:
         if is_own := scope is None or raw["metadata"]["namespace"] in scope:
             self._owner("Pod", raw)
-        return parse_pod(raw) if is_own else None, self._cluster_pod(raw) if self.nodes else None
+        return parse_pod(raw) if is_own else None, self._cluster_pod(raw) if self.nodes and not self._all_pods else None
 
     def _shared(self, resource: Resource, reduce: Callable[[Json], T], namespaces: _Scope) -> list[tuple[str, T]]:
         """For a kind that the snapshot will need from all namespaces, so that one listing serves both."""

@@ -17,10 +17,13 @@ class Mirror(Generic[T]):
         self._client, self._path, self._reduce = client, path, reduce
         self._objects: dict[Key, T | None] = {}
         self._version = ""
+        # Whether the last refresh needed no listing.
+        self.has_caught_up = False
 
     def refreshed(self) -> dict[Key, T]:
         """Without the right to watch, or after too long a pause, it lists them again."""
-        if not (self._version and self._catch_up()):
+        self.has_caught_up = bool(self._version) and self._catch_up()
+        if not self.has_caught_up:
             listed, self._version = self._client.versioned_list(self._path, self._entry)
             self._objects = dict(listed)
         return {key: one for key, one in self._objects.items() if one is not None}

@@ -1,6 +1,7 @@
 """Reads per-container series for many workloads at once, and fetches only what the cache lacks."""
 
 import threading
+import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,27 +20,39 @@ Found = dict[SeriesKey, Series]
 # Samples can arrive late, so the newest points are fetched again.
 SETTLE_SECONDS = 15 * MINUTE
 _SERIES_OVERHEAD_BYTES = 500
+# Longer than the usual period.
+_UNUSED_SECONDS = 26 * HOUR
 
 
 class HistoryCache:
-    """Bounded in bytes and shared by all Analytics; the entry that was used longest ago goes first."""
+    """Bounded in bytes and shared by all Analytics.
 
-    def __init__(self, limit_bytes: int) -> None:
-        self._limit_bytes = limit_bytes
-        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+    When it is full, it keeps what it has. Every run reads its fleet in the same order, so making room would push out
+    each entry just before its turn, and a fleet a little too large would always be read cold.
+    """
+
+    def __init__(self, limit_bytes: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._limit_bytes, self._clock = limit_bytes, clock
+        # Each with its size and the time of its last use, oldest first.
+        self._entries: OrderedDict[Hashable, tuple[Any, int, float]] = OrderedDict()
         self._lock = threading.Lock()
         self.size_bytes = 0
 
     def get(self, key: Hashable) -> Any:
         with self._lock:
-            return self._entries.get(key, (None, 0))[0]
+            return self._entries.get(key, (None,))[0]
 
     def put(self, key: Hashable, entry: object, size_bytes: int) -> None:
         with self._lock:
-            self.size_bytes += size_bytes - self._entries.pop(key, (None, 0))[1]
-            self._entries[key] = entry, size_bytes
-            while self.size_bytes > self._limit_bytes:
-                self.size_bytes -= self._entries.popitem(last=False)[1][1]
+            now, entries = self._clock(), self._entries
+            self.size_bytes -= entries.pop(key, (None, 0))[1]
+            while entries and self.size_bytes + size_bytes > self._limit_bytes:
+                if now - next(iter(entries.values()))[2] < _UNUSED_SECONDS:
+                    break
+                self.size_bytes -= entries.popitem(last=False)[1][1]
+            if self.size_bytes + size_bytes <= self._limit_bytes:
+                entries[key] = entry, size_bytes, now
+                self.size_bytes += size_bytes
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,6 +85,8 @@ def describe_absence(history: History, resource: str, name: str) -> str:
 
 def loss(case: Case, resource: str, name: str, window: int) -> str | None:
     """How a container's usage is missing for times at which it is known to have run."""
+    if case.is_trial:
+        return None
     since, history = case.now - window, case.history
     series = list(between(history.of(resource, name), since + 1, math.inf).values())
     if not series or not case.is_guarded:
@@ -99,7 +101,7 @@ def loss(case: Case, resource: str, name: str, window: int) -> str | None:
     known = _hours(union)
     other = list(between(history.of(MEMORY if resource == CPU else CPU, name), since + HOUR, case.now - HOUR).values())
     if other and other[0].step <= HOUR:
-        lost = np.setdiff1d(_hours(highest(other)), known, assume_unique=True)
+        lost = sorted(set(_hours(highest(other)).tolist()) - set(known.tolist()))
         if len(lost) > max(_MOST_LOST_HOURS, _MOST_LOST * len(known)):
             return (
                 f"{subject} is missing for {len(lost)} hours in which it ran, the last at "
@@ -117,8 +119,9 @@ def loss(case: Case, resource: str, name: str, window: int) -> str | None:
 
 
 def _hours(series: Series) -> NDArray[np.int64]:
-    """Those with a sample, each by its end."""
-    return np.unique(-(-series.times[~np.isnan(series.values)] // HOUR))
+    """Those with a sample, each by its end, in order."""
+    hours = (series.times[~np.isnan(series.values)] + HOUR - 1) // HOUR
+    return np.compress(np.diff(hours, prepend=0) > 0, hours)
 
 
 def confidence(

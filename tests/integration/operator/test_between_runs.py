@@ -2,11 +2,13 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from localcluster import DAY, Cluster, MiB, objects
 from sizewright.api.recommendation import AdoptionType
+from sizewright.kube.cluster_pods import ClusterPods
 from tests.integration import support
 
 DAILY = {"completionStrategyType": "Periodical", "periodSeconds": DAY}
@@ -94,3 +96,28 @@ def test_each_kind_is_listed_once(site):
     lists = {resource: count for (verb, resource), count in counts.items() if verb == "list"}
     assert {"nodes", "pods", "deployments", "poddisruptionbudgets", "verticalpodautoscalers"} <= lists.keys()
     assert set(lists.values()) == {1}
+
+
+def test_a_rule_of_one_namespace_lists_the_pods_of_the_cluster_only_once(site):
+    site.deploy("web")
+    size = {"cpu": "1", "memory": "4Gi", "pods": "110"}
+    metadata, status = {"name": site.namespace}, {"capacity": size, "allocatable": size}
+    site.cluster.create({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status})
+    try:
+        site.cluster.patch("Node", site.namespace, None, {"spec": {"taints": None}})
+        site.services = replace(site.services, cluster_pods=ClusterPods(site.services.kube))
+        site.run("Resource")
+        assert site.state(site.advice(), "Schedulable") == ("True", "Fits")
+
+        spec = {"nodeName": site.namespace, "containers": [objects.container(cpu="1")]}
+        site.cluster.create(
+            {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "hog", "namespace": site.namespace}, "spec": spec}
+        )
+        mark = site.cluster.audit.mark()
+        site.rerun()
+
+        assert site.state(site.advice(), "Schedulable")[0] == "False"
+        asked = partial(site.cluster.audit.counts, Cluster.OPERATOR_USER, since=mark)
+        assert asked()["list", "pods"] == asked(namespace=site.namespace)["list", "pods"] == 1
+    finally:
+        site.cluster.delete("Node", site.namespace)

@@ -48,7 +48,8 @@ def test_an_applied_count_is_a_fixed_point(
     load = daily(peak * trough, peak, days=3)
     load *= random.lognormal(0, 0.1, len(load)) * np.where(random.random(len(load)) < spikes, 5, 1)
     cores = {"app": load} | ({"proxy": load * sidecar_share} if sidecar_share else {})
-    limits = {"cpu": request * limit_factor} if limit_factor else {}
+    # No pod can have used more than its limit.
+    limits = {"cpu": max(request * limit_factor, int(1200 * load.max() / replicas))} if limit_factor else {}
     before = workload(
         *(container(name, cpu=request, limits=limits) for name in cores),
         replicas=replicas,

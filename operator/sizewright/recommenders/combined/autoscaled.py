@@ -63,7 +63,7 @@ def with_autoscaler(case: Case, load: Load) -> Advice:
     # An autoscaler that scales to zero goes on doing so.
     least = Bound(1, Cause("its scale to zero")) if hpa and hpa.scales_to_zero else least
     most = kept_cap(case, least.value)
-    own, usual = unshared(case), size_containers(case).containers
+    own, usual = unshared(case), size_containers(replace(case, is_trial=True)).containers
     wanted = choose_request(case, demand, usual, driver.container, least.value, most.value)
     pods = np.ceil(1000 * demand.cores(driver.container) / (wanted * keys.max_cpu_target_utilization))
     counts = demand.by_step(np.maximum(np.maximum(pods, demand.asked_by_others), least.value))

@@ -20,6 +20,7 @@ from sizewright.recommenders.combined.memory_load import find_growth, with_growt
 from sizewright.recommenders.replicas.counts import Joint, counted, replica_count
 from sizewright.recommenders.replicas.demand import Load, pod_p99, pod_request_cores
 from sizewright.recommenders.requests.containers import SizedContainers, size_containers
+from sizewright.recommenders.requests.cpu_need import may_be_unshared
 
 _MOST_ROUNDS = 100
 # Growth within noise is not worth a note.
@@ -56,7 +57,9 @@ def within_budget(case: Case, load: Load) -> Load:
 
 def unshared(case: Case) -> dict[str, ContainerAdvice]:
     """More pods take nothing from a leader, and a throttled pod's demand is not known."""
-    sized = size_containers(case).containers
+    if not any(may_be_unshared(case, one) for one in case.workload.shape.running):
+        return {}
+    sized = size_containers(replace(case, is_trial=True)).containers
     return {
         one.present.name: one for one in sized if (cpu := one.sizings.get(CPU)) and (cpu.evidence.skew or cpu.is_urgent)
     }

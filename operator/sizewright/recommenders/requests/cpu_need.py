@@ -1,5 +1,6 @@
 """A container's CPU request, allowing for start-up bursts and uneven pods."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from sizewright.domain.history import (
     pooled,
     total,
 )
+from sizewright.domain.pods import Container
 from sizewright.recommenders.outlook import with_outlook
 from sizewright.recommenders.requests.formula import size_resource
 from sizewright.recommenders.requests.throttling import respect_throttling
@@ -36,6 +38,15 @@ def size_cpu(case: Case, advice: ContainerAdvice, pods: PodSeries) -> ContainerA
         advice, pods = _set_start_up_apart(case, advice, pods)
         advice = _cover_busiest_pod(case, advice, pods)
     return respect_throttling(case, advice.with_sizing(CPU, with_outlook(advice.sizings[CPU], CPU, pods, case.now)))
+
+
+def may_be_unshared(case: Case, container: Container) -> bool:
+    """A cheap test: only a container with a limit is throttled, and a skew shows in the pods' medians."""
+    since = case.now - case.config.of(container.name).cpu_model_history_length + 1
+    pods = between(case.history.of(CPU, container.name), since, math.inf).values()
+    medians = [percentile(pooled([one]), 0.5) for one in pods if one.end - one.start >= HOUR]
+    # The margin is for the bursts that are set apart before a skew is sought.
+    return CPU in container.limits or max(medians, default=0) > 0.75 * _SKEW_FACTOR * min(medians, default=0)
 
 
 def _set_start_up_apart(case: Case, advice: ContainerAdvice, pods: PodSeries) -> tuple[ContainerAdvice, PodSeries]:
