@@ -108,7 +108,9 @@ def _hourly_medians(series: Series) -> list[float]:
     # A point describes the step before its time, so the one at 01:00 belongs to hour 0.
     hours = ((series.times - 1) % DAY // HOUR)[present]
     values = series.values[present]
-    return [percentile(values[hours == hour], 0.5) for hour in np.flatnonzero(np.bincount(hours))]
+    # The first and the last step may be partly empty, so an hour that has little more than those says nothing.
+    counts = np.bincount(hours)
+    return [percentile(values[hours == hour], 0.5) for hour in np.flatnonzero(counts >= min(5, counts.max()))]
 
 
 def screen_pods(case: Case) -> None:
