@@ -27,27 +27,35 @@ spec:
     - name: Target
       type: string
       jsonPath: .spec.targetRef.name
-    - name: Advice
+    - name: Present
+      type: string
+      jsonPath: .status.present
+    - name: Proposed
       type: string
       jsonPath: .status.summary
-    - name: Ready
-      type: string
-      jsonPath: .status.conditions[?(@.type=="Ready")].status
-    - name: Reason
-      type: string
-      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Saving
+      type: integer
+      jsonPath: .status.monthlySaving
     - name: Safe
       type: string
       jsonPath: .status.conditions[?(@.type=="SafeToApply")].status
-    - name: Regressed
-      type: string
-      jsonPath: .status.conditions[?(@.type=="Regressed")].status
-    - name: Stale
-      type: string
-      jsonPath: .status.conditions[?(@.type=="Stale")].status
     - name: Why
       type: string
       jsonPath: .status.conditions[?(@.type=="SafeToApply")].reason
+    - name: Regressed
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Regressed")].status
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      priority: 1
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 1
+    - name: Stale
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Stale")].status
       priority: 1
     - name: Low confidence
       type: string
@@ -183,6 +191,12 @@ spec:
               summary:
                 description: The advice in brief.
                 type: string
+              present:
+                description: The present values, in the form of summary.
+                type: string
+              monthlySaving:
+                description: evidence.saving.monthly as a whole number, since kubectl cannot sort a mix of whole numbers and fractions.
+                type: integer
               proposal:
                 description: The advice in structured form.
                 properties:
@@ -1409,6 +1423,72 @@ spec:
                           presentPodRequestCores:
                             description: A pod's present CPU request, as the HPA controller counts it. Absent if a container has none.
                             type: number
+                          podsRan:
+                            description: 'For advice with an autoscaler: the pods that ran in the last 7 days.'
+                            properties:
+                              start:
+                                description: When the first span begins.
+                                format: date-time
+                                type: string
+                              stepSeconds:
+                                description: The length of a span.
+                                type: integer
+                              peak:
+                                description: The highest value of all, in cores or bytes.
+                                type: number
+                              percents:
+                                description: Each span's value as a percentage of peak, rounded up, with commas between. A span without samples is empty.
+                                type: string
+                            required:
+                            - start
+                            - stepSeconds
+                            - peak
+                            - percents
+                            type: object
+                          podsReplayed:
+                            description: The pods that the proposed autoscaler would have run.
+                            properties:
+                              start:
+                                description: When the first span begins.
+                                format: date-time
+                                type: string
+                              stepSeconds:
+                                description: The length of a span.
+                                type: integer
+                              peak:
+                                description: The highest value of all, in cores or bytes.
+                                type: number
+                              percents:
+                                description: Each span's value as a percentage of peak, rounded up, with commas between. A span without samples is empty.
+                                type: string
+                            required:
+                            - start
+                            - stepSeconds
+                            - peak
+                            - percents
+                            type: object
+                          podsScheduled:
+                            description: The floors of its schedule.
+                            properties:
+                              start:
+                                description: When the first span begins.
+                                format: date-time
+                                type: string
+                              stepSeconds:
+                                description: The length of a span.
+                                type: integer
+                              peak:
+                                description: The highest value of all, in cores or bytes.
+                                type: number
+                              percents:
+                                description: Each span's value as a percentage of peak, rounded up, with commas between. A span without samples is empty.
+                                type: string
+                            required:
+                            - start
+                            - stepSeconds
+                            - peak
+                            - percents
+                            type: object
                         required:
                         - usage
                         - forecast

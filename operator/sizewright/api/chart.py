@@ -38,6 +38,12 @@ class LoadChart(ApiModel):
     """The forecast's 95% upper bound."""
     present_pod_request_cores: Figure | None = None
     """A pod's present CPU request, as the HPA controller counts it. Absent if a container has none."""
+    pods_ran: Trace | None = None
+    """For advice with an autoscaler: the pods that ran in the last 7 days."""
+    pods_replayed: Trace | None = None
+    """The pods that the proposed autoscaler would have run."""
+    pods_scheduled: Trace | None = None
+    """The floors of its schedule."""
 
 
 class Chart(ApiModel):

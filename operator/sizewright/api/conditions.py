@@ -87,7 +87,7 @@ _FLAWS = (
     Flaw(ConditionType.READY, "False", "not ready", Reason.NO_ADVICE),
     Flaw(ConditionType.ADMISSIBLE, "False", "not admissible", Reason.NOT_ADMISSIBLE, 60),
     Flaw(ConditionType.SCHEDULABLE, "False", "not schedulable", Reason.NOT_SCHEDULABLE, 60),
-    Flaw(ConditionType.LOW_CONFIDENCE, "True", "low confidence", Reason.LOW_CONFIDENCE, 10),
+    Flaw(ConditionType.LOW_CONFIDENCE, "True", "low confidence", Reason.LOW_CONFIDENCE),
     Flaw(ConditionType.ELASTIC, "False", "not elastic", None),
 )
 

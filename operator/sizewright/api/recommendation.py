@@ -81,6 +81,10 @@ class RecommendationStatus(ApiModel):
     """Accepted from Crane, and not used."""
     summary: str | None = None
     """The advice in brief."""
+    present: str | None = None
+    """The present values, in the form of summary."""
+    monthly_saving: int | None = None
+    """evidence.saving.monthly as a whole number, since kubectl cannot sort a mix of whole numbers and fractions."""
     proposal: Proposal | None = None
     """The advice in structured form."""
     evidence: Evidence | None = None
@@ -258,6 +262,8 @@ class RecommendationList:
     nodes: NodeEstimate | None = None
     # What failed in a fresh analysis.
     errors: Sequence[SizewrightError] = ()
+    # Whether only its first workloads were asked for.
+    is_cut: bool = False
     # For a workload that it does not mention: whether that one is known to be deleted, or outside the filters.
     shows_gone: Callable[[TargetRef], bool] = lambda ref: True
 
@@ -267,5 +273,5 @@ class RecommendationList:
 
     def to_json(self) -> Json:
         listing: Json = {"apiVersion": "v1", "kind": "List", "items": [one.to_json() for one in self.recommendations]}
-        listing |= {INCOMPLETE: True} if self.errors else {}
+        listing |= {INCOMPLETE: True} if self.errors or self.is_cut else {}
         return {**listing, "nodes": self.nodes.to_json()} if self.nodes else listing

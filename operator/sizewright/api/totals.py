@@ -1,10 +1,12 @@
 """What advice would free or need: requests, money and nodes."""
 
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 
 from pydantic import Field
 
 from sizewright.api.objects import ApiModel, Figure
+from sizewright.base.units import plural
 
 NAME_LIMIT = 20
 HOURS_A_MONTH = 730
@@ -77,6 +79,31 @@ class SchedulingEvidence(ApiModel):
     """The version of kube-scheduler whose rules were applied."""
 
 
+class Pin(StrEnum):
+    """Why a node has to stay."""
+
+    PROTECTED = "Protected"
+    BARE_POD = "BarePod"
+    LOCAL_STORAGE = "LocalStorage"
+    DISRUPTION_BUDGET = "DisruptionBudget"
+    NOT_MODELLED = "NotModelled"
+    NO_ROOM = "NoRoom"
+    TAKES_PODS = "TakesPods"
+
+    @property
+    def words(self) -> str:
+        """To follow "it"."""
+        return {
+            Pin.PROTECTED: "is marked to stay, or has a pod that is",
+            Pin.BARE_POD: "has a pod that no controller would start again",
+            Pin.LOCAL_STORAGE: "has a pod with local storage",
+            Pin.DISRUPTION_BUDGET: "has a pod that its disruption budget protects",
+            Pin.NOT_MODELLED: "has a pod with placement rules that Sizewright cannot check",
+            Pin.NO_ROOM: "has pods for which there is no room elsewhere",
+            Pin.TAKES_PODS: "must take the pods of other nodes",
+        }[self]
+
+
 class NodeEstimate(ApiModel):
     """The nodes that could go, or would be needed. It is an estimate, and nothing acts on it."""
 
@@ -104,7 +131,11 @@ class NodeEstimate(ApiModel):
         if names := self.drainable_after_names:
             lines.append(f"Drainable after the proposals: {abridge(names, self.drainable_after or 0)}")
         if self.pinned:
-            lines.append(f"The rest stay for: {', '.join(f'{pin} {count}' for pin, count in self.pinned.items())}")
+            known = {pin.value: pin.words for pin in Pin}
+            lines += (
+                f"{plural(count, 'node')} must stay, since {'it' if count == 1 else 'each'} {known.get(pin, pin)}"
+                for pin, count in self.pinned.items()
+            )
         return lines
 
 

@@ -23,6 +23,7 @@ def report(
     prom: PromOptions,
 ) -> None:
     """Write savings, risks and charts to one HTML file that needs no network."""
+    from sizewright.gitops.snippets import snippets
     from sizewright.views.report.page import content, render
 
     # Before an analysis that may take minutes.
@@ -31,7 +32,7 @@ def report(
     if not results.recommendations:
         # A run that failed outright must not replace the last good report.
         results.raise_errors()
-    shown = content(results, now=time.time())
+    shown = content(results, now=time.time(), snippets=snippets)
     write_whole(to, render(shown))
     count = len(shown["workloads"])
     print(f"Wrote {to}: {count:,} workload{'' if count == 1 else 's'}")

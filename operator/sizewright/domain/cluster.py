@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import NamedTuple
 
+from sizewright.api.totals import Pin
 from sizewright.base.errors import SizewrightError
 from sizewright.base.units import Amounts
 from sizewright.domain.constraints import Constraints, Taint
@@ -15,31 +15,6 @@ from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Autoscaler
 
 _PARENT_KINDS = {"ReplicaSet": "Deployment", "Job": "CronJob"}
-
-
-class Pin(StrEnum):
-    """Why a node has to stay."""
-
-    PROTECTED = "Protected"
-    BARE_POD = "BarePod"
-    LOCAL_STORAGE = "LocalStorage"
-    DISRUPTION_BUDGET = "DisruptionBudget"
-    NOT_MODELLED = "NotModelled"
-    NO_ROOM = "NoRoom"
-    TAKES_PODS = "TakesPods"
-
-    @property
-    def words(self) -> str:
-        """To follow "the node"."""
-        return {
-            Pin.PROTECTED: "is marked to stay, or has a pod that is",
-            Pin.BARE_POD: "has a pod that no controller would start again",
-            Pin.LOCAL_STORAGE: "has a pod with local storage",
-            Pin.DISRUPTION_BUDGET: "has a pod that its disruption budget protects",
-            Pin.NOT_MODELLED: "has a pod with placement rules that Sizewright cannot check",
-            Pin.NO_ROOM: "has pods for which there is no room elsewhere",
-            Pin.TAKES_PODS: "must take the pods of other nodes",
-        }[self]
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from sizewright.api.objects import TargetRef
+from sizewright.api.totals import Pin
 from sizewright.base.units import HOUR
 from sizewright.config.keys import Keys
-from sizewright.domain.cluster import ClusterPod, Node, Pin
+from sizewright.domain.cluster import ClusterPod, Node
 from sizewright.domain.history import Series
 from sizewright.domain.pods import ObjectKey, Pod
 from sizewright.domain.workload import Workload

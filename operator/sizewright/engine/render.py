@@ -1,5 +1,6 @@
 """Makes a Recommendation out of a workload's advice, or out of the reason that there is none."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from sizewright.api.conditions import ConditionType, Finding, amend, stamp
 from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence, VpaEvidence
 from sizewright.api.follow_up import FollowUp
 from sizewright.api.hpa_metrics import resource_targets
-from sizewright.api.objects import changed
+from sizewright.api.objects import Quantities, changed
 from sizewright.api.owners import TemplateSource
 from sizewright.api.proposal import (
     ContainerPolicy,
@@ -107,6 +108,8 @@ def _advised_status(
         **(_patches(own) if own.of_workload or type_ is not AnalyticsType.REPLICAS else {}),
         action="Patch" if any(one.present != one.proposed for one in change.of_workload) else "None",
         summary=_summary(proposal),
+        present=_present(workload, proposal, evidence),
+        monthly_saving=round(evidence.saving.monthly) if evidence.saving else None,
         proposal=proposal,
         conditions=stamp([_READY, *findings], previous.conditions, now=case.now),
     )
@@ -191,13 +194,21 @@ def _proposal(case: Case, advice: Advice) -> Proposal:
 
 
 def _summary(proposal: Proposal) -> str:
-    parts = [f"{proposal.replicas} replicas"] if proposal.replicas is not None else []
-    if autoscaler := proposal.effective_hpa:
-        parts.append(f"HPA {autoscaler.describe()}")
-    for container in proposal.containers or ():
-        parts.append(
-            f"{container.container_name} {'/'.join(container.target.get(resource, '-') for resource in SIZED)}"
-        )
+    hpa, requests = proposal.effective_hpa, {one.container_name: one.target for one in proposal.containers or ()}
+    return _in_brief(proposal.replicas, hpa.describe() if hpa else None, requests)
+
+
+def _present(workload: Workload, proposal: Proposal, evidence: Evidence) -> str:
+    hpa = workload.autoscaler if proposal.effective_hpa else None
+    has_count = proposal.replicas is not None or (proposal.effective_hpa and not hpa)
+    requests = {one.container_name: one.requests or {} for one in evidence.containers or ()}
+    return _in_brief(workload.replicas if has_count else None, hpa.describe() if hpa else None, requests)
+
+
+def _in_brief(replicas: int | None, autoscaler: str | None, requests: Mapping[str, Quantities]) -> str:
+    parts = [f"{replicas} replicas"] if replicas is not None else []
+    parts += [f"HPA {autoscaler}"] if autoscaler else []
+    parts += (f"{name} {'/'.join(own.get(resource, '-') for resource in SIZED)}" for name, own in requests.items())
     return ", ".join(parts if len(parts) <= 4 else [*parts[:3], f"{len(parts) - 3} more"])
 
 

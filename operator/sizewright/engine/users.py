@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import TypeVar
 
 from sizewright.api.objects import TargetRef
+from sizewright.api.totals import Pin
 from sizewright.assess.scheduling.drain import DrainPlan
 from sizewright.assess.scheduling.planner import Planner
-from sizewright.domain.cluster import ClusterPod, Node, Pin, Snapshot
+from sizewright.domain.cluster import ClusterPod, Node, Snapshot
 from sizewright.domain.history import Series
 from sizewright.domain.idle import Claim, Gauge
 from sizewright.domain.pods import Pod

@@ -6,8 +6,9 @@ from dataclasses import replace
 import orjson
 
 from sizewright.api.objects import Json, is_ignored
+from sizewright.api.totals import Pin
 from sizewright.base.units import parse_amounts
-from sizewright.domain.cluster import ClusterPod, Node, Pin, PriorityClass
+from sizewright.domain.cluster import ClusterPod, Node, PriorityClass
 from sizewright.domain.constraints import CORDON, Constraints, Taint
 from sizewright.domain.pods import Container, PodShape, Role
 from sizewright.kube.parse_constraints import parse_constraints

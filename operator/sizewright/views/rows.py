@@ -1,11 +1,15 @@
 """Present against proposed values, as plain rows."""
 
+import re
 from typing import NamedTuple
 
 from sizewright.api.backtest import Replay
 from sizewright.api.conditions import ConditionType, flaws, is_true
+from sizewright.api.objects import GROUP, Quantities
 from sizewright.api.recommendation import Recommendation
-from sizewright.base.units import SIZED
+from sizewright.base.units import SIZED, parse_amount, to_usage
+
+_ACRONYMS = ("CPU", "CRD", "HPA", "OOM", "QOS", "VPA")
 
 
 class Row(NamedTuple):
@@ -73,6 +77,14 @@ def remarks(recommendation: Recommendation) -> list[tuple[str, str]]:
     )
 
 
+def objections(recommendation: Recommendation) -> list[tuple[str, str]]:
+    """Those of the remarks that say why there is no advice, or why it is not safe."""
+    status = recommendation.status
+    notes = (status.evidence.notes if status.evidence else None) or []
+    flagged = [(one.reason, one.message) for flaw, one in flaws(status.conditions) if flaw.unsafe]
+    return list(dict.fromkeys([*flagged, *((one.reason, one.message) for one in notes if one.is_objection)]))
+
+
 def is_ready(recommendation: Recommendation) -> bool:
     return is_true(recommendation.status.conditions, ConditionType.READY)
 
@@ -93,3 +105,26 @@ _REPLICA_SCORES = {
     "time_overloaded": ("time overloaded", ".1%"),
     "time_at_max_replicas": ("time at maxReplicas", ".1%"),
 }
+
+
+def level(quantities: Quantities | None, resource: str) -> float | None:
+    """In cores or bytes. None also for what is no quantity, since a file may have been edited."""
+    try:
+        return to_usage(resource, parse_amount(resource, (quantities or {})[resource]))
+    except (KeyError, ValueError):
+        return None
+
+
+def in_words(reason: str) -> str:
+    """ShortHistory becomes "Short history"."""
+    if not re.fullmatch(r"[A-Z][A-Za-z]*", reason):
+        return reason
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]+", reason)
+    text = " ".join(word.upper() if word.upper() in _ACRONYMS else word.lower() for word in words)
+    return text[0].upper() + text[1:]
+
+
+def workload_labels(recommendation: Recommendation) -> dict[str, str]:
+    return {
+        key: value for key, value in (recommendation.metadata.labels or {}).items() if not key.startswith(f"{GROUP}/")
+    }

@@ -5,7 +5,7 @@ from sizewright.api.totals import NodeEstimate
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.views.report.page import content, render
 from sizewright.views.report.plots import plots
-from sizewright.views.report.risk import risks
+from sizewright.views.risk import risks
 from tests.unit.views.samples import document, recommendation
 
 

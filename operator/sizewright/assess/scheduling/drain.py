@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sizewright.api.totals import Pin
 from sizewright.assess.scheduling.filters import Rules
 from sizewright.assess.scheduling.node_table import Ints, has_room
 from sizewright.assess.scheduling.pod_table import Layout, PodTable
 from sizewright.base.units import SIZED
-from sizewright.domain.cluster import ActiveVpas, ClusterPod, Pin
+from sizewright.domain.cluster import ActiveVpas, ClusterPod
 from sizewright.domain.constraints import DEFAULT_SCHEDULER
 from sizewright.domain.history import Mask
 from sizewright.domain.pods import PodShape

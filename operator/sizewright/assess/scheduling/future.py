@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sizewright.api.totals import Pin
 from sizewright.assess.scheduling.drain import Mover
 from sizewright.assess.scheduling.node_table import has_room
 from sizewright.assess.scheduling.pod_table import Layout, NewPods, PodTable
-from sizewright.domain.cluster import ClusterPod, Pin
+from sizewright.domain.cluster import ClusterPod
 from sizewright.domain.constraints import HOSTNAME, Constraints, selects
 
 # A mistaken replica count must not exhaust memory. These are the limits of a supported cluster.

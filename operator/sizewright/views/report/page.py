@@ -2,40 +2,46 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Hashable, Sequence
 from importlib.resources import files
 
 import jinja2
 
-from sizewright.api.conditions import ConditionType
-from sizewright.api.objects import Json
+from sizewright.api.conditions import ConditionType, find
+from sizewright.api.evidence import Evidence
+from sizewright.api.objects import Json, qualified
 from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
 from sizewright.base.errors import describe_errors
 from sizewright.base.units import format_time
 from sizewright.views.report.plots import plots
-from sizewright.views.report.risk import risks
-from sizewright.views.rows import change_rows, remarks, replay_rows
+from sizewright.views.risk import risks
+from sizewright.views.rows import change_rows, in_words, remarks, replay_rows, workload_labels
 from sizewright.views.verification import follow_up_lines
 
-_VERDICTS = (ConditionType.SAFE_TO_APPLY, ConditionType.ADMISSIBLE, ConditionType.SCHEDULABLE)
+_VERDICTS = {
+    ConditionType.SAFE_TO_APPLY: "Safe to apply",
+    ConditionType.ADMISSIBLE: "The namespace admits it",
+    ConditionType.SCHEDULABLE: "It fits the nodes",
+}
 _ANSWERS = {"True": "yes", "False": "no", "Unknown": "unknown"}
 # In the order in which they depend on each other.
-_SCRIPTS = ("dom.js", "chart.js", "detail.js", "table.js")
+_SCRIPTS = ("dom.js", "view.js", "chart.js", "detail.js", "totals.js", "table.js")
+# Text to paste, each with its title.
+_Snippets = Callable[[Recommendation], list[tuple[str, str]]]
 
 
-def content(results: RecommendationList, *, now: float) -> Json:
+def content(results: RecommendationList, *, now: float, snippets: _Snippets = lambda one: []) -> Json:
     groups = by_workload(results.recommendations)
     # Two pieces of advice for one workload are alternatives, so their savings do not add up.
     counted = [group[0] for group in groups]
-    workloads, totals = [_workload(group) for group in groups], Totals.of(results.recommendations)
+    workloads, totals = [_workload(group, snippets) for group in groups], Totals.of(results.recommendations)
     return {
         "written": format_time(now),
         "workloads": workloads,
         "total": totals.saving,
+        "prices": _prices(counted),
         "realised": totals.realised,
-        "regressed": totals.regressed,
-        "unsafe": totals.unsafe,
-        "unsafe_total": totals.unsafe_saving,
         "added_cost": -sum(
             one.saving.monthly for one in counted if one.saving and one.saving.monthly < 0 and one.is_safe
         ),
@@ -44,43 +50,79 @@ def content(results: RecommendationList, *, now: float) -> Json:
         "overlapping": sum(len(group) > 1 for group in groups),
         "idle": [one.status.description for one in results.recommendations if one.status.action == "Delete"],
         "nodes": results.nodes,
-        "errors": describe_errors(results.errors),
+        "errors": _plain(describe_errors(results.errors)),
     }
 
 
-def _workload(group: Sequence[Recommendation]) -> Json:
-    target = group[0].spec.target_ref
-    found = risks(group)
+def _prices(counted: Sequence[Recommendation]) -> str:
+    found = {(one.saving.cpu_price, one.saving.mem_price, one.saving.currency) for one in counted if one.saving}
+    if len(found) != 1:
+        return "The prices differ between workloads." if found else ""
+    [(cpu, memory, currency)] = found
+    unit = f" {currency}" if currency else ""
+    hint = "" if currency else " The keys cpu-price, mem-price and currency set your own."
+    return f"Money is counted at {cpu:g}{unit} for a core-hour and {memory:g}{unit} for a GiB-hour.{hint}"
+
+
+def _workload(group: Sequence[Recommendation], snippets: _Snippets) -> Json:
+    target, found, realised = group[0].spec.target_ref, risks(group), Totals.of(group).realised
+    # Several Analytics often give the very same advice.
+    alike: dict[Hashable, list[Recommendation]] = {}
+    for one in group:
+        alike.setdefault((one.spec.type, one.is_safe, *change_rows(one)), []).append(one)
     return {
         "namespace": target.namespace,
         "name": target.name,
         "kind": target.kind,
+        "labels": workload_labels(group[0]),
         "risk": round(sum(risk.weight for risk in found), 2),
         "risks": found,
-        "advice": [_advice(one) for one in group],
+        "realised": realised and [realised.total, realised.monthly],
+        "advice": [
+            _advice(same, snippets, is_ambiguous=len({one.source for one in group}) < len(group))
+            for same in alike.values()
+        ],
     }
 
 
-def _advice(one: Recommendation) -> Json:
-    status, saving, said = one.status, one.saving, remarks(one)
+def _advice(same: Sequence[Recommendation], snippets: _Snippets, *, is_ambiguous: bool) -> Json:
+    one = same[0]
+    status, saving, evidence = one.status, one.saving, one.status.evidence or Evidence()
+    said = [(in_words(reason), _plain(message)) for reason, message in remarks(one)]
+    sources = (qualified(each.metadata.namespace * is_ambiguous, each.source) for each in same)
+    crons = (status.proposal.effective_hpa.crons if status.proposal and status.proposal.effective_hpa else None) or ()
     return {
         "type": one.spec.type,
-        "analytics": one.source,
+        "analytics": ", ".join(dict.fromkeys(sources)),
         "updated": format_time(status.last_update_time.timestamp()) if status.last_update_time else "",
+        "present": status.present or "",
         "summary": (status.summary or "")
         if status.recommended_value
-        else f"No advice{f': {said[0][0]}' if said else ''}",
+        else f"No advice{f': {said[0][0].lower()}' if said else ''}",
+        "safe": one.is_safe if status.recommended_value else None,
+        "objection": "" if one.is_safe else _plain(one.verdict.message),
         "saving": saving and {"cpu": saving.cpu_cores, "memory": saving.memory_gib, "monthly": saving.monthly},
+        "currency": (saving and saving.currency) or "",
         "verdicts": [
-            f"{each.type}: {_ANSWERS[each.status]}" for each in status.conditions or () if each.type in _VERDICTS
+            f"{words}: {_ANSWERS[each.status]}"
+            for type_, words in _VERDICTS.items()
+            if (each := find(status.conditions, type_))
         ],
-        "applied": list(follow_up_lines(one)),
+        "applied": list(map(_plain, follow_up_lines(one))),
         "changes": change_rows(one),
-        "replay": replay_rows(status.evidence.replay if status.evidence else None),
-        "backtest": replay_rows(status.evidence.backtest if status.evidence else None),
+        "schedule": [
+            f"At least {cron.target_replicas} pods from {cron.start} to {cron.end} ({cron.timezone})" for cron in crons
+        ],
+        "replay": [evidence.replay and evidence.replay.days, replay_rows(evidence.replay)],
+        "backtest": [evidence.backtest and evidence.backtest.days, replay_rows(evidence.backtest)],
         "remarks": said,
+        "snippets": snippets(one),
         "plots": plots(one),
     }
+
+
+def _plain(message: str) -> str:
+    return re.sub(r"`([^`]*)`", r'"\1"', message)
 
 
 def render(content: Json) -> str:

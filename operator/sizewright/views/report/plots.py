@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.chart import ContainerChart, LoadChart, Trace
 from sizewright.api.evidence import Evidence, ReplicaEvidence
-from sizewright.api.objects import Json, Quantities
+from sizewright.api.objects import Json
 from sizewright.api.proposal import Proposal
 from sizewright.api.recommendation import Recommendation
-from sizewright.base.units import CPU, MEMORY, parse_amount, to_usage
+from sizewright.base.units import CPU, MEMORY
+from sizewright.views.rows import level
 
 
 def plots(one: Recommendation) -> list[Json]:
@@ -17,19 +18,13 @@ def plots(one: Recommendation) -> list[Json]:
         return []
     chart = evidence.chart
     found = [_load(chart.load, evidence.replicas, proposal)] if chart.load and evidence.replicas else []
+    found += [_pods(chart.load, proposal)] if chart.load and chart.load.pods_replayed else []
     # Combined advice moves load between pods, so a pod's past usage may well lie above its new request.
     respread = one.spec.type is AnalyticsType.COMBINED
     for container in chart.containers or ():
         found += _container(container, evidence, proposal, respread=respread)
-    return found
-
-
-def level(quantities: Quantities | None, resource: str) -> float | None:
-    """In cores or bytes. None also for what is no quantity, since a file may have been edited."""
-    try:
-        return to_usage(resource, parse_amount(resource, (quantities or {})[resource]))
-    except (KeyError, ValueError):
-        return None
+    applied = one.status.applied
+    return [{**plot, "applied": int(applied.at.timestamp()) if applied else None} for plot in found]
 
 
 def _container(chart: ContainerChart, evidence: Evidence, proposal: Proposal, *, respread: bool) -> Iterator[Json]:
@@ -59,12 +54,24 @@ def _load(chart: LoadChart, figures: ReplicaEvidence, proposal: Proposal) -> Jso
         )
     counts = []
     if proposal.replicas is not None:
-        counts = [("proposed requests", proposal.replicas)]
+        counts = [("proposed", "proposed requests", proposal.replicas)]
     elif hpa := proposal.effective_hpa:
-        counts = [("minReplicas", hpa.min_replicas), ("maxReplicas", hpa.max_replicas)]
-    levels += [["proposed", f"{label} ({count} pods)", count * figures.pod_request_cores] for label, count in counts]
+        counts = [("least", "minReplicas", hpa.min_replicas), ("most", "maxReplicas", hpa.max_replicas)]
+    levels += [[role, f"{label} ({count} pods)", count * figures.pod_request_cores] for role, label, count in counts]
     traces = {"upper": _trace(chart.upper), "forecast": _trace(chart.forecast), "usage": _trace(chart.usage)}
     return {"title": "CPU of all pods", "resource": CPU, "traces": traces, "levels": levels}
+
+
+def _pods(chart: LoadChart, proposal: Proposal) -> Json:
+    lines = {"ran": chart.pods_ran, "scheduled": chart.pods_scheduled, "replayed": chart.pods_replayed}
+    hpa = proposal.effective_hpa
+    counts = [("least", "minReplicas", hpa.min_replicas), ("most", "maxReplicas", hpa.max_replicas)] if hpa else []
+    return {
+        "title": "Pods under the proposed autoscaler",
+        "resource": "pods",
+        "traces": {role: _trace(one) for role, one in lines.items() if one},
+        "levels": [[role, f"{label} {count}", count] for role, label, count in counts],
+    }
 
 
 def _trace(trace: Trace) -> list[float | str]:

@@ -8,44 +8,73 @@ function comparison(title, rows) {
   return html("section", {}, html("h3", {}, title), html("table", {}, head, body));
 }
 
-function drawAdvice(advice) {
-  const { saving, plots, changes, replay, backtest } = advice;
+const listed = (title, items) =>
+  items.length && html("section", {}, html("h3", {}, title), html("ul", {}, items.map((item) => html("li", {}, item))));
+const days = (count) => `${count} day${count === 1 ? "" : "s"}`;
+
+function drawSnippet([title, text]) {
+  const [code, button] = [html("pre", {}, text), html("button", { class: "copy", "aria-label": `Copy: ${title}` }, "Copy")];
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      // A page that is not served over HTTPS has no clipboard.
+      getSelection().selectAllChildren(code);
+      button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+    }
+  });
+  return html("section", { class: "snippet" }, html("h3", {}, button, title), code);
+}
+
+function drawAdvice(advice, risks) {
+  const { saving, plots, changes, snippets } = advice;
+  const [[replayDays, replay], [backtestDays, backtest]] = [advice.replay, advice.backtest];
+  const money = saving && `${figure(saving.monthly)} ${advice.currency}`.trim();
   const facts = [
-    saving && `Saving: ${figure(saving.cpu)} cores, ${figure(saving.memory)} GiB, ${figure(saving.monthly)} a month`,
+    saving && `Saving: ${figure(saving.cpu)} cores, ${figure(saving.memory)} GiB, ${money} a month`,
     ...advice.verdicts,
     advice.updated && `Written ${advice.updated}`,
     changes.length && !plots.length && "No usage was stored with this advice",
     changes.length && !backtest.length && "No backtest",
   ];
-  const remarks = advice.remarks.map(([reason, message]) => html("li", {}, html("b", {}, reason), ` ${message}`));
+  const dangers = risks.filter(([, , sentence]) => sentence).map(([, label, sentence]) => [html("b", {}, label), `: ${sentence}`]);
   return [
     html("p", { class: "note" }, facts.filter(Boolean).join(" · ")),
+    changes.length && advice.objection && html("p", { class: "alert" }, `Do not apply this unread: ${advice.objection}`),
     html(
       "div",
       { class: "panels" },
       plots.map(drawChart),
       comparison("Changes", changes),
-      advice.applied.length &&
-        html("section", {}, html("h3", {}, "Applied"), html("ul", {}, advice.applied.map((line) => html("li", {}, line)))),
-      comparison("Replay: the proposed numbers, over the whole history", replay),
-      comparison("Backtest: advice from older history, replayed on the newest", backtest),
-      remarks.length && html("section", {}, html("h3", {}, "Remarks"), html("ul", {}, remarks)),
+      listed("Risks today", dangers),
+      listed("Schedule", advice.schedule),
+      listed("Applied", advice.applied),
+      snippets.map(drawSnippet),
+      comparison(`Replay: the proposed numbers, over ${days(replayDays)} of history`, replay),
+      comparison(`Backtest: advice from older history, replayed on the last ${days(backtestDays)}`, backtest),
+      listed("Remarks", advice.remarks.map(([reason, message]) => [html("b", {}, reason), `: ${message}`])),
     ),
-  ];
+  ].filter(Boolean);
 }
 
-function drawDetail({ advice }) {
+function drawDetail({ id, advice, risks }) {
   const body = html("div", {});
   const tabs = advice.map(({ type, analytics }, index) => {
     const counted = index === 0 && advice.length > 1 && advice[0].saving;
     const tab = html("button", {}, type, analytics && ` · ${analytics}`, counted && " (counted)");
-    tab.addEventListener("click", () => choose(index));
+    tab.addEventListener("click", () => {
+      view.open.set(id, index);
+      writeAddress();
+      show();
+    });
     return tab;
   });
-  function choose(chosen) {
+  function show() {
+    const chosen = Math.min(view.open.get(id), advice.length - 1);
     tabs.forEach((tab, index) => tab.setAttribute("aria-pressed", index === chosen));
-    body.replaceChildren(...drawAdvice(advice[chosen]));
+    body.replaceChildren(...drawAdvice(advice[chosen], risks));
   }
-  choose(0);
+  show();
   return html("tr", { class: "detail" }, html("td", { colspan: 6 }, html("div", { class: "tabs" }, tabs), body));
 }

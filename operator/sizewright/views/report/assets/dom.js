@@ -10,5 +10,5 @@ const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const byId = (id) => document.getElementById(id);
 
-const twoPlaces = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
-const figure = (value) => twoPlaces.format(Math.abs(value) < 0.005 ? 0 : value);
+const FORMATS = [0, 1, 2].map((places) => new Intl.NumberFormat("en", { minimumFractionDigits: places, maximumFractionDigits: places }));
+const figure = (value, places = 2) => FORMATS[places].format(Math.abs(value) < 0.5 / 10 ** places ? 0 : value);

@@ -1,4 +1,7 @@
 const PAGE_ROWS = 50;
+const FILTERS = ["search", "namespace", "label", "risk", "group"];
+const ANY_RISK = "any";
+const collator = new Intl.Collator("en", { numeric: true });
 const workloads = JSON.parse(byId("data").textContent).map((workload) => {
   const { namespace, name, kind, risk, risks, advice } = workload;
   const words = [
@@ -8,42 +11,70 @@ const workloads = JSON.parse(byId("data").textContent).map((workload) => {
     ...advice.flatMap((one) => [one.type, one.analytics, one.summary, ...one.remarks.map(([reason]) => reason)]),
   ];
   const keys = { name: words[0], advice: advice[0].summary, risk, ...advice[0].saving };
-  return { ...workload, keys, text: words.join("\n").toLowerCase(), isOpen: false };
+  const pairs = Object.entries(workload.labels).map((pair) => pair.join("="));
+  return { ...workload, id: `${kind}/${words[0]}`, keys, pairs, text: words.join("\n").toLowerCase() };
 });
-const view = { key: "monthly", descending: true, page: 0, matches: [] };
-const collator = new Intl.Collator("en", { numeric: true });
+const distinct = (values) => [...new Set(workloads.flatMap(values))].sort(collator.compare);
+const labelKeys = distinct(({ labels }) => Object.keys(labels));
+USUAL_VIEW.group = labelKeys.find((key) => /(^|\/)team$/.test(key)) ?? "namespace";
 
-function compare(one, other) {
-  const [a, b] = [one.keys[view.key], other.keys[view.key]];
-  // A workload without a figure comes last in either direction.
-  if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
-  return (typeof a === "string" ? collator.compare(a, b) : a - b) * (view.descending ? -1 : 1);
+const sortKey = () => view.sort.replace(/^-/, "");
+const isDescending = () => view.sort.startsWith("-");
+
+function compare(key, sign) {
+  return (one, other) => {
+    const [a, b] = [one.keys[key], other.keys[key]];
+    // A workload without a figure comes last in either direction.
+    if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
+    return (typeof a === "string" ? collator.compare(a, b) : a - b) * sign;
+  };
 }
 
-function sortBy(key, descending) {
-  Object.assign(view, { key, descending });
+function matching() {
+  const words = view.search.toLowerCase().split(/\s+/);
+  return workloads.filter(
+    ({ text, namespace, pairs, risks }) =>
+      words.every((word) => text.includes(word)) &&
+      (!view.namespace || namespace === view.namespace) &&
+      (!view.label || pairs.includes(view.label)) &&
+      (!view.risk || risks.some(([, label]) => view.risk === ANY_RISK || label === view.risk)),
+  );
+}
+
+function change(fields, how) {
+  Object.assign(view, { page: "0" }, fields);
+  writeAddress(how);
+  draw();
+}
+
+function draw() {
+  for (const name of FILTERS) {
+    const field = byId(name);
+    // An address from another report may name what this one lacks, and that filter is still in force.
+    if (field.options && ![...field.options].some((one) => one.value === view[name])) field.append(option(view[name]));
+    if (field.value !== view[name]) field.value = view[name];
+  }
   for (const heading of document.querySelectorAll("[data-sort]")) {
-    if (heading.dataset.sort === key) heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
+    if (heading.dataset.sort === sortKey()) heading.setAttribute("aria-sort", isDescending() ? "descending" : "ascending");
     else heading.removeAttribute("aria-sort");
   }
   for (const button of document.querySelectorAll("[data-rank]")) {
-    button.setAttribute("aria-pressed", descending && button.dataset.rank === key);
+    button.setAttribute("aria-pressed", view.sort === `-${button.dataset.rank}`);
   }
-  search();
+  const matches = matching().sort(compare(sortKey(), isDescending() ? -1 : 1));
+  drawTotals(matches, matches.length < workloads.length);
+  drawGroups(matches, view.group, change);
+  drawPage(matches);
 }
 
-function search() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  view.matches = workloads.filter(({ text }) => words.every((word) => text.includes(word))).sort(compare);
-  showPage(0);
-}
-
-function showPage(page) {
-  view.page = page;
-  const [first, total] = [page * PAGE_ROWS, view.matches.length];
-  const shown = view.matches.slice(first, first + PAGE_ROWS);
+function drawPage(matches) {
+  const total = matches.length;
+  const page = Math.max(0, Math.min(parseInt(view.page) || 0, Math.ceil(total / PAGE_ROWS) - 1));
+  const first = page * PAGE_ROWS;
+  const shown = matches.slice(first, first + PAGE_ROWS);
   const [from, to, all] = [first + 1, first + shown.length, total].map((number) => number.toLocaleString("en"));
   const nothing = workloads.length ? "No workload matches" : "There are no Recommendations";
+  view.page = String(page);
   byId("rows").replaceChildren(...shown.flatMap(drawRows));
   byId("count").textContent = total ? `${from}–${to} of ${all}` : nothing;
   byId("previous").disabled = page === 0;
@@ -51,38 +82,71 @@ function showPage(page) {
 }
 
 function drawRows(workload) {
-  const { keys, advice } = workload;
-  const opener = html("button", { "aria-expanded": workload.isOpen }, keys.name);
-  const number = (value) =>
-    html("td", { class: value <= -0.005 ? "number cost" : "number" }, value === undefined ? "–" : figure(value));
-  const badge = ([weight, label]) =>
-    html("span", { class: `badge ${weight >= 50 ? "grave" : weight <= 10 ? "slight" : ""}` }, label);
+  const { id, keys, advice } = workload;
+  const opener = html("button", { "aria-expanded": view.open.has(id) }, keys.name);
+  const number = (value, unit) =>
+    html("td", { class: value <= -0.005 ? "number cost" : "number", "data-unit": unit }, value === undefined ? "–" : figure(value));
+  const badge = ([weight, label, sentence]) =>
+    html("span", { class: `badge ${weight >= 50 ? "grave" : weight <= 10 ? "slight" : ""}`, title: sentence }, label);
   const row = html(
     "tr",
     { class: "workload" },
     html("td", {}, opener, html("small", {}, workload.kind)),
-    html("td", {}, keys.advice, advice.length > 1 && html("small", {}, `+${advice.length - 1} more`)),
-    [keys.cpu, keys.memory, keys.monthly].map(number),
+    html(
+      "td",
+      {},
+      advice[0].present && html("span", { class: "was" }, `${advice[0].present} → `),
+      keys.advice,
+      advice[0].safe === false && html("small", {}, "not safe"),
+      advice.length > 1 && html("small", {}, `+${advice.length - 1} more`),
+    ),
+    number(keys.cpu, "cores"),
+    number(keys.memory, "GiB"),
+    number(keys.monthly, `${advice[0].currency} a month`),
     html("td", {}, workload.risks.map(badge)),
   );
-  row.addEventListener("click", () => {
-    workload.isOpen = !workload.isOpen;
-    opener.setAttribute("aria-expanded", workload.isOpen);
-    if (workload.isOpen) row.after(drawDetail(workload));
-    else row.nextElementSibling.remove();
+  row.addEventListener("click", (event) => {
+    if (event.target !== opener && !getSelection().isCollapsed) return;
+    if (view.open.delete(id)) row.nextElementSibling.remove();
+    else {
+      view.open.set(id, 0);
+      row.after(drawDetail(workload));
+    }
+    opener.setAttribute("aria-expanded", view.open.has(id));
+    writeAddress();
   });
-  return workload.isOpen ? [row, drawDetail(workload)] : [row];
+  return view.open.has(id) ? [row, drawDetail(workload)] : [row];
 }
+
+const option = (value, text = value) => html("option", { value }, text);
+const options = (values) => values.map((one) => option(one));
+byId("namespace").append(...options(distinct((one) => one.namespace)));
+byId("label").append(...options(distinct((one) => one.pairs)));
+byId("risk").append(option(ANY_RISK, "At risk"), ...options(distinct(({ risks }) => risks.map(([, label]) => label))));
+byId("group").append(...options(["namespace", ...labelKeys.filter((key) => key !== "namespace")]));
 
 for (const heading of document.querySelectorAll("[data-sort]")) {
   const key = heading.dataset.sort;
-  const isText = key === "name" || key === "advice";
-  heading.addEventListener("click", () => sortBy(key, key === view.key ? !view.descending : !isText));
+  const startsDescending = key !== "name" && key !== "advice";
+  heading.addEventListener("click", () => {
+    change({ sort: ((key === sortKey() ? !isDescending() : startsDescending) ? "-" : "") + key });
+  });
 }
 for (const button of document.querySelectorAll("[data-rank]")) {
-  button.addEventListener("click", () => sortBy(button.dataset.rank, true));
+  button.addEventListener("click", () => change({ sort: `-${button.dataset.rank}` }));
 }
-byId("search").addEventListener("input", search);
-byId("previous").addEventListener("click", () => showPage(view.page - 1));
-byId("next").addEventListener("click", () => showPage(view.page + 1));
-sortBy("monthly", true);
+for (const name of FILTERS) {
+  // One search is one step back, however many letters it has.
+  byId(name).addEventListener("input", ({ target }) =>
+    change({ [name]: target.value }, { replaces: name === "search" && view.search !== "" }),
+  );
+}
+byId("previous").addEventListener("click", () => change({ page: String(Number(view.page) - 1) }));
+byId("next").addEventListener("click", () => change({ page: String(Number(view.page) + 1) }));
+
+function restore() {
+  readAddress();
+  draw();
+}
+addEventListener("popstate", restore);
+restore();

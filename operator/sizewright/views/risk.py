@@ -6,14 +6,15 @@ from typing import NamedTuple
 from sizewright.api.conditions import flaws
 from sizewright.api.evidence import ContainerEvidence
 from sizewright.api.recommendation import Recommendation
-from sizewright.base.units import CPU, MEMORY
-from sizewright.views.report.plots import level
+from sizewright.base.units import CPU, MEMORY, format_time, format_usage
+from sizewright.views.rows import level
 
 
 class Risk(NamedTuple):
     # It only orders workloads: 50 and more means that pods die or cannot start.
     weight: float
     label: str
+    sentence: str = ""
 
 
 # Shares of time that are worth a mention. A request at a percentile is meant to be exceeded now and then.
@@ -25,22 +26,37 @@ def risks(group: Sequence[Recommendation]) -> list[Risk]:
     """The gravest first. The workload's own troubles count from all advice, those of merging from the first."""
     containers = (each for one in group if one.status.evidence for each in one.status.evidence.containers or ())
     found = [*(risk for each in containers for risk in _of_today(each)), *_of_merging(group[0])]
+    found += (risk for one in group for risk in _of_the_count(one))
     return sorted({risk.label: risk for risk in sorted(found)}.values(), reverse=True)
 
 
 def _of_today(container: ContainerEvidence) -> Iterator[Risk]:
-    if container.memory and container.memory.oom_killed_at:
-        yield Risk(100, "OOM-killed")
-    if container.cpu and (container.cpu.throttled_share or 0) >= _THROTTLED:
-        yield Risk(30, "Throttled")
+    subject = f"container {container.container_name}"
+    if container.memory and (at := container.memory.oom_killed_at):
+        yield Risk(100, "OOM-killed", f"{subject} was killed for its memory at {format_time(at.timestamp())}")
+    if container.cpu and (share := container.cpu.throttled_share or 0) >= _THROTTLED:
+        yield Risk(30, "Throttled", f"{subject} is throttled {share:.0%} of the time")
     for resource, name, usage, weight in ((MEMORY, "memory", container.memory, 30), (CPU, "CPU", container.cpu, 20)):
         if usage is None or not usage.at_percentile:
             continue
-        request = level(container.requests, resource)
+        request, used = level(container.requests, resource), format_usage(resource, usage.at_percentile)
         if not request:
-            yield Risk(weight, f"No {name} request")
+            yield Risk(weight, f"No {name} request", f"{subject} uses {used}, and requests no {name}")
         elif usage.at_percentile > request:
-            yield Risk(round(weight + 10 * (1 - request / usage.at_percentile), 2), f"Short of {name}")
+            sentence = f"{subject} uses {used}, requests {format_usage(resource, request)}"
+            yield Risk(round(weight + 10 * (1 - request / usage.at_percentile), 2), f"Short of {name}", sentence)
+
+
+def _of_the_count(one: Recommendation) -> Iterator[Risk]:
+    """Advice on a count has no figures for containers, and its pods may be short all the same."""
+    evidence = one.status.evidence
+    if not (evidence and evidence.replicas) or evidence.containers:
+        return
+    used, request = evidence.replicas.pod_p99_cores, evidence.replicas.pod_request_cores
+    replay = evidence.replay or evidence.backtest
+    if used > request and (not (replay and replay.replicas) or replay.replicas.present.time_overloaded > _SHORT):
+        sentence = f"a pod uses {format_usage(CPU, used)}, requests {format_usage(CPU, request)}"
+        yield Risk(round(20 + 10 * (1 - request / used), 2), "Short of CPU", sentence)
 
 
 def _of_merging(one: Recommendation) -> Iterator[Risk]:

@@ -1,0 +1,48 @@
+"""Orders, cuts and groups the advice for people who ask what to change first."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sizewright.api.recommendation import Recommendation, RecommendationList, by_workload
+from sizewright.views.risk import risks
+
+SortKey = Literal["saving", "cpu", "memory", "risk", "name"]
+NO_GROUP = "(none)"
+
+
+@dataclass(frozen=True)
+class Ranking:
+    # None leaves machine-readable output in the order of the analysis.
+    sort: SortKey | None = None
+    top: int | None = None
+    # The word namespace, or the key of a label.
+    group_by: str | None = None
+
+    def workloads(self, recommendations: Iterable[Recommendation]) -> list[list[Recommendation]]:
+        """The advice for each workload that is within `top`, with the greatest first."""
+        groups = by_workload(recommendations)
+        return (groups if self.sort == "name" else sorted(groups, key=self._figure, reverse=True))[: self.top]
+
+    def applied_to(self, results: RecommendationList) -> RecommendationList:
+        if not (self.sort or self.top):
+            return results
+        ranked = [one for group in self.workloads(results.recommendations) for one in group]
+        ranked += () if self.top else (one for one in results.recommendations if one.is_about_idleness)
+        chosen = set(map(id, ranked))
+        kept = ranked if self.sort else [one for one in results.recommendations if id(one) in chosen]
+        is_cut = len(kept) < len(results.recommendations)
+        return replace(results, recommendations=kept, nodes=None if is_cut else results.nodes, is_cut=is_cut)
+
+    def group_of(self, one: Recommendation) -> str:
+        if self.group_by == "namespace":
+            return one.spec.target_ref.namespace
+        return (one.metadata.labels or {}).get(self.group_by or "") or NO_GROUP
+
+    def _figure(self, group: Sequence[Recommendation]) -> float:
+        if self.sort == "risk":
+            return sum(risk.weight for risk in risks(group))
+        if (saving := group[0].saving) is None:
+            return -math.inf
+        return {"cpu": saving.cpu_cores, "memory": saving.memory_gib}.get(self.sort or "", saving.monthly)

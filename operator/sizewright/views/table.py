@@ -1,0 +1,125 @@
+"""The table of `recommend`. It is laid out here, since rich takes seconds for many rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from sizewright.api.conditions import ConditionType, find
+from sizewright.api.objects import qualified
+from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
+from sizewright.base.errors import Reason
+from sizewright.views.ranking import Ranking
+from sizewright.views.risk import risks
+from sizewright.views.rows import change_rows, is_ready, objections
+from sizewright.views.terminal import printable, styled, wrapped
+
+_WIDEST_NAME = 36
+_LARGEST_SHOWN = 3
+
+
+def print_table(results: RecommendationList, ranking: Ranking) -> None:
+    sized = [one for one in results.recommendations if not one.is_about_idleness]
+    others = [one for one in results.recommendations if one.is_about_idleness]
+    parts = [
+        [*_ranked(sized, ranking), "", *_totals(results, sized, ranking)] if sized else [],
+        list(_idleness(others)) if others else [],
+    ]
+    text = "\n\n".join("\n".join(part) for part in parts if part)
+    print(text or "No workload was selected. Check the namespace and the selectors.")
+
+
+def _ranked(recommendations: Sequence[Recommendation], ranking: Ranking) -> Iterator[str]:
+    shown = ranking.workloads(recommendations)
+    cells = {id(one): _cells(one, is_first=one is group[0]) for group in shown for one in group}
+    header = ("WORKLOAD", "SETTING", "PRESENT", "PROPOSED", "SAVING", "SAFE")
+    widths = [max(map(len, column)) for column in zip(header, *chain(*cells.values()), strict=True)]
+    widths[0] = min(widths[0], _WIDEST_NAME)
+
+    def lines(row: Sequence[str]) -> Iterator[str]:
+        if len(row[0]) > widths[0]:
+            yield row[0]
+            row = ("", *row[1:])
+        yield "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>><", widths, strict=True)
+        ).rstrip()
+
+    yield from (styled(line, bold=True) for line in lines(header))
+    for title, members in _sections(recommendations, shown, ranking):
+        yield from ("", styled(wrapped(title, ""), bold=True)) if title else ()
+        for group in members:
+            for one in group:
+                yield from (line for row in cells[id(one)] for line in lines(row))
+                yield from _remarks(one)
+            for risk in risks(group):
+                yield styled(wrapped(f"! {risk.label}{': ' * bool(risk.sentence)}{risk.sentence}"), fg="red")
+
+
+def _sections(
+    everything: Sequence[Recommendation], shown: list[list[Recommendation]], ranking: Ranking
+) -> list[tuple[str, list[list[Recommendation]]]]:
+    """A group's total is that of all its workloads, also of those beyond --top."""
+    if not ranking.group_by:
+        return [("", shown)]
+    whole, members = defaultdict[str, list[Recommendation]](list), defaultdict[str, list[list[Recommendation]]](list)
+    for group in by_workload(everything):
+        whole[ranking.group_of(group[0])] += group
+    for group in shown:
+        members[ranking.group_of(group[0])].append(group)
+    savings = {name: Totals.of(own).saving for name, own in whole.items()}
+    order = sorted(
+        savings, key=lambda name: (0 if ranking.sort == "name" else -getattr(savings[name], "monthly", 0), name)
+    )
+    return [
+        (f"{ranking.group_by} {name}: {saving.describe() if (saving := savings[name]) else 'no advice'}", members[name])
+        for name in order
+    ]
+
+
+def _cells(one: Recommendation, *, is_first: bool) -> list[tuple[str, ...]]:
+    ref, rows = one.spec.target_ref, change_rows(one)
+    name = qualified(ref.namespace, ref.name) + ("" if ref.kind == "Deployment" else f" ({ref.kind})")
+    name = name if is_first else f"  or, as {one.spec.type}"
+    saving = f"{one.saving.monthly:z,.2f}" if one.saving else "-"
+    safe = "-" if not rows else "yes" if one.is_safe else "no"
+    values = [(f"{row.container} {row.setting}".strip(), row.present or "-", row.proposed) for row in rows]
+    first, *rest = values or [("no advice", "", "")]
+    return [tuple(map(printable, row)) for row in ((name, *first, saving, safe), *(("", *one, "", "") for one in rest))]
+
+
+def _remarks(one: Recommendation) -> Iterator[str]:
+    """Only what keeps the advice from being merged, since the rest would bury the ranking."""
+    if one.saving and one.saving.as_fixed_count:
+        yield wrapped(f"The saving is with the HPA. With the count it is {one.saving.as_fixed_count.monthly:z,.2f}.")
+    for reason, message in objections(one):
+        yield styled(wrapped(f"{reason}: {message}"), fg="yellow")
+
+
+def _totals(results: RecommendationList, sized: Sequence[Recommendation], ranking: Ranking) -> Iterator[str]:
+    groups, totals = Ranking().workloads(sized), Totals.of(sized)
+    cut = f" The first {ranking.top} are shown." if ranking.top and ranking.top < len(groups) else ""
+    yield f"{sum(any(map(is_ready, group)) for group in groups)} of {len(groups)} workloads have advice.{cut}"
+    if totals.saving:
+        yield f"Saving: {totals.saving.describe()}."
+    # The top of a long table has scrolled away.
+    largest = [(one, one.saving) for one, *_ in groups if one.is_safe and one.saving and one.saving.monthly > 0]
+    if len(largest) > _LARGEST_SHOWN and not ranking.top:
+        named = (f"{one.spec.target_ref.name} ({saving.monthly:,.0f})" for one, saving in largest[:_LARGEST_SHOWN])
+        yield wrapped(f"Most of all: {', '.join(named)}.", "")
+    if totals.realised:
+        yield f"Saved by advice that was applied: {totals.realised.describe()}."
+    if totals.unsafe:
+        apart = f", which would save {totals.unsafe_saving.describe()}" if totals.unsafe_saving else ""
+        yield wrapped(f"Not safe to apply, and not in that saving: {totals.unsafe}{apart}.", "")
+    if at_risk := sum(bool(risks(group)) for group in groups):
+        yield f"At risk: {at_risk}. --sort risk puts them first."
+    yield from (wrapped(f"{line}.", "") for line in (results.nodes.describe() if results.nodes else ()))
+    yield "`sizewright explain KIND/NAME` shows how a number came about."
+
+
+def _idleness(recommendations: Sequence[Recommendation]) -> Iterator[str]:
+    for one in recommendations:
+        idle = find(one.status.conditions, ConditionType.IDLE)
+        if idle and idle.reason != Reason.IN_USE:
+            yield styled(wrapped(one.status.description or "", ""), bold=idle.status == "True")
+    count = sum(one.status.action == "Delete" for one in recommendations)
+    yield f"Idle: {count} of {len(recommendations)} nodes, volumes and Services. Sizewright deletes nothing."
