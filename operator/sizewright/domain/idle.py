@@ -35,9 +35,11 @@ class Candidate:
 class Volume(Candidate):
     # The namespace and the name of the claim that it is or was bound to.
     claim: tuple[str, str] | None
-    is_bound: bool
+    phase: str
     # When it last changed its phase, where the API server records that.
     phase_since: float | None
+    # The values that its node affinity asks for. A local volume names its node so.
+    places: frozenset[str]
 
     @property
     def namespace(self) -> str:
@@ -56,6 +58,9 @@ class Claim(NamedTuple):
     # Pods on several nodes can mount it at once.
     is_shared: bool
     owner: ObjectKey | None
+    # The name of the volume that it is bound to, if any.
+    volume: str
+    is_ignored: bool
 
 
 class Gauge(NamedTuple):
@@ -70,6 +75,8 @@ class Gauge(NamedTuple):
 class Users(Protocol):
     """Whatever might use a candidate. Each raises SizewrightError where its answer would be incomplete."""
 
+    now: int
+
     def pods(self, namespace: str) -> Sequence[Pod]: ...
 
     def workloads(self, namespace: str) -> Sequence[Workload]: ...
@@ -79,6 +86,11 @@ class Users(Protocol):
     def addresses(self, service: TargetRef) -> int: ...
 
     def node(self, name: str) -> tuple[Node, Sequence[ClusterPod]]: ...
+
+    def local_volumes(self, node: Node) -> Sequence[Volume]: ...
+
+    def dedicated_to(self, node: str) -> ClusterPod | None:
+        """One of its pods whose DaemonSet or static manifest runs on no node that has other pods."""
 
     def pin(self, node: str) -> Pin | None:
         """What keeps the node from being drained along with the others that can be."""
@@ -101,6 +113,10 @@ class Unused:
     watched: Series | None = None
     # From the API server's own record.
     since: float | None = None
+    # When someone last did something to it that no history of use shows.
+    touched: float | None = None
+    # What the records show.
+    state: str = "no use"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,13 +7,15 @@ from sizewright.api.memory import IdleSpell, Memory
 from sizewright.api.objects import changed
 from sizewright.api.recommendation import RecommendationStatus
 from sizewright.base.errors import Reason, SizewrightError
-from sizewright.base.units import HOUR, format_duration, format_time, to_datetime
+from sizewright.base.units import DAY, HOUR, format_duration, format_time, to_datetime
 from sizewright.domain.history import Series
 from sizewright.domain.idle import Candidate, InUse, Unused
 from sizewright.engine.render import failed_status
 
 # A nightly job could hide in a longer gap of the history.
 _LONGEST_GAP_SECONDS = 2 * HOUR
+# Runs that lie further apart do not vouch for the time between them. An unchanged status is written once a day.
+_LONGEST_PAUSE_SECONDS = 2 * DAY + _LONGEST_GAP_SECONDS
 _READY = Finding(ConditionType.READY, True, Reason.RECOMMENDATION_READY, "Recommendation is ready")
 _CURRENT = Finding(ConditionType.STALE, False, Reason.UP_TO_DATE, "The last run completed")
 _UNSAFE = Finding(
@@ -25,15 +27,17 @@ def idle_status(
     candidate: Candidate, found: InUse | Unused | SizewrightError, previous: RecommendationStatus, length: int, now: int
 ) -> RecommendationStatus:
     if isinstance(found, SizewrightError):
-        return changed(failed_status(found, previous, now=now), memory=previous.memory)
+        # The time stays that of the last run that saw the target.
+        failed = failed_status(found, previous, now=now)
+        seen_at = previous.last_update_time or failed.last_update_time
+        return changed(failed, memory=previous.memory, last_update_time=seen_at)
     memory = None
     if isinstance(found, InUse):
         reason, summary, sentence = Reason.IN_USE, "keep", f"{candidate.ref} is not idle: {found.why}"
     else:
-        spell = previous.memory.idle if previous.memory else None
-        since, source = _since(found, spell.since.timestamp() if spell and spell.uid == candidate.uid else now, now)
+        since, source = _since(found, _remembered(previous, candidate.uid, now), now)
         memory = Memory(idle=IdleSpell(since=to_datetime(since), uid=candidate.uid))
-        evidence = f"{found.why}. {source} no use since {format_time(since)}"
+        evidence = f"{found.why}. {source} {found.state} since {format_time(since)}"
         if now - since >= length:
             reason, summary, sentence = Reason.IDLE, "delete: idle", f"{candidate.ref} is idle: {evidence}"
         else:
@@ -52,13 +56,20 @@ def idle_status(
     )
 
 
+def _remembered(previous: RecommendationStatus, uid: str, now: int) -> float:
+    spell, seen_at = previous.memory.idle if previous.memory else None, previous.last_update_time
+    is_unbroken = seen_at is not None and now - seen_at.timestamp() <= _LONGEST_PAUSE_SECONDS
+    return spell.since.timestamp() if spell and spell.uid == uid and is_unbroken else now
+
+
 def _since(found: Unused, remembered: float, now: int) -> tuple[float, str]:
-    """The earliest time that any record reaches back to, unless the history shows a later use."""
-    starts = [(found.since or now, "The API server shows"), (_watched_since(found.watched, now), "The history shows")]
-    since, source = min((remembered, "Sizewright's runs have seen"), *starts, key=lambda one: one[0])
-    if found.used and found.used.end > since:
-        return min(now, found.used.end), "The history shows"
-    return since, source
+    """The earliest time that any record reaches back to, unless another shows a later use."""
+    server, history = "The API server shows", "The history shows"
+    starts = [(found.since or now, server), (_watched_since(found.watched, now), history)]
+    earliest = min((remembered, "Sizewright has seen"), *starts, key=lambda one: one[0])
+    uses = [(found.touched or 0, server), (found.used.end if found.used else 0, history)]
+    since, source = max(earliest, *uses, key=lambda one: one[0])
+    return min(now, since), source
 
 
 def _watched_since(watched: Series | None, now: int) -> float:

@@ -11,7 +11,7 @@ from sizewright.assess.scheduling.drain import DrainPlan
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.domain.cluster import ClusterPod, Node, Snapshot
 from sizewright.domain.history import Series
-from sizewright.domain.idle import Claim, Gauge
+from sizewright.domain.idle import Claim, Gauge, Volume
 from sizewright.domain.pods import Pod
 from sizewright.domain.workload import Workload
 from sizewright.kube.client import Resource
@@ -33,6 +33,7 @@ T = TypeVar("T")
 class ClusterUsers:
     def __init__(self, cluster: ClusterView, reader: Reader, scope: Collection[str] | None, window: int) -> None:
         self._cluster, self._reader, self._scope, self._window = cluster, reader, scope, window
+        self.now = reader.now
         self._histories: dict[Gauge, Mapping[tuple[str, ...], Series] | PromError] = {}
 
     def pods(self, namespace: str) -> Sequence[Pod]:
@@ -49,6 +50,14 @@ class ClusterUsers:
 
     def node(self, name: str) -> tuple[Node, Sequence[ClusterPod]]:
         return self._cluster.nodes[name], self._node_pods.get(name, ())
+
+    def local_volumes(self, node: Node) -> Sequence[Volume]:
+        names = {node.name, node.labels.get("kubernetes.io/hostname")}
+        return [one for one in self._volumes if not one.places.isdisjoint(names)]
+
+    def dedicated_to(self, node: str) -> ClusterPod | None:
+        daemons = (pod for pod in self._node_pods.get(node, ()) if pod.belongs_to_node)
+        return next((pod for pod in daemons if _daemon(pod) not in self._common_daemons), None)
 
     def pin(self, node: str) -> Pin | None:
         return None if node in self._drain.nodes else self._drain.pinned.get(node, Pin.NO_ROOM)
@@ -98,8 +107,24 @@ class ClusterUsers:
         return _grouped(self._snapshot.pods, lambda pod: pod.node)
 
     @cached_property
+    def _common_daemons(self) -> set[Hashable]:
+        busy = {pod.node for pod in self._snapshot.pods if not pod.belongs_to_node}
+        return {_daemon(pod) for pod in self._snapshot.pods if pod.belongs_to_node and pod.node and pod.node in busy}
+
+    @cached_property
+    def _volumes(self) -> list[Volume]:
+        listed = self._cluster.candidates("PersistentVolume", None)
+        return [one for one in listed if isinstance(one, Volume) and one.places]
+
+    @cached_property
     def _drain(self) -> DrainPlan:
         return Planner(self._snapshot).drain_plan()
+
+
+def _daemon(pod: ClusterPod) -> Hashable:
+    """The same on every node. The name of a static pod ends in that of its node."""
+    is_static = pod.owner is not None and pod.owner.kind == "Node"
+    return pod.namespace, pod.name.removesuffix(pod.node) if is_static else pod.owner
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:

@@ -26,15 +26,19 @@ def parse_namespace(raw: Json) -> Namespace:
 def parse_claim(raw: Json) -> Claim:
     metadata, modes = raw["metadata"], raw["spec"].get("accessModes") or ()
     is_shared = "ReadWriteMany" in modes or "ReadOnlyMany" in modes
-    return Claim(metadata["namespace"], metadata["name"], is_shared, _any_owner(metadata))
+    volume, ignored = raw["spec"].get("volumeName", ""), is_ignored(metadata.get("annotations"))
+    return Claim(metadata["namespace"], metadata["name"], is_shared, _any_owner(metadata), volume, ignored)
 
 
 def parse_volume(raw: Json) -> Volume:
     claim, status = raw["spec"].get("claimRef"), raw.get("status") or {}
+    terms = ((raw["spec"].get("nodeAffinity") or {}).get("required") or {}).get("nodeSelectorTerms") or ()
+    demands = (one for term in terms for kind in ("matchExpressions", "matchFields") for one in term.get(kind) or ())
     return Volume(
         **_candidate("PersistentVolume", raw["metadata"]),
         claim=(claim.get("namespace", ""), claim.get("name", "")) if claim else None,
-        is_bound=status.get("phase") == "Bound",
+        phase=status.get("phase", ""),
+        places=frozenset(value for one in demands if one["operator"] == "In" for value in one["values"]),
         phase_since=parse_time(at) if (at := status.get("lastPhaseTransitionTime")) else None,
     )
 

@@ -1,8 +1,12 @@
 """IdleNode: a node that can be drained, and that holds no pods of its own or hardly any load."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from sizewright.base.units import CPU, MEMORY, MINUTE, SIZED, plural, to_usage
 from sizewright.config.keys import IdleNodeKeys
-from sizewright.domain.history import METRIC_NAMES, percentile, pooled
+from sizewright.domain.history import METRIC_NAMES, Series, percentile, pooled
 from sizewright.domain.idle import Candidate, Gauge, IdleRecommender, InUse, Unused, Users
 
 _PODS = 'kube_pod_info{created_by_kind!~"DaemonSet|Node"$labels}'
@@ -33,14 +37,21 @@ def _judge(candidate: Candidate, keys: IdleNodeKeys, users: Users) -> InUse | Un
         return InUse(f"it runs {plural(len(own), 'pod')} besides those of DaemonSets")
     if pin := users.pin(name):
         return InUse(f"it cannot be drained, since it {pin.words}")
+    if volume := next((one for one in users.local_volumes(node) if one.claim), None):
+        return InUse(f"it holds the data of {volume.ref}")
     if not own:
+        if daemon := users.dedicated_to(name):
+            pod = f"{daemon.namespace}/{daemon.name}"
+            return InUse(f"it may be there for pod {pod}, since the nodes with other pods run none like it")
         used, watched = (users.history(gauge).get((name,)) for gauge in (_USED, _WATCHED))
         return Unused("it runs no pods but those of DaemonSets", used, watched)
     figures, seen = [], []
     for (resource, verb), limit in limits.items():
         if limit:
-            gauge = Gauge(f"sum by (node) ({_SUMS[resource, verb]})", ("node",), 10 * MINUTE)
-            if not (series := users.history(gauge).get((name,))) or not node.allocatable.get(resource):
+            # A container has several series where it is scraped twice, or has restarted.
+            each = f"max by (node, namespace, pod, container) ({_SUMS[resource, verb]})"
+            series = users.history(Gauge(f"sum by (node) ({each})", ("node",), 10 * MINUTE)).get((name,))
+            if not series or series.end < users.now or not node.allocatable.get(resource):
                 return InUse(f"Prometheus does not show the {resource} that its pods {verb}, under the label node")
             rank = keys.cpu_percentile if resource == CPU else keys.memory_percentile
             # A load that has only just come is in no percentile yet.
@@ -51,7 +62,12 @@ def _judge(candidate: Candidate, keys: IdleNodeKeys, users: Users) -> InUse | Un
             figures.append(f"{verb} {share:.0%} of its {resource}")
             seen.append(series)
     why = f"its pods {' and '.join(figures)}, and the other nodes have room for them"
-    return Unused(why, watched=max(seen, key=lambda one: one.start))
+    return Unused(why, watched=_overlap(seen), state="so little load")
+
+
+def _overlap(each: list[Series]) -> Series:
+    """With a gap wherever any of them has one."""
+    return replace(each[0], values=np.sum([one.at(each[0].times) for one in each], axis=0))
 
 
 IDLE_NODE = IdleRecommender(kind="Node", keys=IdleNodeKeys, judge=_judge)
