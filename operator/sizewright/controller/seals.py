@@ -26,5 +26,14 @@ def is_intact(one: Recommendation, key: str) -> bool:
 def _seal(one: Recommendation, key: str) -> str:
     """Leaves out what a failed run patches, and defaults, so that a field which a later release adds breaks no seal."""
     status = one.status.model_dump(mode="json", exclude={"seal", "conditions", "action"}, exclude_defaults=True)
-    subject = [one.metadata.qualified_name, one.spec.type, one.spec.target_ref.identity, status]
+    subject = [one.metadata.qualified_name, one.spec.type, one.spec.target_ref.identity, _as_stored(status)]
     return hmac.digest(key.encode(), orjson.dumps(subject, option=orjson.OPT_SORT_KEYS), "sha256").hex()[:32]
+
+
+def _as_stored(value: object) -> object:
+    """The API server keeps neither nulls nor the form of a number, such as the sign of a saving that rounds to 0."""
+    if isinstance(value, dict):
+        return {key: _as_stored(one) for key, one in value.items() if one is not None}
+    if isinstance(value, list):
+        return list(map(_as_stored, value))
+    return float(value) + 0.0 if isinstance(value, int | float) and not isinstance(value, bool) else value

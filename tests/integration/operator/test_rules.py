@@ -8,6 +8,8 @@ import yaml
 
 from localcluster import objects
 from localcluster.series import GiB
+from sizewright.api.recommendation import Recommendation
+from sizewright.controller.seals import is_intact, sealed
 from tests.integration.support import amounts, hpa, schemaless_crd
 
 GROUP = "analysis.crane.io"
@@ -111,6 +113,16 @@ def test_an_edited_recommendation_is_replaced_and_not_acted_on(site):
     stored = site.of_rule()["web"]
     assert (stored["spec"], stored["status"]["proposal"]) == (honest["spec"], honest["status"]["proposal"])
     assert not site.cluster.list("VerticalPodAutoscaler", site.namespace)
+
+
+def test_a_seal_survives_what_the_api_server_does_to_numbers(site):
+    site.deploy("web")
+    site.run_rule()
+    raw = site.of_rule()["web"]
+    raw["metadata"] = {"name": "copy", "namespace": site.namespace}
+    raw["status"]["evidence"]["saving"]["monthly"] = round(-0.001, 2)
+    stored = site.cluster.create(sealed(Recommendation.model_validate(raw), "key").to_json())
+    assert is_intact(Recommendation.model_validate(stored), "key")
 
 
 def test_a_forged_recommendation_does_not_speak_for_another_namespace(site, other):
