@@ -99,7 +99,13 @@ class Writer:
                 status = failed_status(error, before.status, now=self._now)
                 if self._is_news(status, before.status):
                     self._checkpoint()
-                    store.write_verdict(self._client, before, status)
+                    store.write_verdict(self._client, before, changed(status, seal=self._seal_after(before, status)))
+
+    def _seal_after(self, before: Recommendation, verdict: RecommendationStatus) -> str | None:
+        if not (self._key and self._is_trusted(before)):
+            return None
+        status = changed(before.status, summary=verdict.summary, description=verdict.description)
+        return sealed(changed(before, status=status), self._key).status.seal
 
     def _owned(self) -> list[Recommendation]:
         """A label can be copied, so only the owner reference counts."""
@@ -117,6 +123,7 @@ class Writer:
         before = self._listed.get(draft.recommendation.metadata.qualified_name)
         try:
             if before and not self._is_trusted(before):
+                logger.warning("%s was edited, so it is replaced and loses its memory", before.metadata.qualified_name)
                 # An apply would leave the fields that someone else has added.
                 store.delete_recommendation(self._client, before)
                 before = None

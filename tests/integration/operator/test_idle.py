@@ -187,6 +187,20 @@ def test_a_failed_run_takes_the_advice_to_delete_back(site, unreachable):
     assert status["memory"]["idle"]
 
 
+def test_a_rule_that_cannot_run_no_longer_says_delete_and_keeps_its_memory(site):
+    service(site, "orphan")
+    run(site, "Service", "Service", **{"idle-length": "0"})
+    before = site.of_rule("Service")["orphan"]
+    site.run_rule(runInterval="daily")
+    status = site.of_rule("Service")["orphan"]["status"]
+    assert (status["action"], status.get("summary"), status.get("description")) == ("None", None, None)
+
+    site.advance(HOUR)
+    site.run_rule(runInterval="1d")
+    after = site.of_rule("Service")["orphan"]
+    assert (after["status"]["summary"], after["status"]["memory"]) == ("delete: idle", before["status"]["memory"])
+
+
 def nodes(site, add, *names):
     size = {"cpu": "4", "memory": "16Gi", "pods": "110"}
     for name in names:
