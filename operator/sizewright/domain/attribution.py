@@ -2,7 +2,7 @@
 
 import os.path
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from sizewright.api.objects import BUILT_IN_GROUPS
 from sizewright.domain.podnames import PREFIX_LIMIT, NameRule, PodScope, name_rules, parent_name
@@ -50,6 +50,16 @@ class Attribution:
 
     def live_pods(self, workload: Workload) -> tuple[Pod, ...]:
         return tuple(self._pods[name] for name in sorted(self._pod_names[workload.key]) if name in self._pods)
+
+    def stand_in(self, workload: Workload, selected: Container[ObjectKey]) -> ObjectKey | None:
+        """Another selected owner of all its pods that gets their advice, so that they count once."""
+        pods = workload.active_pods or workload.pods
+        chains = [[key for key in self._lineage(ObjectKey("Pod", pod.name)) if key in selected] for pod in pods]
+        if not all(workload.key in chain for chain in chains):
+            return None
+        # The nearest, unless that is a ReplicaSet or a Job, which its own owner replaces.
+        chosen = [min(chain, key=lambda key: key.kind in _INTERMEDIATE_KINDS) for chain in chains]
+        return min(chosen) if chosen and workload.key not in chosen else None
 
     def scope(self, workload: Workload) -> PodScope:
         """Rules that cover all its pods, those with unusual names too. `owns` weeds out what else they match."""

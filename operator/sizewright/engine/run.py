@@ -24,6 +24,7 @@ from sizewright.domain.advice import Advice, Case, NoAdviceError
 from sizewright.domain.cluster import Node
 from sizewright.domain.history import History
 from sizewright.domain.idle import InUse, Unused
+from sizewright.domain.pods import ObjectKey
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
 from sizewright.domain.served_vpa import under_vpa
@@ -191,6 +192,9 @@ def _jobs(
     largest = {
         resource: max((node.allocatable.get(resource, 0) for node in nodes.values()), default=0) for resource in SIZED
     }
+    selected: dict[str, set[ObjectKey]] = {}
+    for target in targets:
+        selected.setdefault(target.workload.ref.namespace, set()).add(target.workload.key)
     for target in targets:
         workload, ref = target.workload, target.workload.ref
         config, around = configs.of(ref), policies[ref.namespace]
@@ -204,5 +208,8 @@ def _jobs(
         if (cooldown := config.common.creation_cooldown) and now - workload.created_at < cooldown:
             message = f"it is younger than creation-cooldown ({format_duration(cooldown)})"
             fault = NoAdviceError(Reason.INSUFFICIENT_HISTORY, message)
+        if other := target.attribution.stand_in(workload, selected[ref.namespace]):
+            message = f"the advice for its pods is that of {other.kind} {other.name}, which is selected too"
+            fault = NoAdviceError(Reason.EXCLUDED, message)
         case = Case(workload, History(), config, now, drafter.memory(type_, ref, config), around, nodes, largest)
         yield Job(type_, target, case, drafter.status(type_, ref), fault)

@@ -54,6 +54,15 @@ def test_the_top_of_a_chain_gets_advice_unless_its_pods_differ(queue, through, n
     assert condition(status, "SafeToApply")["reason"] == "MixedPods"
 
 
+def test_pods_count_once_where_several_of_their_owners_are_selected(queue, site, through):
+    queue("brokers", 0.4)
+    site.deploy("web")
+    kinds = [f"{VERSION}/Queue", f"{VERSION}/Pool", "apps/v1/ReplicaSet", "apps/v1/Deployment"]
+    found = advise(through, site.namespace, kinds=kinds)
+    assert {name for name, status in found.items() if status.get("proposal")} == {"brokers", "web"}
+    assert "that of Pool brokers" in condition(found["events"], "Ready")["message"]
+
+
 def test_recommend_finds_the_nearest_owners_or_names_them(queue, recommend, namespace):
     queue("brokers", 0.4)
     [item] = json.loads(recommend("-n", namespace, "-o", "json").stdout)["items"]
