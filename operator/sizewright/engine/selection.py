@@ -140,7 +140,8 @@ def _matching(
     labels = {name: known[name].labels if name in known else {} for name in names}
     outside = {name for name in names if rule.namespaces and not rule.namespaces.matches(name, labels[name])}
     within = [one for one in listed if homes[one.ref.identity] not in outside]
-    ignored = {one.name for one in known.values() if one.is_ignored}
+    # Nothing can be written into a namespace that is being deleted.
+    ignored = {one.name for one in known.values() if one.is_ignored or one.is_terminating}
     kept = [one for one in within if not one.is_ignored and homes[one.ref.identity] not in ignored]
     selection.listed[api_group(selector.api_version), selector.kind] = {one.ref.identity for one in kept}
     if selector.name and not any(one.ref.name == selector.name for one in within):

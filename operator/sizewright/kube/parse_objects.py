@@ -14,13 +14,15 @@ class Namespace(NamedTuple):
     # Those that set keys.
     annotations: dict[str, str]
     is_ignored: bool
+    is_terminating: bool
 
 
 def parse_namespace(raw: Json) -> Namespace:
     metadata = raw["metadata"]
     annotations = metadata.get("annotations") or {}
     keys = {key: value for key, value in annotations.items() if key.startswith(CONFIG_ANNOTATION)}
-    return Namespace(metadata["name"], metadata.get("labels") or {}, keys, is_ignored(annotations))
+    labels = metadata.get("labels") or {}
+    return Namespace(metadata["name"], labels, keys, is_ignored(annotations), "deletionTimestamp" in metadata)
 
 
 def parse_claim(raw: Json) -> Claim:

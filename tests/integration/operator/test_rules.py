@@ -70,6 +70,15 @@ def test_namespaces_are_chosen_by_label_glob_and_annotation(site, other):
     assert site.run("Resource")["counts"]["total"] == 0
 
 
+def test_a_namespace_that_is_being_deleted_does_not_fail_the_rule(site):
+    site.deploy("web")
+    leaving = site.cluster.create(objects.namespace(f"{site.namespace}-leaving"))["metadata"]["name"]
+    site.deploy("theirs", namespace=leaving)
+    site.cluster.delete("Namespace", leaving)
+    status = site.run_rule(namespaceSelector={"matchNames": [site.namespace, leaving]})
+    assert (site.state(status), set(site.of_rule())) == (("True", "AnalyticsReady"), {"web"})
+
+
 def test_an_analytics_cannot_select_beyond_its_own_namespace(site, other):
     site.deploy("web")
     status = site.run("Resource", namespaceSelector={"any": True})
