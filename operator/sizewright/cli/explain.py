@@ -14,7 +14,11 @@ from sizewright.cli.sources import SourceOptions
 from sizewright.domain.rule import Rule
 from sizewright.views.explanation import explanation
 
-_SHORT_NAMES = {"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset", "cj": "cronjob"}
+_SHORT_NAMES = {
+    **{"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset", "cj": "cronjob"},
+    **{"no": "node", "pv": "persistentvolume", "svc": "service"},
+}
+_WITHOUT_NAMESPACE = {"node", "persistentvolume"}
 _BUILT_IN = {
     **{kind.lower(): ("apps/v1", kind) for kind in ("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet")},
     **{kind.lower(): ("batch/v1", kind) for kind in ("CronJob", "Job")},
@@ -40,6 +44,9 @@ def explain(
     kind = written.partition(".")[0].lower()
     kind = _SHORT_NAMES.get(kind, kind)
     kinds = {kind, kind.removesuffix("s")}
+    if kinds & _WITHOUT_NAMESPACE:
+        # As in kubectl, -n says nothing about these.
+        wanted = replace(wanted, namespace=None, all_namespaces=True)
 
     def narrow(rules: list[Rule]) -> list[Rule]:
         return [narrowed for rule in rules for narrowed in _narrow(rule, kinds, name, wanted)]
@@ -65,7 +72,10 @@ def _narrow(rule: Rule, kinds: set[str], name: str, wanted: AnalyticsOptions) ->
     if not wanted.files:
         known = next((_BUILT_IN[kind] for kind in kinds if kind in _BUILT_IN), None)
         if known is None:
-            raise InputError(Reason.UNKNOWN_KIND, f"{max(kinds)} is not a built-in kind; give its Analytics with -f")
+            raise InputError(
+                Reason.UNKNOWN_KIND,
+                f"{max(kinds)} is not a built-in kind of workload; give its Analytics or rule with -f",
+            )
         selectors = [ResourceSelector(api_version=known[0], kind=known[1])]
         if wanted.type_ is None and known[0] != "batch/v1" and known[1] != "DaemonSet":
             recommenders[AnalyticsType.REPLICAS] = recommenders[AnalyticsType.RESOURCE]

@@ -82,6 +82,8 @@ def test_a_volume_is_idle_only_if_nothing_used_it_or_waits_for_it(site, add, tmp
     assert stored["metadata"]["namespace"] == "crane-system"
     assert "no pod mounts its claim" in stored["status"]["description"]
     assert site.state(stored["status"], "SafeToApply") == ("False", "NeedsAPerson")
+    explained = sizewright("explain", f"pv/{site.namespace}-forgotten", "--kubeconfig", site.cluster.kubeconfig)
+    assert "is idle" in explained.stdout
     sizewright("export", "-A", "--include-unsafe", "--kubeconfig", site.cluster.kubeconfig, "--to", tmp_path)
     assert not [path for path in tmp_path.iterdir() if "forgotten" in path.read_text()]
 
