@@ -14,7 +14,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, pods]
     verbs: [watch]
-  # For the recommenders Volume and Service.
+  # For the idle recommenders.
   - apiGroups: [""]
     resources: [persistentvolumes, services]
     verbs: [list]
