@@ -12,6 +12,7 @@ from sizewright.domain.workload import Workload
 Controllers = dict[ObjectKey, ObjectKey | None]
 
 _INTERMEDIATE_KINDS = ("ReplicaSet", "Job")
+_POD_OWNERS = (*_INTERMEDIATE_KINDS, "Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicationController")
 _MOST_EXTRA_RULES = 16
 
 
@@ -21,7 +22,8 @@ class Attribution:
     def __init__(
         self, *, workloads: Sequence[Workload], pods: Sequence[Pod], listed: Controllers, recorded: Controllers
     ) -> None:
-        self._recorded = recorded
+        owners = (*listed, *listed.values(), *(one.key for one in workloads), *(pod.owner for pod in pods))
+        self._recorded = recorded = _respelled(recorded, {*_POD_OWNERS, *(one.kind for one in owners if one)})
         self._pods = {pod.name: pod for pod in pods}
         self._controllers = {**recorded, **listed, **{ObjectKey("Pod", p.name): p.owner for p in pods if p.owner}}
         claimants = {*listed, *(workload.key for workload in workloads)}
@@ -131,6 +133,16 @@ class Attribution:
             others = ("CronJob", "DaemonSet", "StatefulSet", *_INTERMEDIATE_KINDS)
             candidates = [owner for owner in namesakes if owner.kind not in others]
         return candidates[0] if len(candidates) == 1 else None
+
+
+def _respelled(recorded: Controllers, kinds: set[str]) -> Controllers:
+    """Azure may return a kind in another case, and its pods would then belong to nobody."""
+    spellings = {kind.lower(): kind for kind in sorted(kinds)}
+    return recorded | {
+        key: owner._replace(kind=spellings.get(owner.kind.lower(), owner.kind))
+        for key, owner in recorded.items()
+        if owner and owner.kind not in kinds
+    }
 
 
 def _common(lineages: Iterable[list[ObjectKey]]) -> set[ObjectKey]:
