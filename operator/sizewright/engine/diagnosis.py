@@ -1,21 +1,32 @@
 """The checks of `sizewright doctor`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 from sizewright.api.objects import api_group
 from sizewright.base.errors import SizewrightError
 from sizewright.base.units import DAY, format_duration
-from sizewright.domain.history import METRIC_NAMES, RSS, THROTTLED_PERIODS
+from sizewright.domain.history import METRIC_NAMES
 from sizewright.kube.client import KubeClient, Resource
 from sizewright.kube.cluster_view import BUDGETS, HPAS, LIMIT_RANGES, NODES, OWNER_KINDS, PODS, PRIORITY_CLASSES, QUOTAS
 from sizewright.kube.discovery import Discovery
 from sizewright.kube.installed_crds import InstalledCrds
 from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS
-from sizewright.prom.survey import Survey
+from sizewright.prom.failures import PromError, TooLargeError
+from sizewright.prom.metrics import IDLE_LOSSES, LOSSES
+from sizewright.prom.other_sources import sources_in
+from sizewright.prom.survey import NAMED_CONTAINERS, NAMED_PODS, Survey
 
 _REVIEWS = Resource("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 _LONGEST_GOOD_INTERVAL_SECONDS = 120
+# A pod has its own cgroup before any of its containers runs.
+_MOST_STARTING_PODS = 0.1
+_EMPTY_CONTAINER = (
+    "the series name their pod but no container. cAdvisor does that where it cannot ask the runtime, as on k3s and "
+    "Rancher with Docker; see the kubelet's /metrics/cadvisor, and if that has the label, the scrape's relabelling"
+)
 _READS = [("list", resource, "") for resource in (PODS, HPAS, *OWNER_KINDS.values())]
 _POLICY_READS = [("list", resource, "") for resource in (LIMIT_RANGES, QUOTAS, BUDGETS)]
 _NODE_READS = [("list", resource, "") for resource in (NODES, PODS, PRIORITY_CLASSES)]
@@ -67,29 +78,37 @@ def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Chec
 def check_prometheus(survey: Survey) -> Iterator[Check]:
     survey.ping()
     yield Check("ok", "Prometheus", f"{survey.client.url} answers queries")
-    metrics = [_check_usage_metric(survey, metric) for metric in METRIC_NAMES.values()]
-    yield from metrics
-    if all(check.verdict == "fail" for check in metrics):
+    usual, others = list(_check_usage(survey)), []
+    for source in sources_in(survey.client, survey.now):
+        other = replace(survey, client=source.client(survey.client))
+        if all(other.series_count(metric, *NAMED_CONTAINERS) != 0 for metric in METRIC_NAMES.values()):
+            others.append(other)
+            yield Check("ok", "Metrics", f"workloads without the usual series are read from {source.title}")
+    if any(check.verdict != "fail" for check in usual):
+        yield from usual
+    elif others:
+        survey = others[0]
+        yield from _check_usage(survey)
+    else:
+        yield from usual
         return
-    if len(clusters := survey.clusters()) > 1:
-        yield Check(
-            "fail", "Cluster", f"the store holds {' and '.join(clusters[:5])}; choose one with --prometheus-label"
-        )
-    for metric, loss in _OPTIONAL_METRICS.items():
-        if count := survey.series_count(metric):
-            yield Check("ok", "Metrics", f"{metric} has {count} series")
-        else:
-            yield Check("warn", "Metrics", f"no {metric} series; {loss}")
-    yield _check_interval(survey.scrape_interval())
-    yield _check_retention(survey.history_seconds())
-
-
-_OPTIONAL_METRICS = {
-    "kube_pod_owner": "past pods are found by their names alone; install kube-state-metrics",
-    "kube_pod_container_resource_limits": "the limits that deleted pods were OOM-killed at are unknown",
-    RSS: "file cache cannot be told from memory in use",
-    THROTTLED_PERIODS: "throttling shows only where usage is at the limit; this is normal if no pod has a CPU limit",
-}
+    checks: dict[str, Callable[[Survey], Iterator[Check]]] = {
+        "Cluster": _check_clusters,
+        "Range queries": partial(_check_range, is_long=False),
+        "Long queries": partial(_check_range, is_long=True),
+        "Owner series": _check_index,
+        "Metrics": partial(_check_optional, subject="Metrics", losses=LOSSES),
+        "Idle advice": partial(_check_optional, subject="Idle advice", losses=IDLE_LOSSES),
+        "Scrape interval": lambda survey: iter([_check_interval(survey.scrape_interval())]),
+        "Retention": lambda survey: iter([_check_retention(survey.history_seconds())]),
+    }
+    for subject, check in checks.items():
+        try:
+            yield from check(survey)
+        except TooLargeError as error:
+            yield Check("warn", subject, f"not checked, so try one namespace with -n; a run asks for less: {error}")
+        except PromError as error:
+            yield Check("fail", subject, str(error))
 
 
 def _denied(client: KubeClient, needs: list[tuple[str, Resource, str]], namespace: str | None) -> str:
@@ -105,16 +124,75 @@ def _denied(client: KubeClient, needs: list[tuple[str, Resource, str]], namespac
     return ", ".join(denied)
 
 
-def _check_usage_metric(survey: Survey, metric: str) -> Check:
-    if count := survey.series_count(metric, of_containers=True):
-        return Check("ok", "Metrics", f"{metric} has {count} container series")
-    if survey.series_count(metric):
-        fix = "its series lack a namespace, pod or container label; scrape with honor_labels: true and keep those"
-    elif survey.series_count(metric, anywhere=True):
-        fix = "it has series, but none for this namespace and --prometheus-label"
+def _check_usage(survey: Survey) -> Iterator[Check]:
+    for metric in METRIC_NAMES.values():
+        name = survey.client.names.metric(metric)
+        if (count := survey.series_count(metric, *NAMED_CONTAINERS)) == 0:
+            yield Check("fail", "Metrics", f"no usable {name} series in the last 15 minutes: {_fix(survey, metric)}")
+            continue
+        yield Check("ok", "Metrics", f"{name} has {count or 'many'} container series")
+        bare, every = survey.pods_without_containers(metric)
+        if bare > _MOST_STARTING_PODS * every:
+            yield Check("warn", "Metrics", f"{bare} of {every} pods have no usable {name} series: {_EMPTY_CONTAINER}")
+
+
+def _fix(survey: Survey, metric: str) -> str:
+    if survey.series_count(metric, 'exported_pod!=""') != 0:
+        return "the scrape has moved its labels to exported_pod and the like; scrape with honor_labels: true"
+    if survey.series_count(metric, *NAMED_PODS) != 0:
+        return _EMPTY_CONTAINER
+    if survey.series_count(metric) != 0:
+        return "its series lack a namespace, pod or container label; keep those, or set --prometheus-label-name"
+    if survey.series_count(metric, anywhere=True) != 0:
+        return "it has series, but none for this namespace and --prometheus-label"
+    return "scrape the kubelets' /metrics/cadvisor, and check the tenant header, or set --prometheus-metric-name"
+
+
+def _check_clusters(survey: Survey) -> Iterator[Check]:
+    if len(clusters := survey.clusters()) > 1:
+        yield Check(
+            "fail", "Cluster", f"the store holds {' and '.join(clusters[:5])}; choose one with --prometheus-label"
+        )
+
+
+def _check_range(survey: Survey, *, is_long: bool) -> Iterator[Check]:
+    subject = "Long queries" if is_long else "Range queries"
+    try:
+        survey.read_range(is_long=is_long)
+    except TooLargeError as error:
+        yield Check("warn", subject, f"runs will split them, and so take longer: {error}")
+    except PromError as error:
+        loss = "a run of many workloads fails, since it needs POST" if is_long else "no run can read history"
+        yield Check("fail", subject, f"{loss}: {error}")
     else:
-        fix = "scrape the kubelets' /metrics/cadvisor, and check the tenant header"
-    return Check("fail", "Metrics", f"no usable {metric} series in the last 15 minutes: {fix}")
+        yield Check("ok", subject, "are answered")
+
+
+def _check_index(survey: Survey) -> Iterator[Check]:
+    state = survey.index()
+    if state == "cut":
+        yield Check(
+            "fail",
+            "Owner series",
+            "/api/v1/series leaves out older pods, whose usage may then be missed; set --prometheus-owners-by-query",
+        )
+    elif state == "unused":
+        yield Check("ok", "Owner series", "are read by queries, which cost more than /api/v1/series would")
+    else:
+        yield Check("ok", "Owner series", "are read from /api/v1/series")
+
+
+def _check_optional(survey: Survey, *, subject: str, losses: Mapping[str, str]) -> Iterator[Check]:
+    missing = 0
+    for metric, loss in losses.items():
+        name = survey.client.names.metric(metric)
+        if (count := survey.series_count(metric, 'namespace!=""')) == 0:
+            missing += 1
+            yield Check("warn", subject, f"no {name} series; {loss}")
+        else:
+            yield Check("ok", subject, f"{name} has {count or 'many'} series")
+    if 0 < missing < len(losses):
+        yield Check("warn", subject, "if the scrape has an allow-list, as Grafana Cloud's and Azure's do, add those")
 
 
 def _check_interval(seconds: int | None) -> Check:

@@ -19,6 +19,10 @@ class PromSettings:
     sigv4_region: str | None = None
     # Added to every query, such as {"cluster": "eu-1"}.
     labels: Mapping[str, str] = field(default_factory=dict)
+    # From the usual name to the store's. A label may be written FAMILY:NAME.
+    metric_names: Mapping[str, str] = field(default_factory=dict)
+    label_names: Mapping[str, str] = field(default_factory=dict)
+    owners_by_query: bool = False
     timeout_seconds: int = 120
     concurrency: int = 2
     gzip: bool = False

@@ -10,8 +10,12 @@ import orjson
 
 from sizewright.base.errors import RETRY_STATUSES, Reason, SizewrightError, TransientError
 
-# The wording of Prometheus, Thanos, Mimir and VictoriaMetrics for a query that asks too much.
-_TOO_LARGE = re.compile(r"too many|too much|exceed|more than|-search\.max|not enough memory|resource.?exhausted", re.I)
+# The wording of Prometheus, Thanos, Cortex, Mimir and VictoriaMetrics for a query that asks too much.
+_TOO_LARGE = re.compile(
+    r"too (many|much|large|big)|exceed|more than|-search\.max|not enough memory|resource.?exhausted"
+    r"|\b(hit|reached)\b.*\b(limit|max)|\blimit\b.*\b(hit|reached|violated)\b",
+    re.I,
+)
 _TIMED_OUT = re.compile(r"timeout|timed out|deadline", re.I)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,6 +32,11 @@ class PromError(SizewrightError):
     def __init__(self, reason: Reason, message: str, *, status: int = 0) -> None:
         super().__init__(reason, message)
         self.status = status
+
+    @property
+    def is_bad_query(self) -> bool:
+        """Whether the store could not parse or evaluate it."""
+        return self.status in (400, 422)
 
 
 class TooLargeError(PromError):
@@ -59,7 +68,9 @@ def classify(status: int, body: str, *, url: str, retry_after: str | None) -> Ex
 
 def _cause(body: str) -> str:
     try:
-        return str(orjson.loads(body)["error"])
+        error = orjson.loads(body)["error"]
+        # Google and Azure wrap it once more.
+        return str(error.get("message", error) if isinstance(error, dict) else error)
     except (ValueError, KeyError, TypeError):
         return "" if body.lstrip().startswith("<") else body.strip()
 

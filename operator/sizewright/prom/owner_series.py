@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sizewright.base.errors import Reason
 from sizewright.base.units import HOUR
 from sizewright.domain.attribution import Controllers
 from sizewright.domain.pods import ObjectKey
@@ -11,6 +12,7 @@ from sizewright.prom.failures import Piece, PromError, answers
 from sizewright.prom.promql import namespace_matchers
 from sizewright.prom.reader import SETTLE_SECONDS, Reader
 from sizewright.prom.replies import is_about_another
+from sizewright.prom.session import PromClient
 
 # The kind of object that each describes, and the label with its name.
 OWNER_METRICS = {
@@ -19,7 +21,10 @@ OWNER_METRICS = {
     "kube_job_owner": ("Job", "job_name"),
 }
 _NAMESPACES_A_REQUEST = 50
-_NO_SERIES_API = (400, 403, 404, 405, 501)
+_NO_SERIES_API = (400, 403, 404, 405, 422, 501)
+# Azure cuts a longer range down to its end, and says nothing.
+AZURE_INDEX_SECONDS = 12 * HOUR
+_AZURE_HOST = ".prometheus.monitor.azure."
 _RECORD_BYTES = 400
 
 
@@ -73,12 +78,9 @@ def _request(reader: Reader, piece: Piece[str], since: int) -> list[dict[str, st
     reader.checkpoint()
     matchers = namespace_matchers(piece.items, reader.client.settings.labels)
     first = max(since, piece.first - piece.step)
-    try:
-        return reader.client.series([f"{metric}{{{matchers}}}" for metric in OWNER_METRICS], first, piece.last)
-    except PromError as error:
-        if error.status not in _NO_SERIES_API:
-            raise
-    # Some gateways pass only queries. This finds the same series, at the price of reading their samples.
+    if (indexed := from_index(reader.client, matchers, first, piece.last)) is not None:
+        return indexed
+    # This finds the same series, at the price of reading their samples.
     return [
         {**samples.labels, "__name__": metric}
         for metric in OWNER_METRICS
@@ -88,11 +90,28 @@ def _request(reader: Reader, piece: Piece[str], since: int) -> list[dict[str, st
     ]
 
 
+def from_index(client: PromClient, matchers: str, first: int, last: int) -> list[dict[str, str]] | None:
+    """None where the index is closed, or may have left series out."""
+    is_long = last - first > AZURE_INDEX_SECONDS
+    if client.settings.owners_by_query or (is_long and _AZURE_HOST in client.url):
+        return None
+    try:
+        found = client.series([f"{metric}{{{matchers}}}" for metric in OWNER_METRICS], first, last)
+    except PromError as error:
+        # Mimir with a series limit warns in every reply. A store that is partly down fails the queries as well.
+        if error.status in _NO_SERIES_API or error.reason is Reason.PARTIAL_RESPONSE:
+            return None
+        raise
+    # Behind a proxy, Azure shows only by the case of its values.
+    kinds = {labels.get("owner_kind", "") for labels in found} - {"<none>"}
+    return None if is_long and any(map(str.islower, kinds)) else found
+
+
 def _record(controllers: Controllers, labels: dict[str, str]) -> None:
     kind, name_label = OWNER_METRICS[labels["__name__"]]
     key = ObjectKey(kind, labels.get(name_label, ""))
     owner = ObjectKey(sys.intern(labels.get("owner_kind", "")), sys.intern(labels.get("owner_name", "")))
-    if owner.name not in ("", "<none>") and labels.get("owner_is_controller") != "false":
+    if owner.name not in ("", "<none>") and labels.get("owner_is_controller", "").lower() != "false":
         controllers[key] = owner
     else:
         controllers.setdefault(key, None)

@@ -41,6 +41,8 @@ class Query:
     is_raw_counter: bool = False
     # Having no series is normal, and is remembered like any other result.
     is_optional: bool = False
+    # Keeps the series of another source of usage apart in the cache.
+    source: str = ""
 
     def text(self, matchers: str, window: int | None = None) -> str:
         return self.expression.replace("$window", f"{window or self.window}s").replace("$pods", matchers)

@@ -16,7 +16,10 @@ from sizewright.prom.promql import Query
 _SPLITTING_LABELS = ("cpu", "mode")
 _VALUES = b'"values":[['
 # Labels by which a shared store tells clusters apart.
-CLUSTER_LABELS = ("cluster", "cluster_name", "cluster_id", "k8s_cluster", "k8s_cluster_name", "kubernetes_cluster")
+CLUSTER_LABELS = (
+    *("cluster", "cluster_name", "cluster_id", "kubernetes_cluster", "k8s_cluster"),
+    *("k8s_cluster_name", "k8s_cluster_uid", "k8s.cluster.name", "k8s.cluster.uid"),
+)
 
 
 class Samples(NamedTuple):

@@ -1,11 +1,12 @@
 """The calls to Prometheus, on a session of our own, since prometheus-api-client drops warnings and error bodies."""
 
+import copy
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 import requests
@@ -18,14 +19,16 @@ from sizewright.base.units import to_datetime
 from sizewright.prom.connection import PromSettings
 from sizewright.prom.credentials import Credentials
 from sizewright.prom.failures import PromError, TooLargeError, classify
+from sizewright.prom.names import Names, restore
 from sizewright.prom.replies import Samples, parse_reply
+from sizewright.prom.tunnel import Tunnel, TunnelAdapter, check_no_secrets, refusal
 
 MAX_REPLY_BYTES = 64 * 2**20
 _CONNECT_TIMEOUT_SECONDS = 5
 # Lets the server's own timeout, which names the cause, come first.
 _TIMEOUT_SLACK_SECONDS = 2
 # Some gateways allow only GET, so short queries use it.
-_LONGEST_QUERY_STRING = 1800
+LONGEST_QUERY_STRING = 1800
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,16 @@ class _Reply:
 
 
 class PromSession(requests.Session):
-    def __init__(self, settings: PromSettings) -> None:
+    def __init__(self, settings: PromSettings, *, is_tunnelled: bool = False) -> None:
         super().__init__()
+        self._is_tunnelled = is_tunnelled
+        self._extras = {
+            "timeout": f"{settings.timeout_seconds}s",
+            # Thanos and VictoriaMetrics would otherwise answer from the stores that happen to be up.
+            "partial_response": "false",
+            "deny_partial_response": "1",
+        }
+        self._refuses_extras: set[str] = set()
         self._credentials = Credentials(settings)
         self._timeout = settings.timeout_seconds + _TIMEOUT_SLACK_SECONDS
         self.url = self._credentials.url
@@ -54,7 +65,7 @@ class PromSession(requests.Session):
 
     def request(self, method: str, url: str, *, params: Mapping[str, Any], **_: Any) -> _Reply:  # type: ignore[override]
         try:
-            response, body = self._exchange(url, urlencode(params, doseq=True, quote_via=quote))
+            response, body = self._negotiate(url, params)
         except requests.ReadTimeout:
             raise self._timed_out() from None
         except OSError as error:
@@ -62,13 +73,28 @@ class PromSession(requests.Session):
             message = f"cannot reach Prometheus at {self.url}: {cause}"
             raise TransientError(PromError(Reason.PROMETHEUS_UNREACHABLE, message)) from None
         if response.status_code != 200:
+            if self._is_tunnelled and (refused := refusal(response.status_code, body)):
+                raise refused
             text = self._credentials.redact(body.decode(errors="replace"))
             raise classify(response.status_code, text, url=self.url, retry_after=response.headers.get("Retry-After"))
         return _Reply(self._checked(body))
 
-    def _exchange(self, url: str, form: str) -> tuple[requests.Response, bytes]:
+    def _negotiate(self, url: str, params: Mapping[str, Any]) -> tuple[requests.Response, bytes]:
+        """Google answers 400 to a parameter that it does not know. A partial response still shows without them."""
+        if url not in self._refuses_extras:
+            response, body = self._exchange(url, {**self._extras, **params})
+            if response.status_code != 400:
+                return response, body
+        response, body = self._exchange(url, params)
+        if response.status_code == 200:
+            self._refuses_extras.add(url)
+        return response, body
+
+    def _exchange(self, url: str, params: Mapping[str, Any]) -> tuple[requests.Response, bytes]:
+        form = urlencode(params, doseq=True, quote_via=quote)
         deadline = time.monotonic() + self._timeout
-        short = len(form) <= _LONGEST_QUERY_STRING
+        # To the API server a POST is a write, which needs a further right.
+        short = self._is_tunnelled or len(form) <= LONGEST_QUERY_STRING
         with super().request(
             "GET" if short else "POST",
             f"{url}?{form}" if short else url,
@@ -116,37 +142,86 @@ def _root_cause(error: BaseException) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-class PromClient:
-    """Shared by all runs, so that its concurrency limit holds for the process."""
+@dataclass
+class Learned:
+    """What the store has shown of itself."""
 
-    def __init__(self, settings: PromSettings) -> None:
+    quotes_labels: bool = True
+    # When it was asked for other sources of usage, and their titles.
+    sources: tuple[int, set[str]] = (0, set())
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class PromClient:
+    """Shared by all runs, so that its concurrency limit holds for the process.
+
+    Callers use the usual names of metrics and labels, in queries and in replies. They are translated here alone.
+    """
+
+    def __init__(self, settings: PromSettings, tunnel: Tunnel | None = None) -> None:
+        if tunnel:
+            check_no_secrets(settings)
         self.settings = settings
-        session = PromSession(settings)
+        self.names = Names.of(settings.metric_names, settings.label_names)
+        self.learned = Learned()
+        session = PromSession(settings, is_tunnelled=tunnel is not None)
         self.url = session.url
         self._api = PrometheusConnect(url=session.url, session=session)
         # Replaces the library's adapter, which would send a query that timed out four times.
-        session.mount(session.url, HTTPAdapter(max_retries=0, pool_maxsize=settings.concurrency))
+        adapter = TunnelAdapter(tunnel) if tunnel else HTTPAdapter(max_retries=0, pool_maxsize=settings.concurrency)
+        # A prepared URL may be spelled otherwise than ours, and no request may miss the adapter.
+        session.adapters.clear()
+        session.mount("", adapter)
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._counting = threading.Lock()
         self.requests = Counter[str]()
-        self._params = {
-            "timeout": f"{settings.timeout_seconds}s",
-            # Thanos and VictoriaMetrics would otherwise answer from the stores that happen to be up.
-            "partial_response": "false",
-            "deny_partial_response": "1",
-        }
+
+    def with_names(self, names: Names) -> Self:
+        """The same connection and limits."""
+        other = copy.copy(self)
+        other.names = names
+        return other
 
     def query(self, promql: str, at: float) -> list[Samples]:
-        return self._call(lambda: self._api.custom_query(promql, {**self._params, "time": int(at)}))
+        return self._samples(promql, lambda text: self._api.custom_query(text, {"time": int(at)}))
 
     def query_range(self, promql: str, first: int, last: int, step: int) -> list[Samples]:
         start, end = to_datetime(first), to_datetime(last)
-        return self._call(lambda: self._api.custom_query_range(promql, start, end, str(step), dict(self._params)))
+        return self._samples(promql, lambda text: self._api.custom_query_range(text, start, end, str(step)))
 
     def series(self, selectors: Sequence[str], first: float, last: float) -> list[dict[str, str]]:
-        """Label sets from the index alone, without reading a sample."""
+        """Label sets from the index alone, without reading a sample. The metrics must be of one family."""
         start, end = to_datetime(first), to_datetime(last)
-        return self._call(lambda: self._api.get_series(start, end, {**self._params, "match[]": list(selectors)}))
+        found: list[dict[str, str]] = self._translated(
+            selectors, lambda texts: self._api.get_series(start, end, {"match[]": texts})
+        )
+        mapping = self.names.labels_in(selectors[0])
+        usual = {own.lower(): name for name, own in self.names.metrics.items()}
+        for labels in found:
+            restore(labels, mapping)
+            metric = labels.get("__name__", "").lower()
+            labels["__name__"] = usual.get(metric, metric)
+        return found
+
+    def _samples(self, promql: str, request: Callable[[str], list[Any]]) -> list[Samples]:
+        found: list[Samples] = self._translated([promql], lambda texts: request(texts[0]))
+        mapping = self.names.labels_in(promql)
+        for samples in found:
+            restore(samples.labels, mapping)
+        return found
+
+    def _translated(self, queries: Sequence[str], request: Callable[[list[str]], list[Any]]) -> list[Any]:
+        quotes = self.learned.quotes_labels
+        texts = [self.names.outgoing(one, quotes_labels=quotes) for one in queries]
+        try:
+            return self._call(lambda: request(texts))
+        except PromError as error:
+            others = [self.names.outgoing(one, quotes_labels=not quotes) for one in queries]
+            if not error.is_bad_query or others == texts:
+                raise
+        found = self._call(lambda: request(others))
+        self.learned.quotes_labels = not quotes
+        return found
 
     def _call(self, request: Callable[[], list[Any]]) -> list[Any]:
         def attempt() -> list[Any]:

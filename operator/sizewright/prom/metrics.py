@@ -1,0 +1,55 @@
+"""Every metric and label that a run reads, by its usual name, and what is lost without each metric."""
+
+from sizewright.domain.history import CPU_PERIODS, METRIC_NAMES, RSS, THROTTLED_PERIODS
+
+_NO_CPU_LIMITS = "this is normal if no pod has a CPU limit"
+_STATES = {
+    "status_last_terminated_reason": "OOM kills of {} in deleted pods are missed; this is normal if none has restarted",
+    "status_terminated_reason": (
+        "OOM kills of {} that were never restarted, as in Jobs, are missed once the pod is gone; "
+        "this is normal if none has ended"
+    ),
+    "status_last_terminated_timestamp": (
+        "OOM kills of {} are dated by their restarts, to the hour; this is normal if none has restarted"
+    ),
+    "status_restarts_total": "restarts of {} in deleted pods are missed, and a new OOM kill may pass for an old one",
+    "resource_limits": "the limits at which {} were OOM-killed or throttled in the past are unknown",
+}
+_KINDS = {"container": "containers", "init_container": "native sidecars and init containers"}
+
+LOSSES = {
+    "kube_pod_owner": "past pods are found by their names alone; install kube-state-metrics",
+    "kube_replicaset_owner": "deleted ReplicaSets are tied to their workload by their names alone",
+    "kube_job_owner": "deleted Jobs are tied to their CronJob by their names alone; this is normal without Jobs",
+    **{
+        f"kube_pod_{kind}_{suffix}": loss.format(words)
+        for kind, words in _KINDS.items()
+        for suffix, loss in _STATES.items()
+    },
+    RSS: "file cache cannot be told from memory in use",
+    THROTTLED_PERIODS: f"throttling shows only where usage is at the limit; {_NO_CPU_LIMITS}",
+    CPU_PERIODS: f"the share of throttled periods is unknown; {_NO_CPU_LIMITS}",
+}
+
+_ONLY_WATCHED = "counts as idle only for the time that Sizewright's own runs or the API server show"
+IDLE_LOSSES = {
+    "kube_pod_info": f"a node {_ONLY_WATCHED}",
+    "kube_pod_container_resource_requests": "no node counts as idle by a threshold on requests",
+    "kube_persistentvolumeclaim_info": f"a volume {_ONLY_WATCHED}",
+    "kube_pod_spec_volumes_persistentvolumeclaims_info": "a volume's mounts between two runs are missed",
+    "kube_endpoint_info": f"a Service {_ONLY_WATCHED}",
+    "kube_endpoint_address": "a Service's endpoints between two runs are missed",
+    "container_network_receive_bytes_total": "no Service counts as idle by the traffic that it receives",
+    "container_network_transmit_bytes_total": "no Service counts as idle by the traffic that it sends",
+}
+
+METRICS = frozenset({*METRIC_NAMES.values(), *LOSSES, *IDLE_LOSSES})
+# Their values are names of Kubernetes objects, and so in lower case.
+OBJECT_LABELS = (
+    *(f"{prefix}{name}" for prefix in ("", "exported_") for name in ("namespace", "pod", "container")),
+    *("node", "endpoint", "persistentvolumeclaim", "replicaset", "job_name", "owner_name"),
+)
+LABELS = frozenset(
+    {*OBJECT_LABELS, "cluster", "cpu", "mode", "reason", "resource", "created_by_kind"}
+    | {"owner_kind", "owner_is_controller"}
+)
