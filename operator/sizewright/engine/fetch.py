@@ -11,6 +11,7 @@ from sizewright.domain.history import OOM_KILLED, RATES, History, Series, highes
 from sizewright.domain.kills import recorded_kills
 from sizewright.domain.podnames import PodScope
 from sizewright.engine.selection import Target
+from sizewright.prom.other_sources import sources_in
 from sizewright.prom.promql import Query, query_for
 from sizewright.prom.reader import Found, Reader
 from sizewright.prom.survey import USUAL_INTERVAL_SECONDS, scrape_intervals
@@ -36,13 +37,29 @@ def fetch_histories(reader: Reader, targets: Sequence[Target], signals: Sequence
 class Fetcher:
     """For one batch. Where recommenders need the same series, it is read once, over the longest of their windows."""
 
-    def __init__(self, reader: Reader, signals: Iterable[Signal]) -> None:
-        self._reader = reader
-        self._windows = {(one.name, one.step): one.window for one in sorted(signals, key=lambda one: one.window)}
+    def __init__(self, reader: Reader, signals: Iterable[Signal], source: str = "") -> None:
+        self._reader, self._source = reader, source
+        self._signals = sorted(signals, key=lambda one: one.window)
+        self._windows = {(one.name, one.step): one.window for one in self._signals}
+        self._others: dict[str, Fetcher] = {}
         self._found: dict[tuple[Query, int, PodScope], Found] = {}
         self._intervals: dict[PodScope, int | None] = {}
 
     def histories(self, targets: Sequence[Target], signals: Sequence[Signal]) -> list[History]:
+        """A workload without usage under the usual names gets that of the first other source that has some."""
+        histories = self._own_histories(targets, signals)
+        silent = [index for index, history in enumerate(histories) if not any(history.usage.values())]
+        for source in sources_in(self._reader.client, self._reader.now) if silent else ():
+            reader = replace(self._reader, client=source.client(self._reader.client))
+            other = self._others.setdefault(source.title, Fetcher(reader, self._signals, source.title))
+            found = other._own_histories([targets[index] for index in silent], signals)
+            for index, history in zip(list(silent), found, strict=True):
+                if any(history.usage.values()):
+                    histories[index] = history
+                    silent.remove(index)
+        return histories
+
+    def _own_histories(self, targets: Sequence[Target], signals: Sequence[Signal]) -> list[History]:
         histories, is_measured = [History() for _ in targets], False
         for signal in signals:
             if signal.name in RATES and not is_measured:
@@ -61,7 +78,7 @@ class Fetcher:
         return [replace(history, oom_kills=recorded_kills(history, since)) for history in histories]
 
     def _read(self, query: Query, scopes: Sequence[PodScope], signal: Signal) -> list[Found]:
-        window = self._windows[signal.name, signal.step]
+        query, window = replace(query, source=self._source), self._windows[signal.name, signal.step]
         # A job's CPU has one query whatever the step, so the window is part of the key.
         if news := [scope for scope in scopes if (query, window, scope) not in self._found]:
             self._found |= {
