@@ -18,6 +18,7 @@ from sizewright.api.selectors import parse_selector
 from sizewright.base.errors import SizewrightError
 from sizewright.controller.dispatcher import Dispatcher
 from sizewright.controller.inventory import Inventory, owner_of, summarize
+from sizewright.controller.login import Login, log_in
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.kube.client import KubeClient
 from sizewright.kube.store import ANALYTICS, RECOMMENDATIONS, RULES, list_names, parse_rule
@@ -55,8 +56,9 @@ class Watch:
         registry = kopf.OperatorRegistry()
 
         @kopf.on.login(registry=registry)
-        def login(**_: Any) -> kopf.ConnectionInfo:
-            return _connection_info(self._client.reconnect().configuration)
+        async def login(**_: Any) -> Login:
+            connection = await asyncio.to_thread(self._client.reconnect)
+            return log_in(connection, await asyncio.to_thread(connection.authorization))
 
         async def rule_changed(event: kopf.RawEvent, **_: Any) -> None:
             self._note(event)
@@ -180,19 +182,3 @@ def _settings() -> kopf.OperatorSettings:
     settings.watching.chunk_size = 500
     settings.networking.request_timeout = 60
     return settings
-
-
-def _connection_info(configuration: Any) -> kopf.ConnectionInfo:
-    scheme, _, token = (configuration.get_api_key_with_prefix("BearerToken", alias="authorization") or "").partition(
-        " "
-    )
-    return kopf.ConnectionInfo(
-        server=configuration.host,
-        ca_path=configuration.ssl_ca_cert,
-        insecure=not configuration.verify_ssl,
-        scheme=scheme or None,
-        token=token or None,
-        certificate_path=configuration.cert_file,
-        private_key_path=configuration.key_file,
-        proxy_url=configuration.proxy,
-    )

@@ -13,7 +13,7 @@ import urllib3
 
 from sizewright.api.objects import Json
 from sizewright.base.errors import RETRY_STATUSES, Reason, SizewrightError, TransientError, retrying
-from sizewright.kube.kubeconfig import Connection, KubeSettings, connect
+from sizewright.kube.kubeconfig import Connection, KubeSettings, PluginError, connect
 
 T = TypeVar("T")
 
@@ -63,6 +63,14 @@ def suppress_missing() -> Iterator[None]:
             raise
 
 
+@contextmanager
+def _as_unauthorized() -> Iterator[None]:
+    try:
+        yield
+    except PluginError as error:
+        raise KubeError(401, str(error)) from None
+
+
 def _lines(content: bytes) -> Json:
     return {"items": [orjson.loads(line) for line in content.splitlines()]}
 
@@ -74,14 +82,37 @@ class KubeClient:
 
     def reconnect(self) -> Connection:
         """Read the credentials again, since a token in a kubeconfig can be replaced."""
-        self.connection = connect(self._settings)
-        configuration = self.connection.configuration
+        connection = connect(self._settings)
+        configuration = connection.configuration
         configuration.retries = False
         configuration.keep_alive = True
         configuration.connection_pool_maxsize = _POOL_SIZE
-        self._api = kubernetes.client.ApiClient(configuration)
-        self._api.user_agent = FIELD_MANAGER
-        return self.connection
+        api = kubernetes.client.ApiClient(configuration)
+        api.user_agent = FIELD_MANAGER
+        # The library has no setting for a context. This one holds the client certificate already.
+        api.rest_client.pool_manager.connection_pool_kw.update(
+            ssl_context=connection.tls, cert_file=None, key_file=None
+        )
+        self.connection, self._api = connection, api
+        return connection
+
+    def stream(self, url: str, headers: Mapping[str, str], timeout: tuple[float, float]) -> urllib3.HTTPResponse:
+        """One GET of a whole URL of this API server, with the body still unread."""
+        connection = self.connection
+        asked, own = (urllib3.util.parse_url(one) for one in (url, connection.configuration.host))
+        if (asked.scheme, asked.host, asked.port) != (own.scheme, own.host, own.port):
+            raise KubeError(0, f"{asked.host} is not the API server")
+        authorization = connection.authorization()
+        reply: urllib3.HTTPResponse = self._api.rest_client.pool_manager.request(
+            "GET",
+            url,
+            headers={**headers, **({"Authorization": authorization} if authorization else {})},
+            timeout=urllib3.Timeout(connect=timeout[0], read=timeout[1]),
+            redirect=False,
+            preload_content=False,
+            decode_content=False,
+        )
+        return reply
 
     def get(self, path: str) -> Json | None:
         with suppress_missing():
@@ -161,9 +192,10 @@ class KubeClient:
         parse: Callable[[bytes], Any] = orjson.loads,
     ) -> Json:
         host = self.connection.configuration.host
-        method, url, all_headers, _, _ = self._api.param_serialize(
-            method, url, header_params=dict(headers), auth_settings=["BearerToken"]
-        )
+        with _as_unauthorized():
+            method, url, all_headers, _, _ = self._api.param_serialize(
+                method, url, header_params=dict(headers), auth_settings=["BearerToken"]
+            )
         try:
             reply = self._api.call_api(method, url, all_headers, body, _request_timeout=_TIMEOUT_SECONDS)
             content = reply.read()
@@ -182,7 +214,8 @@ class KubeClient:
         if "field not declared in schema" in str(failure):
             raise KubeError(422, f"{failure}; the CRDs are older than the operator, so run kubectl apply -k crds")
         if reply.status == 401:
-            self.reconnect()
+            with _as_unauthorized():
+                self.reconnect()
         if reply.status == 401 or reply.status in RETRY_STATUSES:
             raise TransientError(failure, retry_after=reply.response.headers.get("Retry-After"))
         raise failure

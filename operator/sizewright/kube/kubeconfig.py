@@ -1,13 +1,16 @@
 """Finds the cluster and its credentials, as kubectl does."""
 
 import os
-from dataclasses import dataclass
+import ssl
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import kubernetes
+from kubernetes.config import kube_config
 
-from sizewright.base.errors import InputError, Reason
+from sizewright.base.errors import InputError, Reason, SizewrightError
+from sizewright.kube.routes import settle_proxy, tls_context
 
 _POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
@@ -23,6 +26,48 @@ class Connection:
     # A kubernetes.client.Configuration, which renews its own token.
     configuration: Any
     default_namespace: str
+    # It may hold a password.
+    proxy: str | None = field(repr=False)
+    tls: ssl.SSLContext
+
+    def authorization(self) -> str | None:
+        """May run the credential plugin."""
+        header: str | None = self.configuration.get_api_key_with_prefix("BearerToken", alias="authorization")
+        return header
+
+
+class PluginError(SizewrightError):
+    """The next attempt may succeed, as after a new login."""
+
+
+class _Loader(kube_config.KubeConfigLoader):  # type: ignore[misc]
+    def _load_from_exec_plugin(self) -> bool:
+        """The library logs a failure and goes on, so that the user gets the 403 of an anonymous one."""
+        if "exec" not in self._user:
+            return False
+        plugin = self._user["exec"]
+        try:
+            status = kube_config.ExecProvider(plugin, self._get_base_path(self._cluster.path), self._cluster).run()
+            if status.get("token"):
+                self.token = f"Bearer {status['token']}"
+            elif status.get("clientCertificateData") and status.get("clientKeyData"):
+                self.cert_file, self.key_file = (
+                    kube_config.FileOrData(status, None, data_key_name=key, base64_file_content=False).as_file()
+                    for key in ("clientCertificateData", "clientKeyData")
+                )
+            else:
+                raise ValueError("it gave neither a token nor a certificate with its key")
+            if status.get("expirationTimestamp"):
+                self.expiry = kube_config.parse_rfc3339(status["expirationTimestamp"])
+        except Exception as error:
+            hint = plugin.safe_get("installHint") if isinstance(error, FileNotFoundError) else None
+            message = f"the kubeconfig's credential plugin {plugin.safe_get('command')} failed: {str(error)[:400]}"
+            raise PluginError(Reason.KUBERNETES_ERROR, f"{message}; {hint}" if hint else message) from None
+        return True
+
+    @property
+    def has_proxy_url(self) -> bool:
+        return bool(self._cluster.safe_get("proxy-url"))
 
 
 def connect(settings: KubeSettings) -> Connection:
@@ -33,17 +78,29 @@ def connect(settings: KubeSettings) -> Connection:
         if not source and not home_config.exists() and "KUBERNETES_SERVICE_HOST" in os.environ:
             source = "the pod's service account"
             kubernetes.config.load_incluster_config(client_configuration=configuration)
-            return Connection(configuration, _POD_NAMESPACE_FILE.read_text().strip())
+            return _connection(configuration, _POD_NAMESPACE_FILE.read_text().strip(), has_proxy_url=False)
         source = source or str(home_config)
         if not any(Path(path).expanduser().is_file() for path in source.split(os.pathsep) if path):
             raise FileNotFoundError("no such file; set --kubeconfig or KUBECONFIG")
-        kubernetes.config.load_kube_config(source, settings.context, configuration, persist_config=False)
-        merged = kubernetes.config.kube_config.KubeConfigMerger(source).config
-        current = kubernetes.config.kube_config.KubeConfigLoader(merged, settings.context).current_context
-    # The loader raises whatever its YAML parser, a missing key or a credential plugin raises.
+        if (merged := kube_config.KubeConfigMerger(source).config) is None:
+            raise ValueError("it is empty")
+        loader = _Loader(merged, settings.context, config_base_path=None)
+        loader.load_and_set(configuration)
+        namespace = loader.current_context["context"].get("namespace") or "default"
+        return _connection(configuration, namespace, has_proxy_url=loader.has_proxy_url)
+    except PluginError:
+        raise
+    # The loader raises whatever its YAML parser or a missing key raises.
     except Exception as error:
         raise InputError(Reason.INVALID_SETTING, f"cannot load the kubeconfig from {source}: {_cause(error)}") from None
-    return Connection(configuration, current["context"].get("namespace") or "default")
+
+
+def _connection(configuration: Any, namespace: str, *, has_proxy_url: bool) -> Connection:
+    proxy = settle_proxy(configuration, is_from_kubeconfig=has_proxy_url)
+    try:
+        return Connection(configuration, namespace, proxy, tls_context(configuration))
+    except ssl.SSLError as error:
+        raise ValueError(f"its CA, certificate or key is not valid: {error}") from None
 
 
 def _cause(error: Exception) -> str:
