@@ -15,7 +15,7 @@ FROM ${BASE_IMAGE}
 COPY --from=build /opt/sizewright /opt/sizewright
 # The user has no passwd entry, so libraries that ask for its name or home need these.
 ENV PATH=/opt/sizewright/bin:$PATH PYTHONUNBUFFERED=1 USER=sizewright HOME=/tmp
-# Numeric, so that the kubelet can verify runAsNonRoot.
+# Numeric, so that the kubelet can verify runAsNonRoot. Any other user works too, as OpenShift needs.
 USER 65532:65532
 ENTRYPOINT ["sizewright"]
 CMD ["run"]

@@ -23,9 +23,8 @@ spec:
       # A Service named sizewright would otherwise add SIZEWRIGHT_* variables, which are settings.
       enableServiceLinks: false
       securityContext:
+        # The image names the user. OpenShift gives each namespace its own, and refuses any other here.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
@@ -36,10 +35,11 @@ spec:
           env:
             - name: SIZEWRIGHT_PROMETHEUS_URL
               value: http://prometheus-operated.monitoring.svc:9090
+            # Without a host, both IPv4 and IPv6.
             - name: SIZEWRIGHT_HEALTH_ADDRESS
-              value: 0.0.0.0:8081
+              value: ":8081"
             - name: SIZEWRIGHT_METRICS_ADDRESS
-              value: 0.0.0.0:8080
+              value: ":8080"
             - name: SIZEWRIGHT_DEFAULTS_FILE
               value: /etc/sizewright/defaults.yaml
             - name: SIZEWRIGHT_LEADER_ELECT

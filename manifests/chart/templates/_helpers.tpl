@@ -28,9 +28,9 @@ app.kubernetes.io/name: sizewright
 - name: SIZEWRIGHT_PROMETHEUS_URL
   value: {{ .Values.prometheus.url | quote }}
 - name: SIZEWRIGHT_HEALTH_ADDRESS
-  value: 0.0.0.0:8081
+  value: ":8081"
 - name: SIZEWRIGHT_METRICS_ADDRESS
-  value: 0.0.0.0:8080
+  value: ":8080"
 - name: SIZEWRIGHT_DEFAULTS_FILE
   value: /etc/sizewright/defaults.yaml
 - name: SIZEWRIGHT_LEADER_ELECT

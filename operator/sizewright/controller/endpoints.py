@@ -17,7 +17,7 @@ def probe(check: Callable[[], bool]) -> Route:
 
 
 def serve(address: str, routes: Mapping[str, Route], *, setting: str) -> None:
-    """An address of `off` serves nothing."""
+    """An address of `off` serves nothing, and one without a host serves IPv4 and, if the machine has it, IPv6."""
     if address == "off":
         return
     host, _, port = address.rpartition(":")
@@ -37,8 +37,15 @@ def serve(address: str, routes: Mapping[str, Route], *, setting: str) -> None:
         def log_message(self, *_: Any, **__: Any) -> None:
             """Probes would flood the log."""
 
+    is_dual = not host and socket.has_dualstack_ipv6()
+
     class Server(ThreadingHTTPServer):
-        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        address_family = socket.AF_INET6 if is_dual or ":" in host else socket.AF_INET
+
+        def server_bind(self) -> None:
+            if is_dual:
+                self.socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+            super().server_bind()
 
     try:
         server = Server((host.strip("[]"), int(port)), Handler)
