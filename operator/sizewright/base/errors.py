@@ -99,6 +99,7 @@ class Reason(StrEnum):
     UNEVEN_NODES = "UnevenNodes"
     COUNT_IS_BOUND = "CountIsBound"
     MIXED_PODS = "MixedPods"
+    PAST_WINDOW = "PastWindow"
     NEEDS_A_PERSON = "NeedsAPerson"
 
     # Idle

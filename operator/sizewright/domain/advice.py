@@ -38,6 +38,8 @@ class Case:
     largest_node: Amounts = field(default_factory=dict)
     # Only the numbers of its advice are wanted, and no confidence.
     is_trial: bool = False
+    # The pods are today's and `now` is earlier, so their state says nothing about the end of the history.
+    is_past: bool = False
 
     @property
     def is_guarded(self) -> bool:

@@ -19,6 +19,8 @@ from sizewright.engine.remember import recall
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
     now: int
+    # Whether `now` is earlier than what the API server shows.
+    is_past: bool = False
     # What earlier runs stored.
     previous: Mapping[str, Recommendation] = field(default_factory=dict)
     adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION

@@ -29,6 +29,7 @@ from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
 from sizewright.domain.served_vpa import under_vpa
 from sizewright.domain.workload import Workload
+from sizewright.engine import past
 from sizewright.engine.analyse import Analyser, Job
 from sizewright.engine.drafts import Draft, Drafter, RunOptions
 from sizewright.engine.follow import follow
@@ -87,7 +88,7 @@ def run_rule(rule: Rule, services: Services, options: RunOptions) -> Run:
     keys = {type_: resolve_keys(type_, layer, defaults) for type_, layer in rule.recommenders.items()}
     run = Run(cluster, tuple(dict.fromkeys(key for _, one in keys.values() for key in one.unknown_keys)))
     reader = Reader(services.prom, services.cache, options.now, options.fresh, options.checkpoint)
-    drafter = Drafter(rule, options)
+    drafter = Drafter(rule, replace(options, objection=past.objection(options.now)) if options.is_past else options)
     with run.stage("select"):
         run.selection = select(cluster, rule)
         if run.selection.candidates:
@@ -155,7 +156,10 @@ def _size_workloads(run: Run, configs: Mapping[AnalyticsType, Configs], reader: 
                 if one.workload.ref.identity in run.selection.scalable or not RECOMMENDERS[type_].needs_scale
             ]
             jobs = list(_jobs(drafter, type_, taken, own, policies, cluster.nodes if taken else {}))
-            by_type.append(follow(jobs, None if outage else reader))
+            if options.is_past:
+                by_type.append([job._replace(case=past.in_the_past(job.case)) for job in jobs])
+            else:
+                by_type.append(follow(jobs, None if outage else reader))
     with run.stage("analyse"):
         outcomes = Analyser(reader, outage, options.processes).analyse(list(chain(*by_type)), options.progress)
     for jobs in by_type:

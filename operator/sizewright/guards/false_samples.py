@@ -40,7 +40,8 @@ def _untrue(case: Case, resource: str, name: str, pod: str, series: Series) -> M
     untrue = (values > _IMPOSSIBLE[resource]) | (values == 0) if resource == MEMORY else values > _IMPOSSIBLE[resource]
     if resets := case.history.of(CPU_RESETS, name).get(pod) if resource == CPU else None:
         untrue |= _counter_glitches(series, resets)
-    live = next((one.shape.container(name) for one in case.workload.pods if one.name == pod), None)
+    pods = () if case.is_past else case.workload.pods
+    live = next((one.shape.container(name) for one in pods if one.name == pod), None)
     container = live or case.workload.shape.container(name)
     limit = to_usage(resource, container.limits.get(resource, 0)) if container else 0
     if recorded := case.history.of(LIMITS[resource], name).get(pod):

@@ -39,7 +39,7 @@ def hold_in_incident(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
 
 
 def find_incident(case: Case) -> tuple[str, str] | None:
-    pods = case.workload.active_pods
+    pods = () if case.is_past else case.workload.active_pods
     crashing = sum(pod.is_crash_looping for pod in pods)
     if crashing and crashing >= _CRASHING_SHARE * len(pods):
         return "CrashLoop", f"{crashing} of {len(pods)} pods are in a crash loop"

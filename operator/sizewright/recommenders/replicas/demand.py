@@ -125,7 +125,7 @@ def screen_pods(case: Case) -> None:
     pods = workload.active_pods
     settled_at = now + 1 - keys.pod_min_ready_seconds
     available = sum(pod.ready_since is not None and pod.ready_since < settled_at for pod in pods)
-    if not at_least(available / len(pods) if pods else 0, keys.pod_available_ratio):
+    if not case.is_past and not at_least(available / len(pods) if pods else 0, keys.pod_available_ratio):
         raise NoAdviceError(
             Reason.PODS_UNAVAILABLE,
             f"{available} of {len(pods)} pods have been Ready for {keys.pod_min_ready_seconds} s "

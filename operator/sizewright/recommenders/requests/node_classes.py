@@ -61,7 +61,11 @@ def _noting(advice: ContainerAdvice, resource: str, sizes: Sequence[tuple[int, i
 def _by_node(case: Case, needs: Mapping[str, int]) -> dict[str, list[str]]:
     classes = defaultdict(list)
     for pod in case.workload.active_pods:
-        if pod.name in needs and (node := case.nodes.get(pod.node)):
+        if (
+            pod.name in needs
+            and not (case.is_past and pod.created_at > case.now)
+            and (node := case.nodes.get(pod.node))
+        ):
             cores, memory = round(node.allocatable.get(CPU, 0) / 1000), round(node.allocatable.get(MEMORY, 0) / GIB)
             classes[f"{node.labels.get(_INSTANCE_TYPE, '')} nodes of {cores} cores and {memory}Gi".lstrip()].append(
                 pod.name

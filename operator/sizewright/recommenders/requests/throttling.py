@@ -77,7 +77,7 @@ def _under_present_limit(case: Case, container: Container, pod: str, usage: Seri
     periods = case.history.of(THROTTLED_PERIODS, container.name)[pod].at(usage.times)
     then = usage.values / (periods * _PERIOD_SECONDS)
     live = next((one.shape.container(container.name) for one in case.workload.active_pods if one.name == pod), None)
-    if live and severe[-1] and usage.end > case.now - 2 * usage.step:
+    if live and not case.is_past and severe[-1] and usage.end > case.now - 2 * usage.step:
         then = np.full(len(then), to_usage(CPU, live.limits.get(CPU, 0)))
     if recorded := case.history.of(LIMITS[CPU], container.name).get(pod):
         then = np.where(np.isnan(known := recorded.at(usage.times)), then, known)
