@@ -6,7 +6,10 @@ from collections.abc import Sequence
 
 from rich.progress import Progress
 
+from sizewright.api.analytics import IdleType
 from sizewright.api.recommendation import Recommendation, RecommendationList
+from sizewright.base.errors import InputError, Reason
+from sizewright.base.units import format_time
 from sizewright.cli.progress import progress_bar
 from sizewright.domain.rule import Rule
 from sizewright.engine.drafts import RunOptions
@@ -14,10 +17,16 @@ from sizewright.engine.run import Run, Services, run_rule
 from sizewright.engine.workers import spare_processes
 
 
-def analyse(services: Services, rules: Sequence[Rule], previous: Sequence[Recommendation] = ()) -> RecommendationList:
+def analyse(
+    services: Services, rules: Sequence[Rule], previous: Sequence[Recommendation] = (), *, until: int | None = None
+) -> RecommendationList:
     """Raises only if nothing worked: what did is still worth printing."""
+    if until:
+        if idle := next((one for rule in rules for one in rule.recommenders if isinstance(one, IdleType)), None):
+            raise InputError(Reason.INVALID_SETTING, f"--until cannot be used with {idle}, which judges today's state")
+        print(f"sizewright: the window ends at {format_time(until)}, so no advice is called safe", file=sys.stderr)
     with progress_bar() as bar:
-        runs = [_run(services, rule, previous, bar) for rule in rules]
+        runs = [_run(services, rule, previous, until, bar) for rule in rules]
     for warning in dict.fromkeys(warning for run in runs for warning in run.unknown_keys):
         print(f"sizewright: warning: {warning}", file=sys.stderr)
     drafts = [draft for run in runs for draft in run.drafts]
@@ -30,10 +39,11 @@ def analyse(services: Services, rules: Sequence[Rule], previous: Sequence[Recomm
     return found
 
 
-def _run(services: Services, rule: Rule, previous: Sequence[Recommendation], bar: Progress) -> Run:
+def _run(services: Services, rule: Rule, previous: Sequence[Recommendation], until: int | None, bar: Progress) -> Run:
     task = bar.add_task(f"Analysing {rule.metadata.name}", total=None)
     options = RunOptions(
-        now=int(time.time()),
+        now=until or int(time.time()),
+        is_past=until is not None,
         previous={one.metadata.qualified_name: one for one in previous},
         processes=spare_processes(),
         progress=lambda done, total: bar.update(task, completed=done, total=total),

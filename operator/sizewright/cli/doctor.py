@@ -1,6 +1,7 @@
 """`sizewright doctor`."""
 
 import time
+from functools import cache
 from itertools import chain
 from typing import Annotated
 
@@ -19,16 +20,13 @@ def doctor(
 ) -> None:
     """Check access, CRDs, metrics, retention and scrape interval, and say what to fix. Exits 1 if a check fails."""
     from sizewright.engine.diagnosis import caught, check_kubernetes, check_prometheus
-    from sizewright.prom.session import PromClient
     from sizewright.prom.survey import Survey
     from sizewright.views.terminal import styled, wrapped
 
-    failed = False
+    failed, api = False, cache(kube.client)
     for verdict, subject, message in chain(
-        caught("Kubernetes", lambda: check_kubernetes(kube.client(), namespace)),
-        caught(
-            "Prometheus", lambda: check_prometheus(Survey(PromClient(prom.settings()), int(time.time()), namespace))
-        ),
+        caught("Kubernetes", lambda: check_kubernetes(api(), namespace)),
+        caught("Prometheus", lambda: check_prometheus(Survey(prom.client(api), int(time.time()), namespace))),
     ):
         print(styled(f"{verdict:<4}", fg=_COLOURS[verdict]), wrapped(f"{subject}: {message}", " " * 5).lstrip())
         failed |= verdict == "fail"

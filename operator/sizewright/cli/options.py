@@ -2,22 +2,31 @@
 
 import os
 import re
-from dataclasses import dataclass
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sizewright.base.errors import InputError, Reason
-from sizewright.base.units import MIB
+from sizewright.base.units import MIB, parse_duration
 from sizewright.prom.connection import PromSettings
 
 if TYPE_CHECKING:
     from sizewright.engine.run import Services
     from sizewright.kube.client import KubeClient
+    from sizewright.prom.session import PromClient
 
+_FIRST_KUBERNETES = datetime(2014, 1, 1, tzinfo=UTC).timestamp()
 _HEADER = re.compile(r"([\w-]+)\s*[:=]\s*([ -~]+)", re.ASCII)
-_LABEL = re.compile(r'([A-Za-z_]\w*)=(?![~=])"?([^"]*)"?', re.ASCII)
+_LABEL = re.compile(r'"?([A-Za-z_][\w./-]*)"?=(?![~=])"?([^"]*)"?', re.ASCII)
+_METRIC_NAME = re.compile(r"(\w+)=([A-Za-z_:][\w.:/-]*)", re.ASCII)
+_LABEL_NAME = re.compile(r"((?:[\w*]+:)?\w+)=([A-Za-z_][\w./-]*)", re.ASCII)
 
 
 def setting(flag: str, help_: str, *, panel: str | None = None, **extra: Any) -> Any:
@@ -44,7 +53,18 @@ class KubeOptions:
 @dataclass(frozen=True)
 class PromOptions:
     url: Annotated[str | None, _prom("url", "Its address, with any path prefix.")] = None
+    service: Annotated[
+        str | None,
+        _prom("service", "NAMESPACE/NAME:PORT/PREFIX, or auto: reach it through the API server. Not for `run`."),
+    ] = None
     label: Annotated[list[str] | None, _prom("label", "NAME=VALUE that every series must have. Repeatable.")] = None
+    metric_name: Annotated[
+        list[str] | None, _prom("metric-name", "USUAL=YOURS, for a metric with another name. Repeatable.")
+    ] = None
+    label_name: Annotated[
+        list[str] | None, _prom("label-name", "USUAL=YOURS, for a label with another name. Repeatable.")
+    ] = None
+    owners_by_query: Annotated[bool, _prom("owners-by-query", "For a store that cuts /api/v1/series short.")] = False
     header: Annotated[
         list[str] | None,
         # A variable for a list would be split at spaces, so `settings` reads this one by lines.
@@ -61,6 +81,23 @@ class PromOptions:
     concurrency: Annotated[int, _prom("concurrency", "Queries in flight.", min=1, max=64)] = PromSettings.concurrency
     gzip: Annotated[bool, _prom("gzip", "Compress replies: less traffic, more load on Prometheus.")] = False
 
+    def client(self, kube: "Callable[[], KubeClient] | None") -> "PromClient":
+        """Without a URL it goes through the API server, unless `kube` is None."""
+        from sizewright.kube.store_services import find_store, named_store
+        from sizewright.prom.session import PromClient
+        from sizewright.prom.tunnel import check_no_secrets
+
+        if self.service and (self.url or kube is None):
+            why = "cannot be used with --prometheus-url" if kube else "is not for the operator; set --prometheus-url"
+            raise InputError(Reason.INVALID_SETTING, f"--prometheus-service {why}")
+        if self.url or kube is None:
+            return PromClient(self.settings())
+        check_no_secrets(settings := replace(self, url="-").settings())
+        api = kube()
+        store = named_store(api, self.service) if self.service and self.service != "auto" else find_store(api)
+        print(f"sizewright: reading {store.product} at Service {store}, through the API server", file=sys.stderr)
+        return PromClient(replace(settings, url=api.connection.configuration.host + store.path), api.stream)
+
     def settings(self) -> PromSettings:
         if not self.url:
             raise InputError(Reason.INVALID_SETTING, "set --prometheus-url or SIZEWRIGHT_PROMETHEUS_URL")
@@ -76,6 +113,11 @@ class PromOptions:
             key_file=self.key_file,
             sigv4_region=self.sigv4_region,
             labels=_pairs(self.label, _LABEL, "--prometheus-label takes NAME=VALUE, such as cluster=eu-1"),
+            metric_names=_pairs(self.metric_name, _METRIC_NAME, "--prometheus-metric-name takes USUAL=YOURS"),
+            label_names=_pairs(
+                self.label_name, _LABEL_NAME, "--prometheus-label-name takes USUAL=YOURS, such as pod=pod_name"
+            ),
+            owners_by_query=self.owners_by_query,
             timeout_seconds=self.timeout,
             concurrency=self.concurrency,
             gzip=self.gzip,
@@ -84,19 +126,47 @@ class PromOptions:
 
 SystemNamespace = Annotated[str, setting("--system-namespace", "An Analytics here reaches all namespaces.")]
 DefaultsPath = Annotated[Path | None, setting("--defaults-file", "Configuration keys that spec.config overrides.")]
+Until = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="End the window in the past: 2026-03-01T12:00Z, a date, or an age such as 2d."),
+]
+
+
+def parse_until(text: str | None) -> int | None:
+    """A time without a zone is in UTC, as all that Sizewright prints is."""
+    if text is None:
+        return None
+    now = time.time()
+    try:
+        moment = datetime.fromisoformat(text)
+        until = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except ValueError:
+        try:
+            until = now - parse_duration(text)
+        except ValueError:
+            message = f"--until takes a time such as 2026-03-01T12:00Z, a date, or an age such as 2d, not {text!r}"
+            raise InputError(Reason.INVALID_SETTING, message) from None
+    if not _FIRST_KUBERNETES < until <= now:
+        raise InputError(Reason.INVALID_SETTING, f"--until {text} is {'in the future' if until > now else 'too early'}")
+    return int(until)
 
 
 def build_services(
-    kube: KubeOptions, prom: PromOptions, *, defaults_file: Path | None = None, cache_mib: int = 0
+    kube: KubeOptions,
+    prom: PromOptions,
+    *,
+    defaults_file: Path | None = None,
+    cache_mib: int = 0,
+    finds_store: bool = False,
 ) -> "Services":
     # Imported late, here and in the commands, so that --help and completion answer at once.
     from sizewright.config.defaults import DefaultsFile
     from sizewright.engine.run import Services
     from sizewright.prom.reader import HistoryCache
-    from sizewright.prom.session import PromClient
 
-    prometheus, defaults = PromClient(prom.settings()), DefaultsFile(defaults_file)
-    return Services(kube.client(), prometheus, HistoryCache(cache_mib * MIB), defaults)
+    api, defaults = cache(kube.client), DefaultsFile(defaults_file)
+    prometheus = prom.client(api if finds_store else None)
+    return Services(api(), prometheus, HistoryCache(cache_mib * MIB), defaults)
 
 
 def _pairs(texts: list[str] | None, pattern: re.Pattern[str], usage: str) -> dict[str, str]:

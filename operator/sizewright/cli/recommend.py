@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from sizewright.base.errors import InputError, Reason
 from sizewright.cli.analytics_input import AnalyticsOptions
-from sizewright.cli.options import KubeOptions, PromOptions, build_services
+from sizewright.cli.options import KubeOptions, PromOptions, Until, build_services, parse_until
 from sizewright.cli.sources import read_large, results_in
 
 Output = Literal["table", "json", "yaml", "csv"]
@@ -21,15 +22,23 @@ def recommend(
     previous: Annotated[
         Path | None, typer.Option(help="An earlier output in json or yaml, whose numbers the dead band then holds.")
     ] = None,
+    until: Until = None,
     kube: KubeOptions,
     prom: PromOptions,
 ) -> None:
-    """Analyse once and print the advice. It only reads, and needs nothing installed in the cluster."""
+    """Analyse once and print the advice. It only reads, and needs nothing installed in the cluster.
+
+    Without a Prometheus URL it looks for the store's Service, and reaches it through the API server.
+    """
     from sizewright.cli.analysis import analyse
     from sizewright.views.listing import PRINTERS
 
-    services = build_services(kube, prom, defaults_file=wanted.defaults_file)
+    if (end := parse_until(until)) and previous:
+        raise InputError(
+            Reason.INVALID_SETTING, "--until cannot be used with --previous, which may know of later kills"
+        )
+    services = build_services(kube, prom, defaults_file=wanted.defaults_file, finds_store=True)
     earlier = results_in(read_large(previous), previous).recommendations if previous else ()
-    results = analyse(services, wanted.rules(services.kube.connection.default_namespace), earlier)
+    results = analyse(services, wanted.rules(services.kube.connection.default_namespace), earlier, until=end)
     PRINTERS[output](results)
     results.raise_errors()

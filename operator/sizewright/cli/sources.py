@@ -16,7 +16,7 @@ from sizewright.api.totals import NodeEstimate
 from sizewright.base.documents import file_error, parse_documents, read_text, unpack
 from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
-from sizewright.cli.options import KubeOptions, PromOptions, build_services
+from sizewright.cli.options import KubeOptions, PromOptions, Until, build_services, parse_until
 from sizewright.domain.rule import Rule
 
 Narrow = Callable[[list[Rule]], list[Rule]]
@@ -37,6 +37,7 @@ class SourceOptions:
         str | None,
         typer.Option("--analytics", help="Only the advice of the Analytics or RecommendationRule of this name."),
     ] = None
+    until: Until = None
 
     def recorded(self, wanted: AnalyticsOptions, kube: KubeOptions) -> RecommendationList:
         """For what only earlier runs can know, so never a fresh analysis."""
@@ -49,15 +50,20 @@ class SourceOptions:
         # Standard input can be read only once.
         read = cache(read_large)
         saved = [*(self.saved or ()), *(path for path in wanted.files or () if holds_results(read(path)))]
-        if not (saved or self.stored) and (prom.url or wanted.files):
+        until = parse_until(self.until)
+        if not (saved or self.stored) and (prom.url or prom.service or wanted.files or until):
             from sizewright.cli.analysis import analyse
 
-            services = build_services(kube, prom, defaults_file=wanted.defaults_file)
-            found = analyse(services, narrow(wanted.rules(services.kube.connection.default_namespace, read)))
+            services = build_services(kube, prom, defaults_file=wanted.defaults_file, finds_store=True)
+            rules = narrow(wanted.rules(services.kube.connection.default_namespace, read))
+            found = analyse(services, rules, until=until)
             kept = list(found.recommendations)
+        elif until:
+            raise InputError(Reason.INVALID_SETTING, "--until needs a fresh analysis, and this reads earlier results")
         elif wanted.overrides:
             raise InputError(
-                Reason.INVALID_SETTING, "--set needs a fresh analysis: give --prometheus-url, and no --from"
+                Reason.INVALID_SETTING,
+                "--set needs a fresh analysis: give --prometheus-url or --prometheus-service, and no --from",
             )
         else:
             if saved:
