@@ -208,6 +208,10 @@ class PromClient:
         mapping = self.names.labels_in(promql)
         for samples in found:
             restore(samples.labels, mapping)
+            # Only a store that ignores case gives another value than was asked for, and that is no second cluster.
+            samples.labels.update(
+                {name: value for name, value in self.settings.labels.items() if name in samples.labels}
+            )
         return found
 
     def _translated(self, queries: Sequence[str], request: Callable[[list[str]], list[Any]]) -> list[Any]:

@@ -1,8 +1,6 @@
 """What the managed stores do differently, played by a proxy in front of a real Prometheus."""
 
 import time
-from dataclasses import replace
-from urllib.parse import urlencode
 
 import pytest
 
@@ -39,12 +37,12 @@ def is_index(request):
     return request.path.endswith("/series")
 
 
-def cut_to_12_hours(request):
+def without_the_old_pod(proxy, request):
+    """An index that is cut to 12 hours. The real one knows times only by the block, so a later start would not do."""
+    reply = proxy.forward(request)
     if not is_index(request):
-        return request
-    start = max(float(request.params["start"]), float(request.params["end"]) - 12 * HOUR)
-    pairs = [(name, start if name == "start" else value) for name, value in request.pairs]
-    return replace(request, query_string=urlencode(pairs))
+        return reply
+    return Reply.of_json(reply.json() | {"data": [one for one in reply.json()["data"] if one.get("pod") != "odd"]})
 
 
 def recased(reply, change):
@@ -80,22 +78,22 @@ def test_values_in_another_case_change_nothing(change, cluster, namespace, proxy
     assert cpu(services(cluster, proxy), namespace) == 920
 
 
+def test_the_chosen_cluster_in_two_cases_is_one(cluster, prometheus, namespace, proxy):
+    deploy(cluster, prometheus, namespace, "web", days=0.1, cpu=0.2, series_labels={"cluster": "Prod"})
+    proxy.hook = lambda request: recased(proxy.forward(request), str.lower if "rate" in request.query_string else str)
+
+    assert cpu(services(cluster, proxy, labels={"cluster": "Prod"}), namespace) == 200
+
+
 def test_an_index_of_12_hours_is_not_trusted(cluster, namespace, proxy, web):
-    proxy.hook = lambda request: recased(proxy.forward(cut_to_12_hours(request)), str.lower)
+    proxy.hook = lambda request: recased(without_the_old_pod(proxy, request), str.lower)
 
     assert cpu(services(cluster, proxy), namespace) == 920
 
 
 def test_doctor_finds_an_index_that_is_cut_without_a_sign(cluster, namespace, proxy, web):
-    def cut(request):
-        # The real index knows times only by the block, so the old pod is taken out by hand.
-        if not is_index(request):
-            return None
-        document = proxy.forward(request).json()
-        return Reply.of_json(document | {"data": [one for one in document["data"] if one.get("pod") != "odd"]})
-
     assert "ok Owner series are read from /api/v1/series" in diagnosis(services(cluster, proxy), namespace)
-    proxy.hook = cut
+    proxy.hook = lambda request: without_the_old_pod(proxy, request)
     mended = services(cluster, proxy, owners_by_query=True)
 
     [failure] = [one for one in diagnosis(services(cluster, proxy), namespace) if one.startswith("fail")]

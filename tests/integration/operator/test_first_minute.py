@@ -187,7 +187,7 @@ def test_until_leaves_out_all_that_came_later(cluster, prometheus, namespace):
         "cpu": lambda times: np.where(times <= until, 0.2, 0.9),
         "memory": lambda t: np.where(t <= until, 2, 9) * 100 * MiB,
     }
-    pods = deploy(cluster, prometheus, namespace, "web", days=11, interval=300, containers=containers, **load).pod_names
+    pods = deploy(cluster, prometheus, namespace, "web", days=4, interval=300, containers=containers, **load).pod_names
     marks = {"namespace": namespace, "pod": pods[0], "container": "app", "reason": "OOMKilled"}
     prometheus.write([series.gauge("kube_pod_container_status_last_terminated_reason", marks, until + 60, now)])
     killed = {"reason": "OOMKilled", "exitCode": 137, "finishedAt": objects.timestamp(now - HOUR)}
