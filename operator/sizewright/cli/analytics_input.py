@@ -1,6 +1,6 @@
 """The rules that a command runs: from a file, or made up from its flags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -19,8 +19,9 @@ from sizewright.cli.options import DefaultsPath, SystemNamespace
 from sizewright.config.defaults import Defaults
 from sizewright.domain.rule import Rule
 
-Namespace = Annotated[
-    str | None, typer.Option("--namespace", "-n", help="By default, that of the kubeconfig's context.")
+Namespaces = Annotated[
+    list[str] | None,
+    typer.Option("--namespace", "-n", help="Repeatable. By default, that of the kubeconfig's context."),
 ]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Reach all namespaces.")]
 
@@ -31,41 +32,53 @@ class AnalyticsOptions:
         list[Path] | None,
         typer.Option("--filename", "-f", help="Analytics or RecommendationRules to run; - is standard input."),
     ] = None
-    namespace: Namespace = None
+    namespaces: Namespaces = None
     all_namespaces: AllNamespaces = False
     type_: Annotated[
         AnalyticsType | None,
-        typer.Option("--type", "-t", case_sensitive=False, help="Without -f. The default is Resource."),
+        typer.Option(
+            "--type",
+            "-t",
+            case_sensitive=False,
+            help="The type of advice, where -f is not given. The default is Resource.",
+        ),
     ] = None
-    selector: Annotated[str | None, typer.Option("--selector", "-l", help="Without -f: labels, as in kubectl.")] = None
-    overrides: Annotated[list[str] | None, typer.Option("--set", help="KEY=VALUE, as in spec.config. Repeatable.")] = (
-        None
-    )
+    selector: Annotated[
+        str | None,
+        typer.Option("--selector", "-l", help="Only the workloads with these labels, where -f is not given."),
+    ] = None
+    overrides: Annotated[list[str] | None, typer.Option("--set", help="Set a configuration key. Repeatable.")] = None
     defaults_file: DefaultsPath = None
     system_namespace: SystemNamespace = SYSTEM_NAMESPACE
 
     def rules(self, default_namespace: str, read: Callable[[Path], list[object]] = read_documents) -> list[Rule]:
         if not self.files:
-            namespace = self.system_namespace if self.all_namespaces else self.namespace or default_namespace
-            rule = Rule.of(self._from_flags(namespace), None if self.all_namespaces else namespace)
-            return [replace(rule, finds_owners=True)]
+            return [
+                replace(Rule.of(self._from_flags(reach or self.system_namespace), reach), finds_owners=True)
+                for reach in self.reaches(default_namespace)
+            ]
         if self.type_ or self.selector or self.overrides:
             raise InputError(
                 Reason.INVALID_SETTING, "--type, --selector and --set cannot be used with -f; edit the file"
             )
         return [
-            self._placed(one, path, default_namespace)
+            rule
             for path in self.files
             for one in _analytics_in(unpack(read(path), path), path)
+            for rule in self._placed(one, path, default_namespace)
         ]
 
-    def admits(self, recommendation: Recommendation, namespace: str | None) -> bool:
+    def reaches(self, default_namespace: str) -> list[str | None]:
+        """None stands for all namespaces."""
+        return [None] if self.all_namespaces else list(dict.fromkeys(self.namespaces or [default_namespace]))
+
+    def admits(self, recommendation: Recommendation, namespaces: Collection[str] | None) -> bool:
         """Filters results that were made earlier. One that reaches beyond its own namespace was made by hand."""
         spec, home = recommendation.spec, recommendation.metadata.namespace
         labels = self._labels()
         return (
             home in (spec.target_ref.namespace, self.system_namespace)
-            and namespace in (None, spec.target_ref.namespace)
+            and (not namespaces or spec.target_ref.namespace in namespaces)
             and self.type_ in (None, spec.type)
             and (labels is None or labels.matches(recommendation.metadata.labels or {}))
         )
@@ -87,18 +100,26 @@ class AnalyticsOptions:
         spec = AnalyticsSpec(type=type_, resource_selectors=selectors, config=config)
         return Analytics(metadata=Metadata(name="sizewright", namespace=namespace), spec=spec)
 
-    def _placed(self, analytics: Analytics | RecommendationRule, path: Path, default_namespace: str) -> Rule:
-        if isinstance(analytics, RecommendationRule):
-            return Rule.of(analytics, self.namespace, self.system_namespace)
-        own = analytics.metadata.namespace
+    def _placed(self, source: Analytics | RecommendationRule, path: Path, default_namespace: str) -> Iterator[Rule]:
+        own, given = source.metadata.namespace, list(dict.fromkeys(self.namespaces or ()))
         # An Analytics of the system namespace reaches any other, so -n narrows it.
-        if self.namespace and own not in ("", self.namespace, self.system_namespace):
-            raise file_error(path, f"metadata.namespace is {own}, but -n is {self.namespace}")
-        # Results live where an Analytics with that reach would.
-        namespace = self.system_namespace if self.all_namespaces else own or self.namespace or default_namespace
-        reach = self.namespace or namespace
-        placed = changed(analytics, metadata=Metadata(name=analytics.metadata.name, namespace=namespace))
-        return Rule.of(placed, None if self.all_namespaces or reach == self.system_namespace else reach)
+        is_bound = own not in ("", self.system_namespace)
+        if given and is_bound and own not in given:
+            raise file_error(path, f"metadata.namespace is {own}, but -n is {', '.join(given)}")
+        for chosen in [own] if is_bound else given or [""]:
+            if isinstance(source, RecommendationRule):
+                yield Rule.of(source, chosen or None, self.system_namespace)
+                continue
+            # Results live where an Analytics with that reach would.
+            home = self.system_namespace if self.all_namespaces else own or chosen or default_namespace
+            placed, reach = (
+                changed(source, metadata=Metadata(name=source.metadata.name, namespace=home)),
+                chosen or home,
+            )
+            is_wide = self.all_namespaces or (reach == self.system_namespace and len(given) < 2)
+            yield Rule.of(placed, None if is_wide else reach)
+            if is_wide:
+                return
 
 
 def _analytics_in(objects: list[Json], path: Path) -> list[Analytics | RecommendationRule]:

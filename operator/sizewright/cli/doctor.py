@@ -1,6 +1,7 @@
 """`sizewright doctor`."""
 
 import time
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 from typing import Annotated
@@ -14,7 +15,9 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 def doctor(
     *,
-    namespace: Annotated[str | None, typer.Option("--namespace", "-n", help="Check one namespace, not all.")] = None,
+    namespaces: Annotated[
+        list[str] | None, typer.Option("--namespace", "-n", help="Check this namespace, not all. Repeatable.")
+    ] = None,
     kube: KubeOptions,
     prom: PromOptions,
 ) -> None:
@@ -24,10 +27,12 @@ def doctor(
     from sizewright.views.terminal import styled, wrapped
 
     failed, api = False, cache(kube.client)
-    for verdict, subject, message in chain(
-        caught("Kubernetes", lambda: check_kubernetes(api(), namespace)),
-        caught("Prometheus", lambda: check_prometheus(Survey(prom.client(api), int(time.time()), namespace))),
-    ):
+
+    def checks(namespace: str | None) -> Iterator[tuple[str, str, str]]:
+        yield from caught("Kubernetes", lambda: check_kubernetes(api(), namespace))
+        yield from caught("Prometheus", lambda: check_prometheus(Survey(prom.client(api), int(time.time()), namespace)))
+
+    for verdict, subject, message in chain.from_iterable(map(checks, namespaces or [None])):
         print(styled(f"{verdict:<4}", fg=_COLOURS[verdict]), wrapped(f"{subject}: {message}", " " * 5).lstrip())
         failed |= verdict == "fail"
     if failed:

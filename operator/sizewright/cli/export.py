@@ -26,7 +26,9 @@ OUT_OF_DATE = 3
 
 @dataclass(frozen=True)
 class ExportOptions:
-    to: Annotated[Path | None, typer.Option("--to", help="Write a Kustomize component into this directory.")] = None
+    to: Annotated[
+        Path | None, typer.Option("--to", metavar="DIR", help="Write a Kustomize component into this directory.")
+    ] = None
     edit: Annotated[
         Path | None, typer.Option("--edit", help="Change the manifests, overlays and Helm values under this directory.")
     ] = None

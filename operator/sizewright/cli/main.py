@@ -17,13 +17,17 @@ from sizewright.base.errors import SizewrightError
 from sizewright.cli.doctor import doctor
 from sizewright.cli.explain import explain
 from sizewright.cli.export import export
+from sizewright.cli.help import Command
 from sizewright.cli.operate import run
 from sizewright.cli.recommend import recommend
 from sizewright.cli.report import report
 from sizewright.cli.verify import verify
 
 app = typer.Typer(
-    no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 # kubectl's directives: offer file names, or do not.
@@ -97,4 +101,4 @@ def complete_for_kubectl() -> None:
 
 
 for command in (run, recommend, explain, export, verify, report, doctor):
-    app.command()(with_groups(command))
+    app.command(cls=Command)(with_groups(command))

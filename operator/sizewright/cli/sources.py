@@ -73,10 +73,10 @@ class SourceOptions:
                 found = RecommendationList(
                     everything, nodes, shows_gone=lambda ref: all(part.shows_gone(ref) for part in parts)
                 )
-                namespace = wanted.namespace
+                namespaces = wanted.namespaces
             else:
-                found, namespace = _from_cluster(wanted, kube, self.analytics)
-            kept = [one for one in found.recommendations if wanted.admits(one, namespace)]
+                found, namespaces = _from_cluster(wanted, kube, self.analytics)
+            kept = [one for one in found.recommendations if wanted.admits(one, namespaces)]
         kept = [one for one in kept if self.analytics is None or one.is_of(self.analytics)]
         # An estimate of nodes holds only for all of the advice that it was made from.
         is_whole = len(kept) == len(found.recommendations) or (not saved and wanted.all_namespaces)
@@ -91,17 +91,17 @@ class SourceOptions:
 
 def _from_cluster(
     wanted: AnalyticsOptions, kube: KubeOptions, analytics: str | None
-) -> tuple[RecommendationList, str | None]:
+) -> tuple[RecommendationList, list[str] | None]:
     from sizewright.kube.client import KubeError
     from sizewright.kube.discovery import Discovery
     from sizewright.kube.store import list_recommendations, list_wide_rules
 
     client = kube.client()
-    namespace = None if wanted.all_namespaces else wanted.namespace or client.connection.default_namespace
-    everywhere = namespace in (None, wanted.system_namespace)
+    reaches = wanted.reaches(client.connection.default_namespace)
+    everywhere = reaches in ([None], [wanted.system_namespace])
     found = []
     # A cluster-wide Analytics keeps its Recommendations in the system namespace.
-    for home in dict.fromkeys((namespace, namespace and wanted.system_namespace)):
+    for home in reaches if everywhere else dict.fromkeys((*reaches, wanted.system_namespace)):
         try:
             found += list_recommendations(client, home)
         except KubeError as error:
@@ -110,7 +110,7 @@ def _from_cluster(
                     "the cluster has no Recommendation CRD; give --prometheus-url to analyse now, or --from a file"
                 )
                 raise SizewrightError(Reason.UNKNOWN_KIND, message) from None
-            if error.status != 403 or home == namespace:
+            if error.status != 403 or home in reaches:
                 raise
     owners = list_wide_rules(client, wanted.system_namespace) if everywhere else []
     estimates = (one.status.nodes for one in owners if analytics in (None, one.metadata.name))
@@ -118,7 +118,7 @@ def _from_cluster(
 
     def shows_gone(ref: TargetRef) -> bool:
         """A Recommendation is also missing while its Analytics is replaced, so this asks for the workload."""
-        if not everywhere and ref.namespace != namespace:
+        if not everywhere and ref.namespace not in reaches:
             return True
         try:
             return client.get(discovery.kind(ref.api_version, ref.kind).resource.path(ref.namespace, ref.name)) is None
@@ -126,7 +126,7 @@ def _from_cluster(
             return False
 
     nodes = next(filter(None, estimates), None)
-    return RecommendationList(found, nodes, shows_gone=shows_gone), None if everywhere else namespace
+    return RecommendationList(found, nodes, shows_gone=shows_gone), None if everywhere else list(filter(None, reaches))
 
 
 def read_large(path: Path) -> list[object]:
