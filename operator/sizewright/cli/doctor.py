@@ -32,7 +32,7 @@ def doctor(
         yield from caught("Kubernetes", lambda: check_kubernetes(api(), namespace))
         yield from caught("Prometheus", lambda: check_prometheus(Survey(prom.client(api), int(time.time()), namespace)))
 
-    for verdict, subject, message in chain.from_iterable(map(checks, namespaces or [None])):
+    for verdict, subject, message in chain.from_iterable(map(checks, namespaces) if namespaces else [checks(None)]):
         print(styled(f"{verdict:<4}", fg=_COLOURS[verdict]), wrapped(f"{subject}: {message}", " " * 5).lstrip())
         failed |= verdict == "fail"
     if failed:

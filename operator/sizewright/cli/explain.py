@@ -46,7 +46,7 @@ def explain(
     kinds = {kind, kind.removesuffix("s")}
     if kinds & _WITHOUT_NAMESPACE:
         # As in kubectl, -n says nothing about these.
-        wanted = replace(wanted, namespace=None, all_namespaces=True)
+        wanted = replace(wanted, namespaces=None, all_namespaces=True)
 
     def narrow(rules: list[Rule]) -> list[Rule]:
         return [narrowed for rule in rules for narrowed in _narrow(rule, kinds, name, wanted)]

@@ -107,6 +107,17 @@ def by_scope(reply: Iterable[Samples], scopes: Sequence[PodScope]) -> Iterator[t
 
 def on_grid(samples: Samples, query: Query, first: int, last: int) -> Series | None:
     times, values = _rates(samples) if query.is_raw_counter else (samples.times, samples.values)
+    # Rates are most of the cache and need no more than seven digits; byte counts must stay exact.
+    kind = "f8" if query.is_peak else "f4"
+    if len(times) and not query.is_raw_counter:
+        start, end = int(times[0]), int(times[-1])
+        # The usual case: a point at every step.
+        if (
+            first <= start <= end <= last
+            and (start - first) % query.step == 0
+            and end - start == (len(times) - 1) * query.step
+        ):
+            return Series(start, query.step, values.astype(kind))
     index = np.ceil((times - first) / query.step).astype(np.int64)
     inside = (index >= 0) & (index <= (last - first) // query.step)
     if not inside.all():
@@ -114,8 +125,7 @@ def on_grid(samples: Samples, query: Query, first: int, last: int) -> Series | N
     if not len(index):
         return None
     offset = int(index.min())
-    # Rates are most of the cache and need no more than seven digits; byte counts must stay exact.
-    grid: Values = np.full(int(index.max()) - offset + 1, np.nan, "f8" if query.is_peak else "f4")
+    grid: Values = np.full(int(index.max()) - offset + 1, np.nan, kind)
     if query.is_raw_counter:
         counts = np.bincount(index - offset)
         np.divide(np.bincount(index - offset, values), counts, out=grid, where=counts > 0)

@@ -98,8 +98,13 @@ def loss(case: Case, resource: str, name: str, window: int) -> str | None:
     # A job may be scraped once, which gives no rate.
     if case.workload.is_batch or union.step > HOUR:
         return None
-    known = _hours(union)
     other = list(between(history.of(MEMORY if resource == CPU else CPU, name), since + HOUR, case.now - HOUR).values())
+    # The usual case: no gap, from the first sample of the other resource to its last.
+    if not math.isnan(union.values.sum()) and all(
+        union.start - HOUR <= one.start and one.end <= union.end + HOUR for one in other
+    ):
+        return None
+    known = _hours(union)
     if other and other[0].step <= HOUR:
         lost = sorted(set(_hours(highest(other)).tolist()) - set(known.tolist()))
         if len(lost) > max(_MOST_LOST_HOURS, _MOST_LOST * len(known)):
