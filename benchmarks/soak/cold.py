@@ -7,7 +7,7 @@ from benchmarks.soak.world import World
 from sizewright.api.analytics import Analytics
 from sizewright.api.recommendation import Recommendation, RecommendationStatus
 from sizewright.domain.rule import Rule
-from sizewright.engine.drafts import RunOptions
+from sizewright.engine.drafts import RunOptions, by_target
 from sizewright.engine.run import Services, run_rule
 from sizewright.kube.client import KubeClient
 from sizewright.kube.kubeconfig import KubeSettings
@@ -25,7 +25,7 @@ def compare(world: World, analytics: Analytics) -> Iterator[tuple[str, object, o
     kube, prom = KubeClient(KubeSettings(world.cluster.kubeconfig)), PromClient(PromSettings(url=world.prometheus.url))
 
     def run(now: int, earlier: Mapping[str, Recommendation]) -> dict[str, RecommendationStatus]:
-        options = RunOptions(now=now, previous=earlier)
+        options = RunOptions(now=now, previous=by_target(earlier.values()))
         results = run_rule(Rule.of(analytics, namespace), Services(kube, prom, HistoryCache(0)), options).drafts
         return {one.workload.ref.name: one.recommendation.status for one in results}
 

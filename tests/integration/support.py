@@ -8,7 +8,7 @@ from localcluster.process import isolated_env
 from sizewright.api.analytics import Analytics
 from sizewright.base.units import parse_amounts
 from sizewright.domain.rule import Rule
-from sizewright.engine.drafts import RunOptions
+from sizewright.engine.drafts import RunOptions, by_target
 from sizewright.engine.run import Services, run_rule
 from sizewright.kube.client import KubeClient
 from sizewright.kube.kubeconfig import KubeSettings
@@ -61,7 +61,7 @@ def analytics(namespace, type_="Resource", *, kinds=("apps/v1/Deployment",), tar
 
 def run(through, namespace, type_="Resource", *, now=None, previous=(), **spec):
     """One run of the engine in this process."""
-    options = RunOptions(now=int(now or time.time()), previous={one.metadata.name: one for one in previous})
+    options = RunOptions(now=int(now or time.time()), previous=by_target(previous))
     return run_rule(Rule.of(Analytics.model_validate(analytics(namespace, type_, **spec)), namespace), through, options)
 
 

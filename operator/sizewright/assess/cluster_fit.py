@@ -6,26 +6,24 @@ from dataclasses import replace
 
 from sizewright.api.evidence import Note
 from sizewright.api.objects import changed
-from sizewright.api.totals import NodeEstimate
 from sizewright.assess.admission import admissibility
 from sizewright.assess.resize import resize_verdict
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
 from sizewright.domain.advice import Advice
-from sizewright.domain.cluster import Snapshot
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
 from sizewright.domain.workload import Workload
 
 
 def fit_cluster(
-    advised: Sequence[tuple[Workload, Advice]], policies: Mapping[str, Policies], snapshot: Snapshot, rule: Rule
-) -> tuple[dict[str, Advice], NodeEstimate | None]:
-    """By the workload's identity. Only a rule that reaches all namespaces learns of nodes."""
+    advised: Sequence[tuple[Workload, Advice]], policies: Mapping[str, Policies], planner: Planner, rule: Rule
+) -> tuple[dict[str, Advice], list[NewPods]]:
+    """By the workload's identity, and the pods that it would all come to."""
     by_namespace = defaultdict(list)
     for workload, advice in advised:
         by_namespace[workload.ref.namespace].append((workload, advice))
-    planner, judged, all_pods = Planner(snapshot), {}, []
+    judged, all_pods = {}, []
     for namespace, members in by_namespace.items():
         for (workload, advice), admissible in zip(members, admissibility(members, policies[namespace]), strict=True):
             all_pods.append(pods := _new_pods(workload, advice))
@@ -36,7 +34,7 @@ def fit_cluster(
                 message = f"its pods go from {resize.qos_class} to {resize.proposed_qos_class}"
                 advice = advice.noting(Note(reason="QosChange", message=message))
             judged[workload.ref.identity] = advice.finding(admissible, schedulable)
-    return judged, planner.estimate_nodes(all_pods) if rule.reach is None else None
+    return judged, all_pods
 
 
 def _new_pods(workload: Workload, advice: Advice) -> NewPods:

@@ -12,7 +12,7 @@ from sizewright.base.errors import InputError, Reason
 from sizewright.base.units import format_time
 from sizewright.cli.progress import progress_bar
 from sizewright.domain.rule import Rule
-from sizewright.engine.drafts import RunOptions
+from sizewright.engine.drafts import RunOptions, by_target
 from sizewright.engine.run import Run, Services, run_rule
 from sizewright.engine.workers import spare_processes
 
@@ -44,7 +44,7 @@ def _run(services: Services, rule: Rule, previous: Sequence[Recommendation], unt
     options = RunOptions(
         now=until or int(time.time()),
         is_past=until is not None,
-        previous={one.metadata.qualified_name: one for one in previous},
+        previous=by_target(previous),
         processes=spare_processes(),
         progress=lambda done, total: bar.update(task, completed=done, total=total),
     )

@@ -42,7 +42,7 @@ _VPA = _Kind("VerticalPodAutoscaler", VPAS, "targetRef")
 class Autoscalers:
     """For one run."""
 
-    def __init__(self, cluster: ClusterView, namespaces: Collection[str]) -> None:
+    def __init__(self, cluster: ClusterView, namespaces: Collection[str] | None) -> None:
         self._cluster, self._client, self._namespaces = cluster, cluster.client, namespaces
         self._listed: dict[_Kind, dict[tuple[str, str, str], list[Json]]] = {}
         self._lock = threading.Lock()

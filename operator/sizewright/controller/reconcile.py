@@ -92,9 +92,9 @@ class Reconciler:
                 fresh=is_requested(rule),
                 checkpoint=checkpoint,
             )
-            run = run_rule(rule, self.services, options)
+            run, stored = run_rule(rule, self.services, options, writer.store), writer.stored
             with run.stage("write"):
-                stored = writer.store(run)
+                writer.prune(run)
         except CancelledError:
             raise
         except Exception as error:

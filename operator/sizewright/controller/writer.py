@@ -1,14 +1,15 @@
 """Stores the Recommendations of a run, with as few writes as possible, and prunes those whose target is gone."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sizewright.api.conditions import ConditionType, find, stamp
-from sizewright.api.objects import GROUP, RUN_NUMBER_ANNOTATION, changed
+from sizewright.api.evidence import Evidence
+from sizewright.api.objects import GROUP, RUN_NUMBER_ANNOTATION, Metadata, changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationStatus
 from sizewright.api.recommendation_rule import RuleStatus
 from sizewright.base.errors import Reason, SizewrightError
@@ -29,6 +30,7 @@ from sizewright.kube.cluster_view import ClusterView
 logger = logging.getLogger(__name__)
 
 _THREADS = 4
+_COUNTED = (ConditionType.READY, ConditionType.STALE, ConditionType.SAFE_TO_APPLY, ConditionType.REGRESSED)
 _DRIFTING: Any = {"held": {"__all__": {"lower_bound", "upper_bound"}}, "follow_up": {"realised"}}
 # Their messages hold counts and names from the cluster, which do not drift as measured figures do.
 _EXACT_MESSAGES = (Reason.TOO_FEW_REPLICAS, Reason.PODS_UNAVAILABLE, Reason.MISSING_REQUESTS)
@@ -36,6 +38,7 @@ _EXACT_MESSAGES = (Reason.TOO_FEW_REPLICAS, Reason.PODS_UNAVAILABLE, Reason.MISS
 
 @dataclass(frozen=True, slots=True)
 class Stored:
+    # Only what the rule's own status needs of it.
     recommendation: Recommendation
     uid: str | None
     failure: SizewrightError | None
@@ -50,51 +53,44 @@ class Writer:
     ) -> None:
         self._client, self._rule, self._now, self._checkpoint, self._fit = client, rule, now, checkpoint, fit
         self._key = rule.status.seal_key if isinstance(rule.status, RuleStatus) else None
-        listed = store.list_recommendations(
-            client, rule.metadata.namespace, rule.results_selector, applied_labels_only=True
-        )
-        # One that lies elsewhere than the rule would put it must not speak for its target.
-        self._listed = {
-            one.metadata.qualified_name: one
-            for one in listed
-            if one.metadata.namespace == rule.result_namespace(one.spec.target_ref)
-        }
-        self.previous = {name: one for name, one in self._listed.items() if not self._key or is_intact(one, self._key)}
+        # What is stored and has not been written over yet, by its target: packed until the run comes to it.
+        self._packed: defaultdict[str, list[bytes]] = defaultdict(list)
+        for identity, packed in store.list_packed(client, rule.metadata.namespace, rule.results_selector):
+            self._packed[identity].append(packed)
+        self._open: dict[str, dict[str, Recommendation]] = {}
+        self._edited: set[str] = set()
+        self._autoscalers: Autoscalers | None = None
+        self.stored: list[Stored] = []
 
-    def store(self, run: Run) -> list[Stored]:
-        everyone = (*self.previous.values(), *(draft.recommendation for draft in run.drafts))
-        # A hand-made Recommendation may name any namespace.
-        namespaces = {self._rule.reach} if self._rule.reach else {one.spec.target_ref.namespace for one in everyone}
-        autoscalers = Autoscalers(run.cluster, namespaces)
+    def previous(self, identity: str) -> list[Recommendation]:
+        return [one for one in self._opened(identity).values() if self._is_trusted(one)]
+
+    def store(self, run: Run, drafts: Sequence[Draft]) -> None:
+        pairs = [(draft, self._opened(draft.workload.ref.identity)) for draft in drafts]
         pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="write")
         try:
-            stored = list(pool.map(partial(self._store_one, run.cluster, autoscalers), run.drafts))
+            with run.stage("write"):
+                autoscalers = self._autoscalers_of(run)
+                self.stored += pool.map(lambda pair: self._take(run.cluster, autoscalers, *pair), pairs)
         finally:
             pool.shutdown(cancel_futures=True)
-        self._prune(run, stored, autoscalers)
-        return stored
 
-    def _prune(self, run: Run, stored: Sequence[Stored], autoscalers: Autoscalers) -> None:
+    def prune(self, run: Run) -> None:
         """One of an earlier type goes only once its successor was analysed."""
-        names = {one.recommendation.metadata.qualified_name for one in stored}
-        replaced = {one.recommendation.spec.target_ref.identity for one in stored if not one.failure}
-        kept = []
-        for leftover in self._owned():
+        replaced = {one.recommendation.spec.target_ref.identity for one in self.stored if not one.failure}
+        errors = [*run.errors, *(one.failure for one in self.stored if one.failure)]
+        for leftover in self._leftovers():
             target = leftover.spec.target_ref
-            if leftover.metadata.qualified_name in names:
-                continue
             if target.identity in replaced or run.selection.shows_gone(target):
                 self._checkpoint()
                 if leftover.status.observed_adoption_type is AdoptionType.AUTO and self._is_trusted(leftover):
-                    autoscalers.remove(leftover)
+                    self._autoscalers_of(run).remove(leftover)
                 store.delete_recommendation(self._client, leftover)
-            else:
-                kept.append(leftover)
-        if run.errors:
-            self.mark_stale(run.errors[0], kept)
+            elif errors:
+                self.mark_stale(errors[0], [leftover])
 
     def mark_stale(self, error: SizewrightError, recommendations: Iterable[Recommendation] | None = None) -> None:
-        for before in self._owned() if recommendations is None else recommendations:
+        for before in self._leftovers() if recommendations is None else recommendations:
             if before.status.recommended_value or before.status.action == "Delete":
                 status = failed_status(error, before.status, now=self._now)
                 if self._is_news(status, before.status):
@@ -107,20 +103,45 @@ class Writer:
         status = changed(before.status, summary=verdict.summary, description=verdict.description)
         return sealed(changed(before, status=status), self._key).status.seal
 
-    def _owned(self) -> list[Recommendation]:
+    def _opened(self, identity: str) -> dict[str, Recommendation]:
+        for one in filter(None, map(store.unpacked, self._packed.pop(identity, ()))):
+            # One that lies elsewhere than the rule would put it must not speak for its target.
+            if one.metadata.namespace == self._rule.result_namespace(one.spec.target_ref):
+                self._open.setdefault(identity, {})[one.metadata.qualified_name] = one
+                if self._key and not is_intact(one, self._key):
+                    self._edited.add(one.metadata.qualified_name)
+        return self._open.get(identity, {})
+
+    def _leftovers(self) -> Iterator[Recommendation]:
         """A label can be copied, so only the owner reference counts."""
-        return [
-            one
-            for one in self._listed.values()
-            if any(owner.uid == self._rule.metadata.uid for owner in one.metadata.owner_references or ())
-        ]
+        for identity in [*self._open, *self._packed]:
+            for one in self._opened(identity).values():
+                if any(owner.uid == self._rule.metadata.uid for owner in one.metadata.owner_references or ()):
+                    yield one
+            self._open.pop(identity, None)
+
+    def _autoscalers_of(self, run: Run) -> Autoscalers:
+        # A hand-made Recommendation may name any namespace.
+        self._autoscalers = self._autoscalers or Autoscalers(
+            run.cluster, [self._rule.reach] if self._rule.reach else None
+        )
+        return self._autoscalers
+
+    def _take(
+        self, cluster: ClusterView, autoscalers: Autoscalers, draft: Draft, earlier: dict[str, Recommendation]
+    ) -> Stored:
+        name = draft.recommendation.metadata.qualified_name
+        stored = self._store_one(cluster, autoscalers, draft, earlier.get(name))
+        earlier.pop(name, None)
+        return replace(stored, recommendation=_outline(stored.recommendation))
 
     def _is_trusted(self, one: Recommendation) -> bool:
-        return one.metadata.qualified_name in self.previous
+        return one.metadata.qualified_name not in self._edited
 
-    def _store_one(self, cluster: ClusterView, autoscalers: Autoscalers, draft: Draft) -> Stored:
+    def _store_one(
+        self, cluster: ClusterView, autoscalers: Autoscalers, draft: Draft, before: Recommendation | None
+    ) -> Stored:
         self._checkpoint()
-        before = self._listed.get(draft.recommendation.metadata.qualified_name)
         try:
             if before and not self._is_trusted(before):
                 logger.warning("%s was edited, so it is replaced and loses its memory", before.metadata.qualified_name)
@@ -224,6 +245,20 @@ class Writer:
             f"{GROUP}/message": ready.message if ready and ready.status != "True" else "Success",
         }
         return changed(one, metadata=changed(one.metadata, annotations=annotations))
+
+
+def _outline(one: Recommendation) -> Recommendation:
+    status, metadata = one.status, Metadata(name=one.metadata.name, namespace=one.metadata.namespace)
+    kept = RecommendationStatus(
+        recommended_value=status.recommended_value,
+        evidence=Evidence(saving=one.saving),
+        applied=status.applied,
+        realised=status.realised,
+        memory=status.memory if status.applied else None,
+        conditions=[each for each in status.conditions or () if each.type in _COUNTED],
+        last_update_time=status.last_update_time,
+    )
+    return changed(one, metadata=metadata, status=kept)
 
 
 def _over(wanted: Recommendation, stored: Recommendation | None) -> Recommendation:

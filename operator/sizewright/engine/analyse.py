@@ -134,7 +134,7 @@ class Analyser:
     _outage: PromError | None
     _processes: int = 1
 
-    def analyse(self, jobs: Sequence[Job], progress: Callable[[int, int], None]) -> dict[Hashable, Outcome]:
+    def analyse(self, jobs: Sequence[Job], progress: Callable[[int], None]) -> dict[Hashable, Outcome]:
         """By the key of each job. The jobs of one workload are in one batch, so that they share its history."""
         outcomes = dict[Hashable, Outcome]()
         by_workload: defaultdict[str, list[tuple[Job, _Signals]]] = defaultdict(list)
@@ -147,7 +147,7 @@ class Analyser:
                 by_workload[job.case.workload.ref.identity].append((job, signals))
             except NoAdviceError as verdict:
                 outcomes[job.key] = verdict
-        progress(len(outcomes), len(jobs))
+        progress(len(outcomes))
         alike: defaultdict[tuple[_Signals, ...], list[Job]] = defaultdict(list)
         for own in by_workload.values():
             alike[tuple(signals for _, signals in own)].append(own[0][0])
@@ -170,7 +170,7 @@ class Analyser:
             try:
                 for done in pool.map(lambda args: self._batch(decide, *args), work):
                     outcomes |= done
-                    progress(len(outcomes), len(jobs))
+                    progress(len(outcomes))
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
         return outcomes

@@ -1,7 +1,7 @@
 """Finds what earlier runs stored for a target, and wraps its new status into a Recommendation."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
@@ -21,8 +21,8 @@ class RunOptions:
     now: int
     # Whether `now` is earlier than what the API server shows.
     is_past: bool = False
-    # What earlier runs stored.
-    previous: Mapping[str, Recommendation] = field(default_factory=dict)
+    # What earlier runs stored for the target of an identity.
+    previous: Callable[[str], Sequence[Recommendation]] = lambda identity: ()
     adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
     # Makes all advice unsafe, with this reason.
     objection: SizewrightError | None = None
@@ -34,6 +34,13 @@ class RunOptions:
     checkpoint: Callable[[], None] = lambda: None
     # Told how many workloads are done, and how many there are.
     progress: Callable[[int, int], None] = lambda done, total: None
+
+
+def by_target(recommendations: Iterable[Recommendation]) -> Callable[[str], Sequence[Recommendation]]:
+    found: dict[str, list[Recommendation]] = {}
+    for one in recommendations:
+        found.setdefault(one.spec.target_ref.identity, []).append(one)
+    return lambda identity: found.get(identity, ())
 
 
 class Draft(NamedTuple):
@@ -48,23 +55,18 @@ class Draft(NamedTuple):
 class Drafter:
     def __init__(self, rule: Rule, options: RunOptions) -> None:
         self.rule, self.options = rule, options
-        # A hand-made object under the same name may describe another workload.
-        self._earlier = {(one.spec.target_ref.identity, one.metadata.name): one for one in options.previous.values()}
-        self._others = {
-            identity: one
-            for (identity, _), one in self._earlier.items()
-            if one.is_of(rule.metadata.name) and not one.is_about_idleness
-        }
 
     def own(self, type_: AdviceType, ref: TargetRef) -> Recommendation | None:
-        return self._earlier.get((ref.identity, self.rule.result_name(type_, ref)))
+        name = self.rule.result_name(type_, ref)
+        return next((one for one in self.options.previous(ref.identity) if one.metadata.name == name), None)
 
     def status(self, type_: AdviceType, ref: TargetRef) -> RecommendationStatus:
         return own.status if (own := self.own(type_, ref)) else RecommendationStatus()
 
     def memory(self, type_: AnalyticsType, ref: TargetRef, config: Config) -> Memory:
         # After an edit of the type the name is new, and the kills are still those of this workload.
-        if self.own(type_, ref) is None and (other := self._others.get(ref.identity)):
+        others = (one for one in self.options.previous(ref.identity) if one.is_of(self.rule.metadata.name))
+        if self.own(type_, ref) is None and (other := next((one for one in others if not one.is_about_idleness), None)):
             return changed(recall(AnalyticsType(other.spec.type), config, other.status), held=None)
         return recall(type_, config, self.status(type_, ref))
 

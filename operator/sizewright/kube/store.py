@@ -1,14 +1,16 @@
 """Reads and writes Sizewright's own objects."""
 
 import logging
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 
+import orjson
 from pydantic import ValidationError
 
 from sizewright.api.analytics import Analytics, AnalyticsStatus
 from sizewright.api.conditions import cut
-from sizewright.api.objects import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata
+from sizewright.api.objects import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata, TargetRef
 from sizewright.api.recommendation import Recommendation, RecommendationStatus
 from sizewright.api.recommendation_rule import RecommendationRule
 from sizewright.base.units import format_time
@@ -68,16 +70,27 @@ def _rule_path(namespace: str, name: str, subresource: str | None = None) -> str
     return (ANALYTICS if namespace else RULES).path(namespace, name, subresource)
 
 
-def list_recommendations(
-    client: KubeClient, namespace: str | None, labels: str | None = None, *, applied_labels_only: bool = False
-) -> list[Recommendation]:
-    """`applied_labels_only` hides the labels that others added, so that the rest can be compared with a new set."""
-    listed = client.list(
-        RECOMMENDATIONS.path(namespace),
-        lambda raw: _parse_recommendation(_with_applied_labels(raw) if applied_labels_only else raw),
-        labels=labels,
-    )
-    return [recommendation for recommendation in listed if recommendation]
+def list_recommendations(client: KubeClient, namespace: str | None, labels: str | None = None) -> list[Recommendation]:
+    return list(filter(None, client.list(RECOMMENDATIONS.path(namespace), _parse_recommendation, labels=labels)))
+
+
+def list_packed(client: KubeClient, namespace: str | None, labels: str) -> list[tuple[str, bytes]]:
+    """Recommendations at a twentieth of their size, each with the identity of its target.
+
+    The labels that others added are hidden, so that the rest can be compared with a new set.
+    """
+
+    def packed(raw: Json) -> tuple[str, bytes] | None:
+        with suppress(KeyError, ValidationError):
+            identity = TargetRef.model_validate(raw["spec"]["targetRef"]).identity
+            return identity, zlib.compress(orjson.dumps(_with_applied_labels(raw)), 1)
+        return None
+
+    return list(filter(None, client.list(RECOMMENDATIONS.path(namespace), packed, labels=labels)))
+
+
+def unpacked(packed: bytes) -> Recommendation | None:
+    return _parse_recommendation(orjson.loads(zlib.decompress(packed)))
 
 
 def read_recommendation(client: KubeClient, namespace: str, name: str) -> Recommendation | None:
@@ -141,7 +154,7 @@ def _with_applied_labels(raw: Json) -> Json:
         for field in entry.get("fieldsV1", {}).get("f:metadata", {}).get("f:labels", ())
     }
     labels = {key: value for key, value in (metadata.get("labels") or {}).items() if key in applied}
-    return {**raw, "metadata": {**metadata, "labels": labels}}
+    return {**raw, "metadata": {**metadata, "labels": labels, "managedFields": None}}
 
 
 def _parse_recommendation(raw: Json) -> Recommendation | None:

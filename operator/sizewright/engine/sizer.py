@@ -1,0 +1,165 @@
+"""Takes the selected workloads from their surroundings to their drafts, a part of the fleet at a time."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import chain
+
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.evidence import Note
+from sizewright.api.objects import BUILT_IN_GROUPS
+from sizewright.api.totals import NodeEstimate
+from sizewright.assess.cluster_fit import fit_cluster
+from sizewright.assess.scheduling.planner import Planner
+from sizewright.assess.scheduling.pod_table import NewPods
+from sizewright.base.errors import InputError, Reason
+from sizewright.base.units import SIZED, format_duration
+from sizewright.config.defaults import Configs
+from sizewright.domain.advice import Advice, Case, NoAdviceError
+from sizewright.domain.history import History
+from sizewright.domain.pods import ObjectKey
+from sizewright.domain.served_vpa import under_vpa
+from sizewright.engine import past
+from sizewright.engine.analyse import Analyser, Job, Outcome
+from sizewright.engine.drafts import Draft, Drafter
+from sizewright.engine.follow import follow
+from sizewright.engine.render import render_status
+from sizewright.engine.selection import Selection, Target, build_targets
+from sizewright.kube.cluster_view import ClusterView
+from sizewright.prom.failures import PromError
+from sizewright.prom.owner_series import read_owners
+from sizewright.prom.reader import Reader
+from sizewright.recommenders.registry import RECOMMENDERS
+
+# The stored and the new advice of a workload take about 100 KB while it is worked on.
+_PART_WORKLOADS = 1000
+
+
+class Sizer:
+    def __init__(
+        self,
+        cluster: ClusterView,
+        selection: Selection,
+        configs: Mapping[AnalyticsType, Configs],
+        reader: Reader,
+        drafter: Drafter,
+        stage: Callable[[str], AbstractContextManager[None]],
+    ) -> None:
+        self._cluster, self._configs, self._drafter, self._stage = cluster, configs, drafter, stage
+        self._scalable, self._options, self._reader = selection.scalable, drafter.options, reader
+        with stage("select"):
+            workloads = selection.workloads.values()
+            namespaces = {workload.ref.namespace for workload in workloads}
+            sizes_counts = any(RECOMMENDERS[type_].needs_scale for type_ in configs)
+            with_claims = {workload.ref.namespace for workload in workloads if workload.claims and sizes_counts}
+            has_custom = any(workload.ref.group not in BUILT_IN_GROUPS for workload in workloads)
+            surroundings = cluster.surroundings(namespaces, with_chains=has_custom)
+            self._policies = cluster.policies(namespaces, with_claims)
+        with stage("attribute"):
+            signals = (
+                RECOMMENDERS[type_].signals(of.of(one.ref)) for type_, of in configs.items() for one in workloads
+            )
+            window = max((signal.window for each in signals for signal in each), default=0)
+            try:
+                recorded, self._outage = read_owners(reader, sorted(namespaces), window), None
+            except PromError as error:
+                recorded, self._outage = {}, error
+            self._targets = build_targets(workloads, surroundings, self._policies, recorded)
+        self._analyser = Analyser(reader, self._outage, self._options.processes)
+        self._taken = {type_: self._keys_taken(type_) for type_ in configs}
+        # Of each type, for the estimate of nodes.
+        self._proposed: dict[AnalyticsType, list[NewPods]] = {type_: [] for type_ in configs}
+
+    def drafts(self) -> Iterator[list[Draft]]:
+        done, total = 0, sum(len(keys) for taken in self._taken.values() for keys in taken.values())
+        for part in self._parts():
+            with self._stage("follow"):
+                by_type = {type_: self._followed(list(self._jobs(type_, part))) for type_ in self._configs}
+            with self._stage("analyse"):
+                jobs = list(chain(*by_type.values()))
+                outcomes = self._analyser.analyse(jobs, partial(self._progress, done, total))
+            done += len(jobs)
+            yield [draft for type_, own in by_type.items() for draft in self._drafts(type_, own, outcomes)]
+
+    def nodes(self) -> NodeEstimate | None:
+        """Only a rule that reaches all namespaces learns of them, and by the type of advice that counts."""
+        proposed = next(filter(None, self._proposed.values()), None)
+        with self._stage("check"):
+            return self._planner.estimate_nodes(proposed) if proposed and self._drafter.rule.reach is None else None
+
+    @cached_property
+    def _planner(self) -> Planner:
+        return Planner(self._cluster.snapshot())
+
+    def _progress(self, before: int, total: int, done: int) -> None:
+        self._options.progress(before + done, total)
+
+    def _parts(self) -> Iterator[list[Target]]:
+        """A quota is judged on all of a namespace's advice together."""
+        part: list[Target] = []
+        for target in self._targets:
+            namespace = target.workload.ref.namespace
+            is_bound = part and part[-1].workload.ref.namespace == namespace and self._policies[namespace].quotas
+            if len(part) >= _PART_WORKLOADS and not is_bound:
+                yield part
+                part = []
+            part.append(target)
+        yield part
+
+    def _keys_taken(self, type_: AnalyticsType) -> dict[str, set[ObjectKey]]:
+        taken: dict[str, set[ObjectKey]] = {}
+        for workload in (target.workload for target in self._targets):
+            if workload.ref.identity in self._scalable or not RECOMMENDERS[type_].needs_scale:
+                taken.setdefault(workload.ref.namespace, set()).add(workload.key)
+        return taken
+
+    def _followed(self, jobs: list[Job]) -> list[Job]:
+        if self._options.is_past:
+            return [job._replace(case=past.in_the_past(job.case)) for job in jobs]
+        return follow(jobs, None if self._outage else self._reader)
+
+    def _drafts(self, type_: AnalyticsType, jobs: Sequence[Job], outcomes: Mapping[Hashable, Outcome]) -> list[Draft]:
+        judged: dict[str, Advice] = {}
+        with self._stage("check"):
+            pairs = ((job.case.workload, outcomes[job.key]) for job in jobs)
+            if advised := [(workload, one) for workload, one in pairs if isinstance(one, Advice) and not one.is_empty]:
+                self._options.checkpoint()
+                judged, proposed = fit_cluster(advised, self._policies, self._planner, self._drafter.rule)
+                self._proposed[type_] += proposed
+        with self._stage("render"):
+            return [self._draft(job, judged.get(job.case.workload.ref.identity) or outcomes[job.key]) for job in jobs]
+
+    def _draft(self, job: Job, outcome: Outcome) -> Draft:
+        if isinstance(outcome, Advice) and (why := self._options.objection):
+            outcome = outcome.noting(Note(reason=why.reason, message=str(why), is_objection=True))
+        status = render_status(job.type, job.case, outcome, job.stored)
+        return self._drafter.draft(job.type, job.case.workload, status, outcome)
+
+    def _jobs(self, type_: AnalyticsType, targets: Sequence[Target]) -> Iterator[Job]:
+        drafter, configs, selected, now = self._drafter, self._configs[type_], self._taken[type_], self._options.now
+        nodes = self._cluster.nodes if targets else {}
+        largest = {
+            resource: max((node.allocatable.get(resource, 0) for node in nodes.values()), default=0)
+            for resource in SIZED
+        }
+        for target in targets:
+            workload, ref = target.workload, target.workload.ref
+            if workload.key not in selected.get(ref.namespace, ()):
+                continue
+            config, around = configs.of(ref), self._policies[ref.namespace]
+            if type_ is AnalyticsType.RESOURCE and around.vpas:
+                target = replace(target, workload=(workload := under_vpa(workload, around.vpas)))
+            fault = NoAdviceError(Reason.INVALID_WORKLOAD, workload.defect) if workload.defect else None
+            try:
+                config = configs.annotated(ref, around.annotations or {}, workload.annotations)
+            except InputError as error:
+                fault = NoAdviceError(error.reason, str(error))
+            if (cooldown := config.common.creation_cooldown) and now - workload.created_at < cooldown:
+                message = f"it is younger than creation-cooldown ({format_duration(cooldown)})"
+                fault = NoAdviceError(Reason.INSUFFICIENT_HISTORY, message)
+            if other := target.attribution.stand_in(workload, selected[ref.namespace]):
+                message = f"the advice for its pods is that of {other.kind} {other.name}, which is selected too"
+                fault = NoAdviceError(Reason.EXCLUDED, message)
+            case = Case(workload, History(), config, now, drafter.memory(type_, ref, config), around, nodes, largest)
+            yield Job(type_, target, case, drafter.status(type_, ref), fault)
