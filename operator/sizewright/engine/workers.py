@@ -30,7 +30,14 @@ def forked(work: Callable[[T], Result], processes: int) -> Iterator[Callable[[T]
     """The same function, which any thread may call. Enter it before those threads start."""
     global _work
     if processes < 2:
-        yield work
+        # Threads that take turns at every small array operation are slower than one at a time.
+        turn = threading.Lock()
+
+        def in_turn(argument: T) -> Result:
+            with turn:
+                return work(argument)
+
+        yield in_turn
         return
     _work = work
     # The collector would otherwise touch, and so copy, every page that the processes share.

@@ -81,15 +81,11 @@ def _counter_glitches(series: Series, resets: Series) -> Mask:
 
 def has_lone_spike(_: Workload, history: History) -> bool:
     """Whether the resets of the CPU counter are worth reading."""
-    for pods in history.usage.get(CPU, {}).values():
-        for series in pods.values():
-            values, reach = series.values, _GLITCH_STEPS + 1
-            around = np.fmin(
-                np.append(np.full(reach, np.nan), values)[: len(values)],
-                np.append(values, np.full(reach, np.nan))[reach:],
-            )
-            if (values > 4 * around + 0.5).any():
-                return True
+    reach = _GLITCH_STEPS + 1
+    for values in (one.values for pods in history.usage.get(CPU, {}).values() for one in pods.values()):
+        high = 4 * values + 0.5
+        if (values[reach:] > high[:-reach]).any() or (values[:-reach] > high[reach:]).any():
+            return True
     return False
 
 
