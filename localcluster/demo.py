@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from localcluster import demo_fleet, servers
 from localcluster.api import Object
@@ -54,6 +55,7 @@ def _run(*, keep: bool) -> None:
                 cluster.kubectl("wait", "--for=condition=Ready", "--timeout=120s", "--all", "--all-namespaces", kind)
             _merge(cluster, prometheus)
             _show_results(cluster)
+            _sizewright(cluster, "recommend", "--all-namespaces", "--prometheus-url", prometheus.url)
             _sizewright(cluster, "verify", exits_with=3)
             _sizewright(cluster, "report", "--all-namespaces", "--to", str(REPORT))
             if keep:
@@ -84,12 +86,10 @@ def _merge(cluster: Cluster, prometheus: Prometheus) -> None:
 
 def _show_results(cluster: Cluster) -> None:
     by_analytics = "analysis.crane.io/analytics-name"
-    advice = "jsonpath={.items[0].status.recommendedValue}"
     for args in (
         ("get", "analytics", "--all-namespaces"),
         ("get", "recommendationrules"),
-        ("get", "recommend", "-l", by_analytics),
-        ("get", "recommend", "-l", f"{by_analytics}=storefront", "-o", advice),
+        ("get", "recommend", "-l", by_analytics, "--sort-by=.status.monthlySaving"),
     ):
         _say(f"$ kubectl {shlex.join(args)}")
         print(cluster.kubectl(*args).stdout.rstrip())
@@ -103,16 +103,24 @@ def _sizewright(cluster: Cluster, *args: str, exits_with: int = 0) -> None:
 
 
 def _stay_up(cluster: Cluster, prometheus: Prometheus, operator: Operator) -> None:
-    _say("Running until Ctrl-C. In another terminal:")
-    exports = {"KUBECONFIG": str(cluster.kubeconfig), "SIZEWRIGHT_PROMETHEUS_URL": prometheus.url}
-    for name, value in exports.items():
+    def templates() -> dict[str, Object]:
+        return {one["metadata"]["name"]: one["spec"]["template"] for one in cluster.list("Deployment", "default")}
+
+    known, programs = templates(), f"{Path(sys.executable).parent}:{Path(servers.binary('kubectl')).parent}"
+    _say("Running until Ctrl-C. In another terminal, set these and follow docs/tutorial.md:")
+    for name, value in {"KUBECONFIG": str(cluster.kubeconfig), "SIZEWRIGHT_PROMETHEUS_URL": prometheus.url}.items():
         print(f"  export {name}={shlex.quote(value)}")
-    print(f"  {shlex.quote(servers.binary('kubectl'))} get recommend")
-    print(f"  {shlex.quote(sys.executable)} -m sizewright recommend -A")
+    print(f'  export PATH={shlex.quote(programs)}:"$PATH"')
     _say(f"The operator's log is {operator.log_path}")
     with contextlib.suppress(KeyboardInterrupt):
         while True:
-            signal.pause()
+            time.sleep(0.5)
+            # No Deployment controller runs, so an edited template is rolled out here.
+            for name, template in templates().items():
+                if known.setdefault(name, template) != template:
+                    known[name] = template
+                    Life(cluster, prometheus, cluster.get("Deployment", name, "default")).roll_out(time.time())
+                    demo_fleet.schedule(cluster)
 
 
 def _say(text: str) -> None:

@@ -24,18 +24,33 @@ class Member:
     memory_bytes: Signal
     tier: str = "web"
     days: float = 14
+    team: str = "shop"
 
 
 FLEET = (
     Member("default", "storefront", "a daily cycle", 12, ("1", "1Gi"), daily_cycle(0.12, 0.6), 700 * MiB),
     Member("default", "search", "a flat load", 4, ("1", "2Gi"), 0.5, 1.5 * GiB),
-    Member("default", "catalog", "over-provisioned", 6, ("2", "4Gi"), daily_cycle(0.05, 0.12), 400 * MiB),
+    Member(
+        "default", "catalog", "over-provisioned", 6, ("2", "4Gi"), daily_cycle(0.05, 0.12), 400 * MiB, team="content"
+    ),
     Member("default", "checkout", "under-provisioned", 3, ("250m", "256Mi"), daily_cycle(0.3, 0.7), 450 * MiB),
     Member("default", "reviews", "no metrics", 2, ("500m", "512Mi"), 0, 0, days=0),
     Member("default", "nginx-deployment", "idle", 3, ("100m", "128Mi"), 0.001, 12 * MiB, tier="edge"),
-    Member("default", "mailer", "its advice is merged", 3, ("1", "2Gi"), 0.1, 300 * MiB, tier="backend"),
-    Member("default", "sessions", "its advice is merged, and does harm", 2, ("1", "4Gi"), 0.2, GiB, tier="backend"),
-    Member("billing", "invoices", "six hours old", 2, ("500m", "1Gi"), 0.2, 300 * MiB, days=0.25),
+    Member(
+        "default", "mailer", "its advice is merged", 3, ("1", "2Gi"), 0.1, 300 * MiB, tier="backend", team="accounts"
+    ),
+    Member(
+        "default",
+        "sessions",
+        "its advice is merged, and does harm",
+        2,
+        ("1", "4Gi"),
+        0.2,
+        GiB,
+        tier="backend",
+        team="accounts",
+    ),
+    Member("billing", "invoices", "six hours old", 2, ("500m", "1Gi"), 0.2, 300 * MiB, days=0.25, team="billing"),
 )
 MERGED = ("mailer", "sessions")
 NODES = tuple(f"node-{number}" for number in range(1, 6))
@@ -54,7 +69,7 @@ def load(cluster: Cluster, store: Store) -> None:
             member.name,
             replicas=member.replicas,
             containers=[objects.container("app", *member.requests)],
-            labels={"tier": member.tier},
+            labels={"tier": member.tier, "team": member.team},
             cpu=_noisy(member.cpu_cores, 0.05, member.name),
             memory=_noisy(member.memory_bytes, 0.01, member.name),
             days=member.days,
@@ -69,7 +84,7 @@ def schedule(cluster: Cluster) -> None:
     requested = dict.fromkeys(NODES, 0.0)
     for pod in sorted(cluster.list("Pod"), key=lambda one: "nodeName" not in one["spec"]):
         node = pod["spec"].get("nodeName") or min(NODES, key=requested.__getitem__)
-        requested[node] += _cores(pod["spec"]["containers"][0]["resources"]["requests"]["cpu"])
+        requested[node] += _cores(pod["spec"]["containers"][0]["resources"].get("requests", {}).get("cpu", "0"))
         if "nodeName" not in pod["spec"]:
             cluster.bind(pod, node)
 

@@ -89,3 +89,13 @@ def test_the_namespace_comes_from_the_chosen_context(site, recommend, tmp_path):
     path.write_text(json.dumps(config))
 
     assert set(items(recommend("--context", "ours", "-o", "json", kubeconfig=path))) == {"web", "unseen"}
+
+
+def test_kubectl_sorts_savings_of_which_some_are_whole(site):
+    for name, cpu, memory in (("exact", "58m", "115Mi"), ("large", "2", "1Gi"), ("small", "200m", "200Mi")):
+        site.deploy(name, containers=[objects.container("app", cpu, memory)])
+    site.run("Resource")
+
+    order = ("--sort-by=.status.monthlySaving", "-o", "jsonpath={.items[*].spec.targetRef.name}")
+
+    assert site.cluster.kubectl("get", "recommend", "-n", site.namespace, *order).stdout == "exact small large"

@@ -102,14 +102,16 @@ def test_the_stored_objects_have_the_documented_shape(site, kubectl):
 
 def test_kubectl_prints_useful_tables(site, kubectl):
     def table(kind):
-        header, row = kubectl("get", kind).splitlines()
-        return dict(zip(re.split(r"\s{2,}", header), re.split(r"\s{2,}", row), strict=True))
+        header, row = kubectl("get", kind, "-o", "wide").splitlines()
+        return {one[0].strip(): row[one.start() : one.end()].strip() for one in re.finditer(r"\S+( \S+)* *", header)}
 
     recommendation, analytics = table("recommend"), table("analytics")
 
     expected = {"KIND": "Deployment", "TARGET": "nginx-deployment", "READY": "True", "REASON": "RecommendationReady"}
     assert expected.items() <= recommendation.items()
-    assert recommendation["ADVICE"].startswith("2 replicas, HPA 2")
+    assert recommendation["PROPOSED"].startswith("2 replicas, HPA 2")
+    assert re.fullmatch(r"\d+ replicas", recommendation["PRESENT"])
+    assert {"SAVING", "SAFE", "REGRESSED"} <= recommendation.keys()
     expected = {"TYPE": "Replicas", "STRATEGY": "Periodical", "TARGETS": "1", "ADVISED": "1", "READY": "True"}
     assert expected.items() <= analytics.items()
 

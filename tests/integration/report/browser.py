@@ -48,11 +48,28 @@ class Browser:
             self._tab = self.call("Target.attachToTarget", **target, flatten=True)
             for domain in ("Page", "Runtime", "Log", "Network"):
                 self.call(f"{domain}.enable")
-            self.call("Emulation.setDeviceMetricsOverride", width=1280, height=900, deviceScaleFactor=1, mobile=False)
+            self.resize(1280)
         self._events.clear()
         self.call("Page.navigate", url=path.as_uri())
         while not self.events("Page.loadEventFired"):
             self._events.append(self._receive())
+
+    def reload(self):
+        loads = len(self.events("Page.loadEventFired"))
+        self.call("Page.reload")
+        while len(self.events("Page.loadEventFired")) == loads:
+            self._events.append(self._receive())
+
+    def back(self, steps):
+        went = f"new Promise(done => {{ addEventListener('popstate', () => done()); history.go(-{steps}) }})"
+        self.call("Runtime.evaluate", expression=went, awaitPromise=True)
+
+    def resize(self, width):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False)
+
+    def choose(self, selector, value):
+        field = f"document.querySelector({json.dumps(selector)})"
+        self.evaluate(f"{field}.value = {json.dumps(value)}; {field}.dispatchEvent(new Event('input'))")
 
     def call(self, method, **params):
         self._calls += 1

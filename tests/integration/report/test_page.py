@@ -34,7 +34,9 @@ def show(browser, tmp_path):
     yield write_and_open
     # A breach of the content security policy would be logged.
     assert browser.events("Runtime.exceptionThrown", "Log.entryAdded") == []
-    assert [one["request"]["url"] for one in browser.events("Network.requestWillBeSent")] == [page.as_uri()]
+    assert [one["request"]["url"] for one in browser.events("Network.requestWillBeSent")] in (
+        [page.as_uri()] * n for n in (1, 2)
+    )
 
 
 def test_ranking_sorting_and_search(show):
@@ -60,14 +62,15 @@ def test_charts_are_drawn_on_demand(show):
     page = show([gappy, document(type_="Combined")])
     assert page.texts("svg") == []
     page.click(NAMES)
-    assert len(page.texts("svg")) == 3
+    assert len(page.texts("svg")) == 4
     assert page.texts("figure:first-child .legend span")[:4] == [
         "peak usage",
         "forecast",
         "95% bound",
         "present requests (10 pods)",
     ]
-    assert any(title.startswith("Backtest") for title in page.texts("h3"))
+    assert "Backtest: advice from older history, replayed on the last 2 days" in page.texts("h3")
+    assert {"replayed pods", "pods that ran"} <= set(page.texts(".legend span"))
     page.click(".tabs button:last-child")
     assert len(page.texts("figure:first-child .stroke.usage")) == 2
     present, proposed, usage = (
@@ -87,8 +90,8 @@ def test_text_stays_text(show):
     page.click(NAMES)
     assert page.texts(NAMES) == [f"shop/{text}"]
     assert page.texts("#estimate") == [text]
-    assert page.texts("li")[-1] == f"{text} {text}"
-    assert page.texts("figcaption")[0] == f"CPU of {text}, busiest pod"
+    assert page.texts("li")[-1] == f"{text}: {text}"
+    assert page.texts("figcaption")[0] == f"CPU of {text}, busiest pod, in cores"
     assert page.evaluate("[window.ran ?? 0, document.images.length, document.scripts.length]") == [0, 0, 2]
 
 
@@ -100,3 +103,82 @@ def test_5000_workloads_are_paged(show):
     page.type("#search", "web-1234")
     page.click(NAMES)
     assert (page.texts(NAMES), len(page.texts("svg"))) == (["shop/web-1234"], 2)
+
+
+def in_namespace(raw, namespace, team):
+    raw["metadata"]["namespace"] = raw["spec"]["targetRef"]["namespace"] = namespace
+    raw["metadata"]["labels"]["team"] = team
+    return raw
+
+
+@pytest.fixture
+def fleet(show):
+    return show(
+        [
+            in_namespace(document("api", monthly=10), "billing", "red"),
+            in_namespace(document("api", "Replicas"), "billing", "red"),
+            in_namespace(document("db", cpu=100, monthly=-3), "billing", "blue"),
+            in_namespace(document("web", monthly=90), "old-billing", "blue"),
+        ]
+    )
+
+
+def test_the_totals_follow_the_filters(fleet):
+    assert fleet.texts("#groups td") == ["blue", "2", "1", "87.00", "red", "1", "0", "10.00"]
+    fleet.choose("#namespace", "billing")
+    assert (fleet.texts(NAMES), fleet.texts("#monthly strong")) == (["billing/api", "billing/db"], ["7.00"])
+    fleet.choose("#label", "team=red")
+    assert (fleet.texts("#monthly strong"), fleet.texts("#risky strong")) == (["10.00"], ["0"])
+    fleet.choose("#label", "")
+    fleet.choose("#risk", "any")
+    assert fleet.texts(NAMES) == ["billing/db"]
+
+
+def test_the_address_holds_the_view(fleet):
+    def seen():
+        return fleet.texts(NAMES), fleet.texts(".tabs [aria-pressed=true]"), fleet.evaluate("search.value")
+
+    fleet.type("#search", "api")
+    fleet.click(NAMES)
+    fleet.click(".tabs button:last-child")
+    fleet.click("[data-sort=name]")
+    chosen = (["billing/api"], ["Replicas \N{MIDDLE DOT} nightly"], "api")
+    assert seen() == chosen
+    fleet.reload()
+    assert seen() == chosen
+    fleet.back(4)
+    assert seen() == (["old-billing/web", "billing/api", "billing/db"], [], "")
+
+
+def test_selecting_text_folds_nothing_and_a_button_copies(fleet):
+    fleet.click(NAMES)
+    fleet.evaluate("getSelection().selectAllChildren(document.querySelector('.workload .was'))")
+    fleet.click(".workload .was")
+    assert fleet.texts("pre")[0].startswith("resources:\n  requests:\n")
+    fleet.evaluate("navigator.clipboard.writeText = async (text) => { window.copied = text }")
+    fleet.click(".copy")
+    assert fleet.evaluate("window.copied") == fleet.texts("pre")[0]
+
+
+def test_nothing_is_off_a_screen_of_390_pixels(fleet):
+    fleet.resize(390)
+    try:
+        fleet.click(NAMES)
+        boxes = "[...document.querySelectorAll('td, svg, .badge, pre, select')].map(one => one.getBoundingClientRect())"
+        assert (
+            fleet.evaluate(f"Math.max(document.documentElement.scrollWidth, ...{boxes}.map(box => box.right))") <= 390
+        )
+    finally:
+        fleet.resize(1280)
+
+
+def test_equal_advice_has_one_tab_and_the_page_speaks_plainly(show):
+    twin = document()
+    twin["metadata"] |= {"name": "twin", "labels": {"analysis.crane.io/analytics-name": "weekly"}}
+    twin["status"]["evidence"]["notes"] = [{"reason": "LimitKept", "message": "see `sizewright doctor`"}]
+    page = show([twin, document()], nodes={"message": "Of 3 nodes", "pinned": {"NoRoom": 1}})
+    page.click(NAMES)
+    assert page.texts(".tabs button") == ["Resource \N{MIDDLE DOT} weekly, nightly"]
+    assert page.texts("li")[-1] == 'Limit kept: see "sizewright doctor"'
+    assert "no room elsewhere" in page.texts("#estimate")[0]
+    assert "0.03 for a core-hour" in page.texts("#prices")[0]

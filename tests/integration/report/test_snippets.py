@@ -1,0 +1,31 @@
+"""The API server takes what the report offers to paste."""
+
+import pytest
+import yaml
+
+from localcluster import deploy, objects
+from localcluster.series import daily_cycle
+from sizewright.gitops.snippets import snippets
+from tests.integration.support import hpa, run
+
+
+@pytest.mark.parametrize("has_hpa", [False, True])
+def test_the_block_the_patch_and_the_autoscaler_apply(cluster, prometheus, through, namespace, tmp_path, has_hpa):
+    app = objects.container("app", "2", "2Gi", limits={"memory": "2Gi", "example.com/gpu": "0"})
+    deploy(cluster, prometheus, namespace, "web", replicas=4, containers=[app], cpu=daily_cycle(0.1, 1), days=3)
+    if has_hpa:
+        cluster.create(hpa(namespace, "web", min_replicas=4, cpu=60))
+    [draft] = run(through, namespace, "Combined", config={"min-cpu-usage-threshold": 0}).drafts
+    proposal, (block, patch, autoscaler) = draft.recommendation.status.proposal, snippets(draft.recommendation)
+
+    for title, text in (patch, autoscaler):
+        (path := tmp_path / "pasted.yaml").write_text(text)
+        how = ("patch", "-f", path, "--patch-file", path) if "patch" in title else ("apply", "-f", path)
+        cluster.kubectl(*how)
+
+    [container] = cluster.get("Deployment", "web", namespace)["spec"]["template"]["spec"]["containers"]
+    assert container["resources"]["requests"] == proposal.containers[0].target
+    pasted = yaml.safe_load(block[1])["resources"]
+    assert container["resources"]["requests"].items() <= pasted["requests"].items()
+    assert container["resources"]["limits"] == pasted["limits"]
+    assert cluster.get("HorizontalPodAutoscaler", "web", namespace)["spec"]["metrics"] == proposal.effective_hpa.metrics

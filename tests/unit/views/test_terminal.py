@@ -1,0 +1,98 @@
+"""What `recommend` prints, and in which order."""
+
+import csv
+import json
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from sizewright.api.recommendation import Recommendation, RecommendationList
+from sizewright.cli.analytics_input import AnalyticsOptions
+from sizewright.cli.main import app
+from sizewright.views.listing import PRINTERS
+from sizewright.views.ranking import Ranking
+from sizewright.views.risk import risks
+from tests.unit.views.samples import document, recommendation
+
+
+@pytest.fixture
+def printed(capsys):
+    raws = [document("api", monthly=10), document("db", cpu=100, monthly=-3), document("web", monthly=90)]
+    for raw, team in zip(raws, ("=red", "blue", "blue"), strict=True):
+        raw["metadata"]["labels"]["team"] = team
+    results = RecommendationList(list(map(Recommendation.model_validate, raws)))
+
+    def show(output="table", **ranking):
+        PRINTERS[output](results, Ranking(**ranking))
+        return capsys.readouterr().out
+
+    return show
+
+
+def names(table):
+    return re.findall(r"(?m)^shop/(\w+)", table)
+
+
+def test_the_table_is_ranked_by_saving_and_marks_risks(printed):
+    table = printed()
+    assert names(table) == ["web", "api", "db"]
+    assert re.search(r"shop/web +app cpu +2 +\d+m +90.00 +yes", table)
+    assert re.search(r"! Short of CPU: container app uses \d+m, requests 100m", table)
+    assert names(printed(sort="risk"))[0] == "db"
+
+
+def test_the_totals_of_a_cut_table_are_those_of_all_workloads(printed):
+    table = printed(top=1, group_by="team")
+    assert names(table) == ["web"]
+    assert re.findall(r"(?m)^(team \S+|Saving:) .* ([\d.]+) a month", table) == [
+        ("team blue:", "87.00"),
+        ("team =red:", "10.00"),
+        ("Saving:", "97.00"),
+    ]
+
+
+def test_json_keeps_its_order_unless_it_is_sorted_and_says_when_it_is_cut(printed):
+    def listed(**ranking):
+        found = json.loads(printed("json", **ranking))
+        return [one["spec"]["targetRef"]["name"] for one in found["items"]], found.get("incomplete")
+
+    assert listed() == (["api", "db", "web"], None)
+    assert listed(sort="saving") == (["web", "api", "db"], None)
+    assert listed(top=2) == (["api", "web"], True)
+
+
+def test_the_saving_in_csv_can_be_summed(printed):
+    rows = list(csv.DictReader(printed("csv", group_by="team").splitlines()))
+    assert list(rows[0])[:10] == [
+        "namespace",
+        "kind",
+        "name",
+        "type",
+        "container",
+        "setting",
+        "present",
+        "proposed",
+        "ready",
+        "remarks",
+    ]
+    assert sum(float(row["saving_monthly"] or 0) for row in rows) == 97
+    assert (rows[0]["group"], rows[2]["risks"]) == ("'=red", "Short of CPU")
+
+
+def test_an_overloaded_workload_is_at_risk_under_any_advice_and_a_short_history_is_not():
+    [risk] = risks([recommendation(type_="Replicas", cpu=100)])
+    assert re.fullmatch(r"a pod uses \d+m, requests 100m", risk.sentence)
+    assert risks([recommendation(conditions=[{"type": "LowConfidence", "status": "True"}])]) == []
+
+
+def test_each_namespace_that_is_given_counts():
+    assert [rule.reach for rule in AnalyticsOptions(namespaces=["a", "b", "a"]).rules("default")] == ["a", "b"]
+
+
+@pytest.mark.parametrize("command", ["run", "recommend", "explain", "export", "verify", "report", "doctor"])
+def test_help_fits_80_columns_and_shows_no_python(command):
+    text = CliRunner().invoke(app, [command, "--help"], env={"COLUMNS": "80"}).output
+    assert "--kubeconfig FILE" in text
+    assert not re.search(r"<(list|bool|str|int|path)|\N{HORIZONTAL ELLIPSIS}", text)
+    assert max(map(len, text.splitlines())) <= 80
