@@ -14,6 +14,8 @@ RUN /opt/sizewright/bin/pip install --no-cache-dir --no-deps . \
 FROM ${BASE_IMAGE}
 COPY --from=build /opt/sizewright /opt/sizewright
 # The user has no passwd entry, so libraries that ask for its name or home need these.
+# With an arena for each thread, what one run frees is of no use to the next.
+ENV MALLOC_ARENA_MAX=1
 ENV PATH=/opt/sizewright/bin:$PATH PYTHONUNBUFFERED=1 USER=sizewright HOME=/tmp
 # Numeric, so that the kubelet can verify runAsNonRoot. Any other user works too, as OpenShift needs.
 USER 65532:65532

@@ -17,6 +17,7 @@ from localcluster import HOUR, Cluster, Operator, Prometheus
 STANDARD = Fleet(workloads=500, namespaces=20)
 THIN = Fleet(workloads=500, namespaces=20, pods=2, rollouts=0, interval=300, owner_interval=HOUR)
 _REPEATS = 3
+_AS_IN_THE_IMAGE = {"MALLOC_ARENA_MAX": "1"}
 
 
 @contextmanager
@@ -46,7 +47,7 @@ def scale(fleet: Fleet) -> None:
     with _loaded(fleet) as (cluster, prometheus, floor):
         cold = partial(subjects.recommend, cluster, prometheus, fleet, "Resource")
         print_row("`recommend`, Resource, cold", measure(prometheus, cold), floor)
-        with Operator(prometheus.url, cluster.service_account_kubeconfig()) as running:
+        with Operator(prometheus.url, cluster.service_account_kubeconfig(), env=_AS_IN_THE_IMAGE) as running:
             running.wait_ready()
             for name in ("operator, first run", "operator, re-run"):
                 print_row(name, measure(prometheus, partial(subjects.operator, cluster, running, fleet)), floor)

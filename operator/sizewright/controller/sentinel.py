@@ -21,6 +21,7 @@ from sizewright.base.units import DAY, MINUTE
 from sizewright.controller.inventory import Inventory, Owner
 from sizewright.domain.cluster import Surroundings
 from sizewright.domain.history import History
+from sizewright.domain.pods import Container
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
 from sizewright.domain.served_vpa import under_vpa
@@ -46,6 +47,8 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 # The symptoms that only Prometheus shows take this long to count.
 _HISTORY_SECONDS = 15 * MINUTE
+# What a look does not need of the thousands of workloads that it keeps.
+_UNUSED: Any = {"labels": {}, "annotations": {}, "constraints": None, "owners": (), "defaults": Container("")}
 _Id = tuple[Owner, str]
 
 
@@ -121,7 +124,7 @@ class Sentinel:
                 kind = discovery.kind(api_version, kind_name)
             except SizewrightError:
                 return {}
-            return mirrored(kind.resource, lambda raw: replace(parse_workload(kind, raw), labels={}, constraints=None))
+            return mirrored(kind.resource, lambda raw: replace(parse_workload(kind, raw), **_UNUSED))
 
         hpas = (
             {(home, key): one for (home, _), (key, one) in mirrored(HPAS, parse_autoscaler).items()} if followed else {}

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
-from sizewright.api.conditions import ConditionType, find, stamp
+from sizewright.api.conditions import Condition, ConditionType, find, stamp
 from sizewright.api.evidence import Evidence
 from sizewright.api.objects import GROUP, RUN_NUMBER_ANNOTATION, Metadata, changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationStatus
@@ -255,10 +256,19 @@ def _outline(one: Recommendation) -> Recommendation:
         applied=status.applied,
         realised=status.realised,
         memory=status.memory if status.applied else None,
-        conditions=[each for each in status.conditions or () if each.type in _COUNTED],
+        conditions=[
+            _shared(each.type, each.status, each.reason, each.message * (each.type == ConditionType.READY))
+            for each in status.conditions or ()
+            if each.type in _COUNTED
+        ],
         last_update_time=status.last_update_time,
     )
     return changed(one, metadata=metadata, status=kept)
+
+
+@lru_cache(maxsize=256)
+def _shared(type_: str, status: Any, reason: str, message: str) -> Condition:
+    return Condition(type=type_, status=status, reason=reason, message=message)
 
 
 def _over(wanted: Recommendation, stored: Recommendation | None) -> Recommendation:

@@ -33,7 +33,7 @@ from sizewright.prom.reader import Reader
 from sizewright.recommenders.registry import RECOMMENDERS
 
 # The stored and the new advice of a workload take about 100 KB while it is worked on.
-_PART_WORKLOADS = 1000
+_PART_WORKLOADS = 250
 
 
 class Sizer:
@@ -101,7 +101,8 @@ class Sizer:
         for target in self._targets:
             namespace = target.workload.ref.namespace
             is_bound = part and part[-1].workload.ref.namespace == namespace and self._policies[namespace].quotas
-            if len(part) >= _PART_WORKLOADS and not is_bound:
+            # Each part forks its workers anew, so more of them take larger parts.
+            if len(part) >= _PART_WORKLOADS * self._options.processes**2 and not is_bound:
                 yield part
                 part = []
             part.append(target)

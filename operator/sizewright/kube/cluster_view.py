@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -66,6 +67,7 @@ class ClusterView:
         self._listings: dict[tuple[Resource, str], dict[str, list[Any]] | KubeError] = {}
         self._locks: defaultdict[Resource, threading.Lock] = defaultdict(threading.Lock)
         self._cluster_pod = PodReducer()
+        self._last_pod: Pod | None = None
         # Of all that has been listed: the namespace and kind of an object, and the API version and kind of its owner.
         self._custom_owners: set[tuple[str, str, str, str]] = set()
         self._single_namespaces: dict[str, list[Namespace]] = {}
@@ -268,7 +270,16 @@ class ClusterView:
     def _pod(self, scope: _Scope, raw: Json) -> tuple[Pod | None, ClusterPod | None]:
         if is_own := scope is None or raw["metadata"]["namespace"] in scope:
             self._owner("Pod", raw)
-        return parse_pod(raw) if is_own else None, self._cluster_pod(raw) if self.nodes and not self._all_pods else None
+        return self._sharing(parse_pod(raw)) if is_own else None, self._cluster_pod(
+            raw
+        ) if self.nodes and not self._all_pods else None
+
+    def _sharing(self, pod: Pod) -> Pod:
+        """Replicas are listed one after the other, and need only one copy of what they have in common."""
+        if (last := self._last_pod) and (last.shape, last.labels, last.owner) == (pod.shape, pod.labels, pod.owner):
+            return replace(pod, shape=last.shape, labels=last.labels, owner=last.owner)
+        self._last_pod = pod
+        return pod
 
     def _shared(self, resource: Resource, reduce: Callable[[Json], T], namespaces: _Scope) -> list[tuple[str, T]]:
         """For a kind that the snapshot will need from all namespaces, so that one listing serves both."""
