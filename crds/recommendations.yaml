@@ -647,6 +647,13 @@ spec:
                             type: string
                           description: Its present limits.
                           type: object
+                        otherResources:
+                          additionalProperties:
+                            additionalProperties:
+                              type: string
+                            type: object
+                          description: Its requests and limits of all but CPU and memory, such as GPUs. The advice leaves them as they are.
+                          type: object
                         cpu:
                           description: The figures behind the CPU request.
                           properties:

@@ -55,12 +55,14 @@ def periodical(cluster: Cluster, prometheus: Prometheus, fleet: Fleet, *, hours_
 
 
 def operator(cluster: Cluster, running: Operator, fleet: Fleet) -> str:
-    """A run with all its writes, while liveness is probed. A second call starts a re-run by an edit of the period."""
-    if cluster.find("Analytics", "everything", _HOME):
-        cluster.patch("Analytics", "everything", _HOME, {"spec": {"completionStrategy": {"periodSeconds": HOUR}}})
-    else:
-        cluster.create(_analytics("everything", {}))
-    slowest = 0.0
+    """Waits for a run with all its writes, while liveness is probed. Each run follows the last after a second."""
+    if not cluster.find("Analytics", "everything", _HOME):
+        cluster.create(_analytics("everything", {"completionStrategyType": "Periodical", "periodSeconds": 1}))
+
+    def ended_at() -> object:
+        return cluster.get("Analytics", "everything", _HOME)["status"].get("lastUpdateTime")
+
+    slowest, before = 0.0, ended_at()
 
     def is_done() -> bool:
         nonlocal slowest
@@ -68,8 +70,7 @@ def operator(cluster: Cluster, running: Operator, fleet: Fleet) -> str:
         if running.probe() != 200:
             raise SystemExit("The operator's liveness probe failed.")
         slowest = max(slowest, time.perf_counter() - start)
-        stored = cluster.get("Analytics", "everything", _HOME)
-        return bool(stored["status"]["observedGeneration"] == stored["metadata"]["generation"])
+        return ended_at() != before
 
     peak = peak_mib(running.process.pid, is_done, every=0.5)
     stored = cluster.get("Analytics", "everything", _HOME)

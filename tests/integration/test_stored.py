@@ -7,9 +7,12 @@ import yaml
 
 from sizewright.api.analytics import Analytics, AnalyticsType
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.recommendation_rule import RecommendationRule
 from sizewright.config.defaults import parse_defaults
 from sizewright.config.layers import resolve_config
+from sizewright.controller.seals import is_intact
 from sizewright.views.explanation import explanation
+from tests.integration.support import sizewright
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").iterdir())
 FILES = [path for release in RELEASES for path in sorted(release.glob("*.yaml")) if path.stem != "defaults"]
@@ -43,3 +46,28 @@ def test_a_defaults_file_still_applies(release):
 
     assert (config.replicas.default_min_replicas, config.resource.cpu_request_percentile) == (3, 0.95)
     assert not defaults.unknown_keys
+
+
+@pytest.mark.parametrize(
+    "path", [one for release in RELEASES for one in sorted(release.glob("rules/*"))], ids=lambda path: path.stem
+)
+def test_a_rule_opens_whole_and_its_seals_hold(path, cluster, namespace):
+    documents = list(yaml.safe_load_all(path.read_text()))
+    rule, recommendation = RecommendationRule.model_validate(documents[0]), Recommendation.model_validate(documents[1])
+
+    assert rule.to_json()["status"] == documents[0]["status"]
+    assert body(recommendation.to_json()) == body(documents[1])
+    assert body(cluster.create({**documents[1], "metadata": {"name": "old", "namespace": namespace}})) == body(
+        documents[1]
+    )
+    assert cluster.create({**documents[0], "metadata": {"name": "old"}}, dry_run=True)["spec"] == documents[0]["spec"]
+    assert is_intact(recommendation, rule.status.seal_key)
+
+
+@pytest.mark.parametrize(
+    "saved", [one for release in RELEASES for one in release.glob("saved.json")], ids=lambda path: path.parent.name
+)
+def test_saved_results_still_give_their_component(saved):
+    checked = sizewright("export", "--from", saved, "--to", saved.parent / "component", "--check", "--strict")
+
+    assert checked.returncode == 0, checked.stderr

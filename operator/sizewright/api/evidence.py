@@ -80,6 +80,8 @@ class ContainerEvidence(ApiModel):
     """Its present requests."""
     limits: Quantities | None = None
     """Its present limits."""
+    other_resources: dict[str, Quantities] | None = None
+    """Its requests and limits of all but CPU and memory, such as GPUs. The advice leaves them as they are."""
     cpu: UsageEvidence | None = None
     """The figures behind the CPU request."""
     memory: UsageEvidence | None = None

@@ -29,7 +29,7 @@ from sizewright.assess.follow_up.regression import regressed_finding
 from sizewright.assess.proposal_replay import assurance
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import Reason, SizewrightError
-from sizewright.base.units import CPU, MEMORY, SIZED, format_amounts, to_datetime
+from sizewright.base.units import CPU, MEMORY, SIZED, format_amount, format_amounts, to_datetime
 from sizewright.config.layers import Config
 from sizewright.domain.advice import (
     Advice,
@@ -166,11 +166,17 @@ def _autoscaler_evidence(hpa: Autoscaler) -> AutoscalerEvidence:
 def _container_evidence(workload: Workload, advice: ContainerAdvice) -> ContainerEvidence:
     present = advice.present
     usage = {resource: sizing.evidence for resource, sizing in advice.sizings.items()}
+    others = {
+        kind: own
+        for kind, amounts in (("requests", present.requests), ("limits", present.limits))
+        if (own := {name: format_amount(MEMORY, amount) for name, amount in amounts.items() if name not in SIZED})
+    }
     return ContainerEvidence(
         container_name=present.name,
         origin=workload.origin(present),
         requests=format_amounts(present.effective_requests) or None,
         limits=format_amounts(present.limits) or None,
+        other_resources=others or None,
         cpu=usage.get(CPU),
         memory=usage.get(MEMORY),
     )

@@ -32,9 +32,13 @@ def _resources(advice: Recommendation) -> Iterator[tuple[str, Json]]:
         ):
             continue
         # It replaces the whole block, so it repeats what stays.
-        limits = {**(present.limits or {}), **(one.limits or {})}
+        others = present.other_resources or {}
+        limits = {**(present.limits or {}), **(one.limits or {}), **others.get("limits", {})}
         limits = {name: text for name, text in limits.items() if name not in (one.removed_limits or ())}
-        block = {"requests": {**(present.requests or {}), **one.target}, **({"limits": limits} if limits else {})}
+        block = {
+            "requests": {**(present.requests or {}), **one.target, **others.get("requests", {})},
+            **({"limits": limits} if limits else {}),
+        }
         place = ", to set where it is injected" if present.origin == "injected" else ""
         yield f"The resources of container {one.container_name}{place}", {"resources": block}
 

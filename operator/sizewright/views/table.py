@@ -44,8 +44,11 @@ def _ranked(recommendations: Sequence[Recommendation], ranking: Ranking) -> Iter
         ).rstrip()
 
     yield from (styled(line, bold=True) for line in lines(header))
+    has_members = True
     for title, members in _sections(recommendations, shown, ranking):
-        yield from ("", styled(wrapped(title, ""), bold=True)) if title else ()
+        yield from [""] if title and (members or has_members) else ()
+        yield from [styled(wrapped(title, ""), bold=True)] if title else ()
+        has_members = bool(members)
         for group in members:
             for one in group:
                 yield from (line for row in cells[id(one)] for line in lines(row))

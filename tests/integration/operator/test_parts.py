@@ -15,7 +15,8 @@ def test_the_size_of_a_part_changes_nothing(site, monkeypatch, has_quota):
         site.cluster.create({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": spec})
         wait_for(
             lambda: (
-                site.cluster.get("ResourceQuota", "team", site.namespace)["status"]["used"]["requests.cpu"] == "600m"
+                site.cluster.get("ResourceQuota", "team", site.namespace)["status"].get("used")
+                == {"requests.cpu": "600m"}
             )
         )
     whole = site.run("Resource", name="whole")

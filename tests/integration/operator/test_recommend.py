@@ -30,7 +30,7 @@ def items(finished):
 def test_the_table_sets_present_against_proposed(site, recommend):
     finished = recommend("-n", site.namespace, *SET_PLAIN)
 
-    rows = [line.split()[:4] for line in finished.stdout.splitlines()]
+    rows = [line.removeprefix(f"{site.namespace}/web").split()[:4] for line in finished.stdout.splitlines()]
     assert (finished.failed, finished.stderr) == (False, "")
     assert ["app", "cpu", "1", "120m"] in rows
     assert ["app", "memory", "1Gi", "256Mi"] in rows
@@ -98,4 +98,5 @@ def test_kubectl_sorts_savings_of_which_some_are_whole(site):
 
     order = ("--sort-by=.status.monthlySaving", "-o", "jsonpath={.items[*].spec.targetRef.name}")
 
-    assert site.cluster.kubectl("get", "recommend", "-n", site.namespace, *order).stdout == "exact small large"
+    listed = site.cluster.kubectl("get", "recommend", "-n", site.namespace, *order).stdout
+    assert listed == "unseen exact small web large"

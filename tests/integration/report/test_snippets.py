@@ -11,7 +11,7 @@ from tests.integration.support import hpa, run
 
 @pytest.mark.parametrize("has_hpa", [False, True])
 def test_the_block_the_patch_and_the_autoscaler_apply(cluster, prometheus, through, namespace, tmp_path, has_hpa):
-    app = objects.container("app", "2", "2Gi", limits={"memory": "2Gi", "example.com/gpu": "0"})
+    app = objects.container("app", "2", "2Gi", limits={"memory": "2Gi", "ephemeral-storage": "1Gi"})
     deploy(cluster, prometheus, namespace, "web", replicas=4, containers=[app], cpu=daily_cycle(0.1, 1), days=3)
     if has_hpa:
         cluster.create(hpa(namespace, "web", min_replicas=4, cpu=60))

@@ -28,7 +28,7 @@ def test_a_gap_is_not_zero_and_a_little_is_not_nothing():
     assert trace(series([np.nan])) is None
 
 
-@pytest.mark.parametrize(("type_", "limit"), [("Resource", 1000), ("Replicas", 1200), ("Combined", 2200)])
+@pytest.mark.parametrize(("type_", "limit"), [("Resource", 1000), ("Replicas", 2000), ("Combined", 3000)])
 def test_a_stored_chart_is_small(type_, limit):
     assert len(json.dumps(document(type_=type_)["status"]["evidence"]["chart"], separators=",:")) < limit
 

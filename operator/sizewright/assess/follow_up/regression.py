@@ -239,7 +239,8 @@ def _of_images(change: AppliedChange, workload: Workload) -> str:
 
 
 def _length(seconds: float) -> str:
-    return format_duration(max(1, round(seconds / HOUR)) * HOUR)
+    unit = DAY if seconds > 3 * DAY else HOUR
+    return format_duration(max(1, round(seconds / unit)) * unit)
 
 
 def regressed_finding(follow_up: FollowUp, now: int) -> Finding | None:

@@ -79,7 +79,7 @@ def _workload(group: Sequence[Recommendation], snippets: _Snippets) -> Json:
         "risks": found,
         "realised": realised and [realised.total, realised.monthly],
         "advice": [
-            _advice(same, snippets, is_ambiguous=len({one.source for one in group}) < len(group))
+            _advice(same, snippets, is_ambiguous=len({(one.spec.type, one.source) for one in group}) < len(group))
             for same in alike.values()
         ],
     }
