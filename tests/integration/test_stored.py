@@ -34,7 +34,7 @@ def test_the_models_and_the_crds_lose_nothing(path, cluster, namespace):
     for stored, parsed in zip(documents, (analytics, recommendation), strict=True):
         assert body(parsed.to_json()) == body(stored)
         assert body(cluster.create({**stored, "metadata": {"name": "old", "namespace": namespace}})) == body(stored)
-    assert not resolve_config(analytics.spec.type, [analytics.spec.config]).unknown_keys
+    assert not resolve_config(analytics.spec.type, [analytics.spec.config or {}]).unknown_keys
     assert "Backtest" in explanation(recommendation)
 
 
