@@ -1,5 +1,6 @@
 """The rules that a command runs: from a file, or made up from its flags."""
 
+import sys
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,16 +22,18 @@ from sizewright.domain.rule import Rule
 
 Namespaces = Annotated[
     list[str] | None,
-    typer.Option("--namespace", "-n", help="Repeatable. By default, that of the kubeconfig's context."),
+    typer.Option("--namespace", "-n", help="The namespace to cover. Repeatable. The default is that of your context."),
 ]
-AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Reach all namespaces.")]
+AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Cover all namespaces.")]
 
 
 @dataclass(frozen=True)
 class AnalyticsOptions:
     files: Annotated[
         list[Path] | None,
-        typer.Option("--filename", "-f", help="Analytics or RecommendationRules to run; - is standard input."),
+        typer.Option(
+            "--filename", "-f", help="Run the Analytics or RecommendationRules in this file; - is standard input."
+        ),
     ] = None
     namespaces: Namespaces = None
     all_namespaces: AllNamespaces = False
@@ -40,14 +43,16 @@ class AnalyticsOptions:
             "--type",
             "-t",
             case_sensitive=False,
-            help="The type of advice, where -f is not given. The default is Resource.",
+            help="The type of advice. A fresh analysis without -f gives Resource unless you set it.",
         ),
     ] = None
     selector: Annotated[
         str | None,
         typer.Option("--selector", "-l", help="Only the workloads with these labels, where -f is not given."),
     ] = None
-    overrides: Annotated[list[str] | None, typer.Option("--set", help="Set a configuration key. Repeatable.")] = None
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", help="Set a configuration key, such as cpu-min=50m. Repeatable.")
+    ] = None
     defaults_file: DefaultsPath = None
     system_namespace: SystemNamespace = SYSTEM_NAMESPACE
 
@@ -70,7 +75,16 @@ class AnalyticsOptions:
 
     def reaches(self, default_namespace: str) -> list[str | None]:
         """None stands for all namespaces."""
+        if any("," in name for name in self.namespaces or ()):
+            raise InputError(Reason.INVALID_SETTING, "-n takes one namespace; repeat it for more, as in -n a -n b")
         return [None] if self.all_namespaces else list(dict.fromkeys(self.namespaces or [default_namespace]))
+
+    def warn_of_empty_namespaces(self, found: Collection[Recommendation]) -> None:
+        """Beside the advice of other namespaces, a mistyped one would go unnoticed."""
+        covered = {one.spec.target_ref.namespace for one in found}
+        for name in dict.fromkeys(self.namespaces or ()) if found and not self.all_namespaces else ():
+            if name not in (*covered, self.system_namespace):
+                print(f"sizewright: warning: nothing was found in namespace {name}", file=sys.stderr)
 
     def admits(self, recommendation: Recommendation, namespaces: Collection[str] | None) -> bool:
         """Filters results that were made earlier. One that reaches beyond its own namespace was made by hand."""

@@ -48,7 +48,7 @@ class ExportOptions:
         typer.Option("--autoscaler", case_sensitive=False, help="With --to: also write autoscalers of this kind."),
     ] = None
     min_saving: Annotated[
-        float | None, typer.Option("--min-saving", help="Leave out advice that saves less money a month.")
+        float | None, typer.Option("--min-saving", help="Leave out advice that saves less than this a month.")
     ] = None
     low_confidence: Annotated[
         bool, typer.Option("--include-low-confidence", help="Also take advice that rests on a short history.")
@@ -106,7 +106,10 @@ class ExportOptions:
 def export(
     *, options: ExportOptions, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions
 ) -> None:
-    """Write the advice as files for Git: a Kustomize component, or edits to your own manifests."""
+    """Write the advice as files for Git: a Kustomize component, or edits to your own manifests.
+
+    It reads the Recommendations in the cluster. With --prometheus-url or --prometheus-service it analyses now.
+    """
     from sizewright.gitops.plan import Choice, make_plan
     from sizewright.gitops.reverts import revert_plan
     from sizewright.gitops.summary import summarize, summarize_revert

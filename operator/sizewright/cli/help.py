@@ -11,14 +11,18 @@ _TAKES = {
     **dict.fromkeys(("--edit", "--chart"), "DIR"),
     **dict.fromkeys(("--selector", "--shard-selector"), "SELECTOR"),
     **dict.fromkeys(("--health-address", "--metrics-address"), "ADDRESS"),
-    **dict.fromkeys(
-        ("--set", "--prometheus-label", "--prometheus-metric-name", "--prometheus-label-name"), "KEY=VALUE"
-    ),
+    **dict.fromkeys(("--set", "--prometheus-label"), "KEY=VALUE"),
+    **dict.fromkeys(("--prometheus-metric-name", "--prometheus-label-name"), "USUAL=YOURS"),
+    "--prometheus-service": "SERVICE",
     "--prometheus-url": "URL",
     "--prometheus-header": "HEADER",
     "--min-saving": "AMOUNT",
     "--until": "TIME",
 }
+
+
+# Flags that a command shares with the others, and has no use for.
+_UNUSED = {"verify": ("--stored", "--until", "--filename", "--set", "--defaults-file")}
 
 
 class Command(typer.core.TyperCommand):
@@ -27,6 +31,8 @@ class Command(typer.core.TyperCommand):
         self.format_help_text(ctx, formatter)
         sections: dict[str, list[tuple[str, str]]] = {}
         for one in self.get_params(ctx):
+            if any(flag in one.opts for flag in _UNUSED.get(self.name or "", ())):
+                continue
             is_option = one.param_type_name == "option"
             title = getattr(one, "rich_help_panel", None) or ("Options" if is_option else "Arguments")
             name = f"{', '.join(sorted(one.opts, key=len))} {_takes(one)}".strip() if is_option else one.metavar or ""

@@ -23,9 +23,9 @@ def run(
     watch_namespace: Annotated[str | None, setting("--watch-namespace", "Serve only this namespace.")] = None,
     shard_selector: Annotated[str, setting("--shard-selector", "Serve only the Analytics with these labels.")] = "",
     adoption_type: Annotated[
-        AdoptionType, setting("--adoption-type", "For new Recommendations.")
+        AdoptionType, setting("--adoption-type", "Where else the advice of a new Recommendation is written.")
     ] = _USUAL.adoption_type,
-    workers: Annotated[int, setting("--workers", "Analytics that run at once.", min=1)] = _USUAL.workers,
+    workers: Annotated[int, setting("--workers", "How many Analytics may run at once.", min=1)] = _USUAL.workers,
     follow_seconds: Annotated[
         int, setting("--follow-seconds", "How often to look for applied advice between runs; 0 is never.", min=0)
     ] = _USUAL.follow_seconds,
@@ -41,9 +41,12 @@ def run(
         str, setting("--metrics-address", "HOST:PORT for /metrics, or off.")
     ] = _USUAL.metrics_address,
     log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], setting("--log-level", "The least level.")
+        Literal["debug", "info", "warning", "error"],
+        setting("--log-level", "Log only messages of this level or above."),
     ] = "info",
-    log_format: Annotated[Literal["text", "json"], setting("--log-format", "json writes one object a line.")] = "text",
+    log_format: Annotated[
+        Literal["text", "json"], setting("--log-format", "With json, each line of the log is one object.")
+    ] = "text",
 ) -> None:
     """Run the operator."""
     # Until kopf takes the signal over.

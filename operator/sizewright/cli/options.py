@@ -40,8 +40,12 @@ def _prom(name: str, help_: str, **extra: Any) -> Any:
 
 @dataclass(frozen=True)
 class KubeOptions:
-    kubeconfig: Annotated[Path | None, setting("--kubeconfig", "As in kubectl.", panel="Kubernetes")] = None
-    context: Annotated[str | None, setting("--context", "As in kubectl.", panel="Kubernetes")] = None
+    kubeconfig: Annotated[
+        Path | None, setting("--kubeconfig", "The kubeconfig to use, as in kubectl.", panel="Kubernetes")
+    ] = None
+    context: Annotated[str | None, setting("--context", "The context to use, as in kubectl.", panel="Kubernetes")] = (
+        None
+    )
 
     def client(self) -> "KubeClient":
         from sizewright.kube.client import KubeClient
@@ -52,33 +56,53 @@ class KubeOptions:
 
 @dataclass(frozen=True)
 class PromOptions:
-    url: Annotated[str | None, _prom("url", "Its address, with any path prefix.")] = None
+    url: Annotated[str | None, _prom("url", "The address of Prometheus, with any path prefix.")] = None
     service: Annotated[
         str | None,
-        _prom("service", "NAMESPACE/NAME:PORT/PREFIX, or auto: reach it through the API server. Not for `run`."),
+        _prom(
+            "service",
+            "Reach Prometheus through the API server, at NAMESPACE/NAME[:PORT][/PREFIX]. "
+            "The word auto finds the Service. The operator cannot use this.",
+        ),
     ] = None
-    label: Annotated[list[str] | None, _prom("label", "NAME=VALUE that every series must have. Repeatable.")] = None
+    label: Annotated[
+        list[str] | None, _prom("label", "Read only the series with this label, such as cluster=eu-1. Repeatable.")
+    ] = None
     metric_name: Annotated[
-        list[str] | None, _prom("metric-name", "USUAL=YOURS, for a metric with another name. Repeatable.")
+        list[str] | None, _prom("metric-name", "Read a metric under the name that it has in your store. Repeatable.")
     ] = None
     label_name: Annotated[
-        list[str] | None, _prom("label-name", "USUAL=YOURS, for a label with another name. Repeatable.")
+        list[str] | None, _prom("label-name", "Read a label under another name, such as pod=pod_name. Repeatable.")
     ] = None
-    owners_by_query: Annotated[bool, _prom("owners-by-query", "For a store that cuts /api/v1/series short.")] = False
+    owners_by_query: Annotated[
+        bool, _prom("owners-by-query", "Find the owners of past pods by queries. Set it if `doctor` says so.")
+    ] = False
     header: Annotated[
         list[str] | None,
         # A variable for a list would be split at spaces, so `settings` reads this one by lines.
-        typer.Option("--prometheus-header", help="'Name: value' to send. Repeatable.", rich_help_panel="Prometheus"),
+        typer.Option(
+            "--prometheus-header",
+            help="Send this header, written as 'Name: value'. Repeatable.",
+            rich_help_panel="Prometheus",
+        ),
     ] = None
-    bearer_token_file: Annotated[Path | None, _prom("bearer-token-file", "Read at every request.")] = None
-    username: Annotated[str | None, _prom("username", "For basic auth.")] = None
-    password_file: Annotated[Path | None, _prom("password-file", "For basic auth.")] = None
+    bearer_token_file: Annotated[
+        Path | None, _prom("bearer-token-file", "A file with a bearer token. It is read at every request.")
+    ] = None
+    username: Annotated[str | None, _prom("username", "The user for basic auth.")] = None
+    password_file: Annotated[Path | None, _prom("password-file", "A file with the password for basic auth.")] = None
     ca_file: Annotated[Path | None, _prom("ca-file", "The CA to trust.")] = None
     cert_file: Annotated[Path | None, _prom("cert-file", "A client certificate.")] = None
     key_file: Annotated[Path | None, _prom("key-file", "The key of the client certificate.")] = None
-    sigv4_region: Annotated[str | None, _prom("sigv4-region", "Sign for Amazon Managed Prometheus.")] = None
-    timeout: Annotated[int, _prom("timeout", "Seconds for one query.", min=1)] = PromSettings.timeout_seconds
-    concurrency: Annotated[int, _prom("concurrency", "Queries in flight.", min=1, max=64)] = PromSettings.concurrency
+    sigv4_region: Annotated[
+        str | None, _prom("sigv4-region", "Sign requests for Amazon Managed Prometheus in this region.")
+    ] = None
+    timeout: Annotated[int, _prom("timeout", "The seconds that one query may take.", min=1)] = (
+        PromSettings.timeout_seconds
+    )
+    concurrency: Annotated[int, _prom("concurrency", "How many queries may run at once.", min=1, max=64)] = (
+        PromSettings.concurrency
+    )
     gzip: Annotated[bool, _prom("gzip", "Compress replies: less traffic, more load on Prometheus.")] = False
 
     def client(self, kube: "Callable[[], KubeClient] | None") -> "PromClient":
@@ -124,11 +148,15 @@ class PromOptions:
         )
 
 
-SystemNamespace = Annotated[str, setting("--system-namespace", "An Analytics here reaches all namespaces.")]
-DefaultsPath = Annotated[Path | None, setting("--defaults-file", "Configuration keys that spec.config overrides.")]
+SystemNamespace = Annotated[str, setting("--system-namespace", "The namespace whose Analytics may see all others.")]
+DefaultsPath = Annotated[
+    Path | None, setting("--defaults-file", "A file with your defaults for the configuration keys.")
+]
 Until = Annotated[
     str | None,
-    typer.Option(metavar="TIME", help="End the window in the past: 2026-03-01T12:00Z, a date, or an age such as 2d."),
+    typer.Option(
+        metavar="TIME", help="Analyse the history up to this time: 2026-03-01T12:00Z, a date, or an age such as 2d."
+    ),
 ]
 
 

@@ -1,5 +1,6 @@
 """`sizewright recommend`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,18 +18,22 @@ def recommend(
     *,
     wanted: AnalyticsOptions,
     output: Annotated[
-        Output, typer.Option("--output", "-o", help="json and yaml print a List of Recommendations.")
+        Output,
+        typer.Option("--output", "-o", help="The format. With json or yaml, it prints a List of Recommendations."),
     ] = "table",
     sort: Annotated[
         Literal["saving", "cpu", "memory", "risk", "name"] | None,
-        typer.Option("--sort", help="The order. A table goes by saving unless this is given."),
+        typer.Option("--sort", help="Rank the workloads by this. A table is ranked by saving unless you give it."),
     ] = None,
-    top: Annotated[int | None, typer.Option("--top", min=1, help="Only the first N workloads in that order.")] = None,
+    top: Annotated[
+        int | None, typer.Option("--top", min=1, help="Print only the first N workloads of the ranking.")
+    ] = None,
     group_by: Annotated[
-        str | None, typer.Option("--group-by", help="The word namespace, or a label such as team. For table and csv.")
+        str | None, typer.Option("--group-by", help="Group a table or csv by namespace, or by a label such as team.")
     ] = None,
     previous: Annotated[
-        Path | None, typer.Option(help="An earlier output in json or yaml, whose numbers the dead band then holds.")
+        Path | None,
+        typer.Option(help="An earlier output in json or yaml. Its numbers are kept where the new ones differ little."),
     ] = None,
     until: Until = None,
     kube: KubeOptions,
@@ -36,11 +41,11 @@ def recommend(
 ) -> None:
     """Analyse once and print the advice. It only reads, and needs nothing installed in the cluster.
 
-    Without a Prometheus URL it looks for the store's Service, and reaches it through the API server.
+    Without --prometheus-url it looks for Prometheus in the cluster, and reaches it through the API server.
     """
     from sizewright.cli.analysis import analyse
     from sizewright.views.listing import PRINTERS
-    from sizewright.views.ranking import Ranking
+    from sizewright.views.ranking import NO_GROUP, Ranking
 
     if group_by and output in ("json", "yaml"):
         raise InputError(Reason.INVALID_SETTING, "--group-by needs the output table or csv")
@@ -51,5 +56,9 @@ def recommend(
     services = build_services(kube, prom, defaults_file=wanted.defaults_file, finds_store=True)
     earlier = results_in(read_large(previous), previous).recommendations if previous else ()
     results = analyse(services, wanted.rules(services.kube.connection.default_namespace), earlier, until=end)
-    PRINTERS[output](results, Ranking(sort, top, group_by))
+    ranking = Ranking(sort, top, group_by)
+    PRINTERS[output](results, ranking)
+    wanted.warn_of_empty_namespaces(results.recommendations)
+    if group_by and set(map(ranking.group_of, results.recommendations)) == {NO_GROUP}:
+        print(f"sizewright: warning: --group-by: no workload has the label {group_by}", file=sys.stderr)
     results.raise_errors()

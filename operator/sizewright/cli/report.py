@@ -22,7 +22,10 @@ def report(
     kube: KubeOptions,
     prom: PromOptions,
 ) -> None:
-    """Write savings, risks and charts to one HTML file that needs no network."""
+    """Write savings, risks and charts to one HTML file that needs no network.
+
+    It reads the Recommendations in the cluster. With --prometheus-url or --prometheus-service it analyses now.
+    """
     from sizewright.gitops.snippets import snippets
     from sizewright.views.report.page import content, render
 

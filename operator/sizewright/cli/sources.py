@@ -28,7 +28,7 @@ _MAX_BYTES = 512 * 2**20
 class SourceOptions:
     saved: Annotated[
         list[Path] | None,
-        typer.Option("--from", help="Recommendations in json or yaml, as `recommend` or kubectl printed."),
+        typer.Option("--from", help="Read the advice from json or yaml that `recommend` or kubectl printed."),
     ] = None
     stored: Annotated[
         bool, typer.Option("--stored", help="Read the cluster's Recommendations, even with a Prometheus URL.")
@@ -78,6 +78,7 @@ class SourceOptions:
                 found, namespaces = _from_cluster(wanted, kube, self.analytics)
             kept = [one for one in found.recommendations if wanted.admits(one, namespaces)]
         kept = [one for one in kept if self.analytics is None or one.is_of(self.analytics)]
+        wanted.warn_of_empty_namespaces(kept)
         # An estimate of nodes holds only for all of the advice that it was made from.
         is_whole = len(kept) == len(found.recommendations) or (not saved and wanted.all_namespaces)
         filtered = {one.spec.target_ref.identity for one in found.recommendations}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sizewright.api.evidence import Evidence
 from sizewright.api.objects import BUILT_IN_GROUPS, Json, TargetRef, changed
-from sizewright.api.proposal import AutoscalerKind, Proposal
+from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import InputError
@@ -14,13 +14,43 @@ from sizewright.gitops.autoscalers import API_VERSIONS, autoscaler_manifest, why
 
 
 def snippets(advice: Recommendation) -> list[tuple[str, str]]:
-    """Each with a title that says where it goes."""
+    """Each with a title that says where it goes. A title without text is a caution, and comes first."""
     try:
         change = Change.stored(advice)
     except InputError:
         return []
-    parts = (*_resources(advice), *_patches(change), *_autoscaler(advice, change))
-    return [(title, to_yaml(value, sort_keys=False)) for title, value in parts]
+    if why := why_unchangeable(advice, change):
+        # As in export: the requests would do harm without the autoscaler that they were sized for.
+        return [(f"There is nothing to paste, because {why}.", "")]
+    blocks, autoscalers = list(_resources(advice)), list(_autoscaler(advice, change))
+    if blocks and autoscalers:
+        change = change.only(lambda one: one.field is not Setting.REPLICAS)
+    cautions = _cautions(advice, change, has_requests=bool(blocks), has_autoscaler=bool(autoscalers))
+    parts = (*blocks, *_patches(change), *autoscalers)
+    return [*((one, "") for one in cautions), *((title, to_yaml(value, sort_keys=False)) for title, value in parts)]
+
+
+def _cautions(advice: Recommendation, change: Change, *, has_requests: bool, has_autoscaler: bool) -> Iterator[str]:
+    """Each piece has its own button, and some are harmful without the others."""
+    proposed = advice.status.proposal.effective_hpa if advice.status.proposal else None
+    count = next((one for one in change.entries if one.field is Setting.REPLICAS), None)
+    if proposed and (present := change.autoscaler) and not has_autoscaler:
+        when = " together with these requests" if has_requests else ""
+        yield (
+            f"{present.kind} {present.name} must get {proposed.describe()}{when}. "
+            "A patch would replace its other triggers, so edit it by hand or use sizewright export."
+        )
+    elif has_requests and has_autoscaler:
+        yield "These requests are sized for the autoscaler below. Apply both together."
+    elif has_requests and count and count.present != count.proposed:
+        yield f"These requests are sized for {count.proposed} replicas. Set that count together with them."
+    elif count and has_autoscaler:
+        yield "Apply either the fixed count or the autoscaler."
+    if has_autoscaler and not change.autoscaler:
+        yield (
+            "An autoscaler needs replicas removed from the workload's manifest. That can scale the workload to one pod "
+            "for a moment, so first remove the field with kubectl apply edit-last-applied."
+        )
 
 
 def _resources(advice: Recommendation) -> Iterator[tuple[str, Json]]:
@@ -45,29 +75,36 @@ def _resources(advice: Recommendation) -> Iterator[tuple[str, Json]]:
 
 def _patches(change: Change) -> Iterator[tuple[str, Json]]:
     for one in change.by_object():
-        # A patch of a custom kind would replace its list of containers.
-        if one.of_workload and (one.ref.group in BUILT_IN_GROUPS or not one.sets_resources):
-            yield _patch(one.ref, one.patch())
+        # A patch of a custom kind would replace its list of containers, and the template of a Job is immutable.
+        is_refused = one.ref.group not in BUILT_IN_GROUPS or (one.ref.group, one.ref.kind) == ("batch", "Job")
+        if one.of_workload and not (is_refused and one.sets_resources):
+            has_sidecar = any(each.container and each.container.is_sidecar for each in one.entries)
+            yield _patch(one.ref, one.patch(), has_sidecar=has_sidecar)
 
 
 def _autoscaler(advice: Recommendation, change: Change) -> Iterator[tuple[str, Json]]:
     proposed = advice.status.proposal.effective_hpa if advice.status.proposal else None
     if present := change.autoscaler:
-        if present.kind != SCALED_OBJECT and not why_unchangeable(advice, change):
+        if present.kind != SCALED_OBJECT:
             ref = changed(change.ref, api_version=API_VERSIONS[present.kind], kind=present.kind, name=present.name)
-            title, patch = _patch(ref, {"spec": change.autoscaler_spec})
-            yield f"{title}; apply it together with the rest", patch
+            yield _patch(ref, {"spec": change.autoscaler_spec})
     elif proposed and (
         new := autoscaler_manifest(advice, AutoscalerKind.KEDA if proposed.crons else AutoscalerKind.HPA)
     ):
-        yield f"A new {new['kind']}, for kubectl apply; remove replicas from the workload's manifest with it", new
+        yield f"A new {new['kind']}, for kubectl apply", new
 
 
-def _patch(ref: TargetRef, patch: Json) -> tuple[str, Json]:
+def _patch(ref: TargetRef, patch: Json, *, has_sidecar: bool = False) -> tuple[str, Json]:
     form = "" if ref.group in (*BUILT_IN_GROUPS, "autoscaling") else " --type merge"
     header = {
         "apiVersion": ref.api_version,
         "kind": ref.kind,
         "metadata": {"name": ref.name, "namespace": ref.namespace},
     }
-    return f"A patch of the {ref.kind}, for Kustomize or kubectl patch{form} --patch-file", {**header, **patch}
+    command = f"kubectl patch{form} --patch-file"
+    tools = (
+        f"{command} alone, since Kustomize would reorder the init containers"
+        if has_sidecar
+        else f"Kustomize or {command}"
+    )
+    return f"A patch of the {ref.kind}, for {tools}", {**header, **patch}

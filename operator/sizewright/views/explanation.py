@@ -7,7 +7,7 @@ from sizewright.api.evidence import Evidence, UsageEvidence
 from sizewright.api.proposal import Proposal, Setting
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.units import CPU, MEMORY, format_duration, format_time, format_usage
-from sizewright.views.rows import change_rows, replay_rows
+from sizewright.views.rows import replay_rows, worded_rows
 from sizewright.views.terminal import printable, styled, wrapped
 from sizewright.views.verification import follow_up_lines
 
@@ -25,7 +25,7 @@ def explanation(recommendation: Recommendation) -> str:
     sections = {
         "Advice": [
             f"{row.container} {row.setting}: {row.present or 'none'} -> {row.proposed}".strip()
-            for row in change_rows(recommendation)
+            for row in worded_rows(recommendation)
         ],
         "Idle": filter(None, [status.description]),
         "Safe to apply": [f"{'Yes' if recommendation.is_safe else 'No'}. {recommendation.verdict.message}"],

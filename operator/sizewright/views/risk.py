@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sizewright.api.conditions import flaws
 from sizewright.api.evidence import ContainerEvidence
 from sizewright.api.recommendation import Recommendation
+from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, MEMORY, format_time, format_usage
 from sizewright.views.rows import level
 
@@ -20,6 +21,8 @@ class Risk(NamedTuple):
 # Shares of time that are worth a mention. A request at a percentile is meant to be exceeded now and then.
 _THROTTLED = 0.1
 _SHORT = 0.05
+# Notes of trouble that the figures may not show: usage at its limit looks like a good fit.
+_TROUBLES = {"CrashLoop": (90, "Crash loop"), "PodsUnready": (50, "Pods not ready"), "Throttled": (29, "Throttled")}
 
 
 def risks(group: Sequence[Recommendation]) -> list[Risk]:
@@ -27,6 +30,8 @@ def risks(group: Sequence[Recommendation]) -> list[Risk]:
     containers = (each for one in group if one.status.evidence for each in one.status.evidence.containers or ())
     found = [*(risk for each in containers for risk in _of_today(each)), *_of_merging(group[0])]
     found += (risk for one in group for risk in _of_the_count(one))
+    notes = (note for one in group if one.status.evidence for note in one.status.evidence.notes or ())
+    found += (Risk(*_TROUBLES[note.reason], note.message) for note in notes if note.reason in _TROUBLES)
     return sorted({risk.label: risk for risk in sorted(found)}.values(), reverse=True)
 
 
@@ -61,7 +66,9 @@ def _of_the_count(one: Recommendation) -> Iterator[Risk]:
 
 def _of_merging(one: Recommendation) -> Iterator[Risk]:
     yield from (Risk(flaw.risk, flaw.label.capitalize()) for flaw, _ in flaws(one.status.conditions) if flaw.risk)
-    if one.status.evidence and any(note.is_objection for note in one.status.evidence.notes or ()):
+    notes = (one.status.evidence.notes if one.status.evidence else None) or ()
+    # A window in the past is the user's choice, and says nothing about the workload.
+    if any(note.is_objection and note.reason != Reason.PAST_WINDOW for note in notes):
         yield Risk(40, "Not safe to apply")
     backtest = one.status.evidence.backtest if one.status.evidence else None
     if backtest is None:

@@ -42,6 +42,15 @@ def change_rows(recommendation: Recommendation) -> list[Row]:
     return rows
 
 
+def worded_rows(recommendation: Recommendation) -> list[Row]:
+    """For people. Beside an autoscaler the count is an alternative, which the saving does not rest on."""
+    rows, evidence = change_rows(recommendation), recommendation.status.evidence
+    if not (any(row.setting == "HPA" for row in rows) or (evidence and evidence.autoscaler)):
+        return rows
+    counts = [row._replace(setting="replicas without HPA") for row in rows if row.setting == "replicas"]
+    return [*(row for row in rows if row.setting != "replicas"), *counts]
+
+
 def replay_rows(replay: Replay | None) -> list[Row]:
     if replay is None:
         return []

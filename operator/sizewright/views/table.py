@@ -10,10 +10,11 @@ from sizewright.api.recommendation import Recommendation, RecommendationList, To
 from sizewright.base.errors import Reason
 from sizewright.views.ranking import Ranking
 from sizewright.views.risk import risks
-from sizewright.views.rows import change_rows, is_ready, objections
+from sizewright.views.rows import is_ready, objections, worded_rows
 from sizewright.views.terminal import printable, styled, wrapped
 
-_WIDEST_NAME = 36
+# Of a workload and of a setting. A longer one gets a line of its own, so that the figures stay on the screen.
+_WIDEST = (36, 24)
 _LARGEST_SHOWN = 3
 
 
@@ -33,12 +34,15 @@ def _ranked(recommendations: Sequence[Recommendation], ranking: Ranking) -> Iter
     cells = {id(one): _cells(one, is_first=one is group[0]) for group in shown for one in group}
     header = ("WORKLOAD", "SETTING", "PRESENT", "PROPOSED", "SAVING", "SAFE")
     widths = [max(map(len, column)) for column in zip(header, *chain(*cells.values()), strict=True)]
-    widths[0] = min(widths[0], _WIDEST_NAME)
+    widths[: len(_WIDEST)] = map(min, widths, _WIDEST)
 
     def lines(row: Sequence[str]) -> Iterator[str]:
         if len(row[0]) > widths[0]:
             yield row[0]
             row = ("", *row[1:])
+        if len(row[1]) > widths[1]:
+            yield f"{row[0]:<{widths[0]}}  {row[1]}"
+            row = ("", "", *row[2:])
         yield "  ".join(
             f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>><", widths, strict=True)
         ).rstrip()
@@ -68,18 +72,23 @@ def _sections(
         whole[ranking.group_of(group[0])] += group
     for group in shown:
         members[ranking.group_of(group[0])].append(group)
-    savings = {name: Totals.of(own).saving for name, own in whole.items()}
-    order = sorted(
-        savings, key=lambda name: (0 if ranking.sort == "name" else -getattr(savings[name], "monthly", 0), name)
-    )
-    return [
-        (f"{ranking.group_by} {name}: {saving.describe() if (saving := savings[name]) else 'no advice'}", members[name])
-        for name in order
-    ]
+    totals = {name: Totals.of(own) for name, own in whole.items()}
+
+    def rank(name: str) -> list[float]:
+        return [-one.monthly if one else 0 for one in (totals[name].saving, totals[name].unsafe_saving)]
+
+    order = sorted(totals) if ranking.sort == "name" else sorted(sorted(totals), key=rank)
+    return [(f"{ranking.group_by} {name}: {_group_total(totals[name])}", members[name]) for name in order]
+
+
+def _group_total(totals: Totals) -> str:
+    """The rows show the saving of unsafe advice too, so the total says what it leaves out."""
+    apart = f", and {totals.unsafe_saving.monthly:z,.2f} that is not safe" if totals.unsafe_saving else ""
+    return f"{totals.saving.describe()}{apart}" if totals.saving else "no advice"
 
 
 def _cells(one: Recommendation, *, is_first: bool) -> list[tuple[str, ...]]:
-    ref, rows = one.spec.target_ref, change_rows(one)
+    ref, rows = one.spec.target_ref, worded_rows(one)
     name = qualified(ref.namespace, ref.name) + ("" if ref.kind == "Deployment" else f" ({ref.kind})")
     name = name if is_first else f"  or, as {one.spec.type}"
     saving = f"{one.saving.monthly:z,.2f}" if one.saving else "-"
@@ -94,27 +103,32 @@ def _remarks(one: Recommendation) -> Iterator[str]:
     if one.saving and one.saving.as_fixed_count:
         yield wrapped(f"The saving is with the HPA. With the count it is {one.saving.as_fixed_count.monthly:z,.2f}.")
     for reason, message in objections(one):
-        yield styled(wrapped(f"{reason}: {message}"), fg="yellow")
+        # The command says this once, for all workloads.
+        if reason != Reason.PAST_WINDOW:
+            yield styled(wrapped(f"{reason}: {message}"), fg="yellow")
 
 
 def _totals(results: RecommendationList, sized: Sequence[Recommendation], ranking: Ranking) -> Iterator[str]:
     groups, totals = Ranking().workloads(sized), Totals.of(sized)
-    cut = f" The first {ranking.top} are shown." if ranking.top and ranking.top < len(groups) else ""
+    first = "The first is" if ranking.top == 1 else f"The first {ranking.top} are"
+    cut = f" {first} shown." if ranking.top and ranking.top < len(groups) else ""
     yield f"{sum(any(map(is_ready, group)) for group in groups)} of {len(groups)} workloads have advice.{cut}"
     if totals.saving:
         yield f"Saving: {totals.saving.describe()}."
     # The top of a long table has scrolled away.
-    largest = [(one, one.saving) for one, *_ in groups if one.is_safe and one.saving and one.saving.monthly > 0]
+    largest = [
+        (one.spec.target_ref, one.saving) for one, *_ in groups if one.is_safe and one.saving and one.saving.monthly > 0
+    ]
     if len(largest) > _LARGEST_SHOWN and not ranking.top:
-        named = (f"{one.spec.target_ref.name} ({saving.monthly:,.0f})" for one, saving in largest[:_LARGEST_SHOWN])
-        yield wrapped(f"Most of all: {', '.join(named)}.", "")
+        named = (f"{qualified(ref.namespace, ref.name)} ({one.monthly:,.0f})" for ref, one in largest[:_LARGEST_SHOWN])
+        yield wrapped(f"The largest savings: {', '.join(named)}.", "")
     if totals.realised:
         yield f"Saved by advice that was applied: {totals.realised.describe()}."
     if totals.unsafe:
         apart = f", which would save {totals.unsafe_saving.describe()}" if totals.unsafe_saving else ""
         yield wrapped(f"Not safe to apply, and not in that saving: {totals.unsafe}{apart}.", "")
     if at_risk := sum(bool(risks(group)) for group in groups):
-        yield f"At risk: {at_risk}. --sort risk puts them first."
+        yield f"At risk: {at_risk}." + ("" if ranking.sort == "risk" else " --sort risk puts them first.")
     yield from (wrapped(f"{line}.", "") for line in (results.nodes.describe() if results.nodes else ()))
     yield "`sizewright explain KIND/NAME` shows how a number came about."
 

@@ -182,3 +182,18 @@ def test_equal_advice_has_one_tab_and_the_page_speaks_plainly(show):
     assert page.texts("li")[-1] == 'Limit kept: see "sizewright doctor"'
     assert "no room elsewhere" in page.texts("#estimate")[0]
     assert "0.03 for a core-hour" in page.texts("#prices")[0]
+
+
+def test_advice_that_must_not_be_mixed_says_so(show):
+    page = show([document(), document(type_="Replicas")])
+    page.click(NAMES)
+    assert page.texts(".clash")[0].startswith("Apply only one of these")
+    page.click(".tabs button:last-child")
+    assert page.texts(".caution")[0] == "Apply either the fixed count or the autoscaler."
+
+
+def test_an_odd_address_falls_back_on_the_usual_view(fleet):
+    usual = fleet.texts(NAMES), fleet.texts("#groups td")
+    fleet.evaluate("location.hash = 'sort=constructor&group=&page=-4'")
+    fleet.reload()
+    assert (fleet.texts(NAMES), fleet.texts("#groups td")) == usual

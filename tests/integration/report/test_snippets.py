@@ -16,7 +16,8 @@ def test_the_block_the_patch_and_the_autoscaler_apply(cluster, prometheus, throu
     if has_hpa:
         cluster.create(hpa(namespace, "web", min_replicas=4, cpu=60))
     [draft] = run(through, namespace, "Combined", config={"min-cpu-usage-threshold": 0}).drafts
-    proposal, (block, patch, autoscaler) = draft.recommendation.status.proposal, snippets(draft.recommendation)
+    proposal = draft.recommendation.status.proposal
+    block, patch, autoscaler = ((title, text) for title, text in snippets(draft.recommendation) if text)
 
     for title, text in (patch, autoscaler):
         (path := tmp_path / "pasted.yaml").write_text(text)

@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from sizewright.api.recommendation import Recommendation, RecommendationList
+from sizewright.base.errors import InputError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.main import app
 from sizewright.views.listing import PRINTERS
@@ -96,3 +97,44 @@ def test_help_fits_80_columns_and_shows_no_python(command):
     assert "--kubeconfig FILE" in text
     assert not re.search(r"<(list|bool|str|int|path)|\N{HORIZONTAL ELLIPSIS}", text)
     assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_past_window_is_no_risk_and_a_group_says_what_its_total_leaves_out(capsys):
+    raw = document(monthly=40, conditions=[{"type": "SafeToApply", "status": "False", "reason": "PastWindow"}])
+    raw["status"]["evidence"]["notes"] = [{"reason": "PastWindow", "message": "ends early", "isObjection": True}]
+    past = Recommendation.model_validate(raw)
+    PRINTERS["table"](RecommendationList([past]), Ranking(group_by="namespace"))
+    table = " ".join(capsys.readouterr().out.split())
+    assert "0.00 a month, and 40.00 that is not safe" in table
+    assert "ends early" not in table
+    assert risks([past]) == []
+
+
+def test_a_count_beside_an_autoscaler_is_shown_as_the_alternative(capsys):
+    PRINTERS["table"](RecommendationList([recommendation(type_="Replicas")]), Ranking())
+    assert re.search(r"shop/web +HPA .*\n +replicas without HPA +10 ", capsys.readouterr().out)
+
+
+def test_long_names_leave_the_figures_on_the_screen(capsys):
+    raw = json.loads(json.dumps(document("w" * 63)).replace('"app"', f'"{"c" * 50}"'))
+    PRINTERS["table"](RecommendationList([Recommendation.model_validate(raw)]), Ranking())
+    [line] = re.findall(r"(?m)^.* yes$", capsys.readouterr().out)
+    assert len(line) <= 100
+
+
+@pytest.mark.parametrize("reason", ["Throttled", "CrashLoop", "PodsUnready"])
+def test_trouble_that_a_guard_found_is_a_risk(reason):
+    raw = document()
+    raw["status"]["evidence"]["notes"] = [{"reason": reason, "message": "what it found"}]
+    assert [risk.sentence for risk in risks([Recommendation.model_validate(raw)])] == ["what it found"]
+
+
+def test_a_mistyped_namespace_is_named(capsys):
+    AnalyticsOptions(namespaces=["shop", "biling"]).warn_of_empty_namespaces([recommendation()])
+    assert capsys.readouterr().err == "sizewright: warning: nothing was found in namespace biling\n"
+    with pytest.raises(InputError, match="-n a -n b"):
+        AnalyticsOptions(namespaces=["a,b"]).rules("default")
+
+
+def test_verify_offers_no_flags_of_a_fresh_analysis():
+    assert "--until" not in CliRunner().invoke(app, ["verify", "--help"]).output

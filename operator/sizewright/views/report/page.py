@@ -16,7 +16,7 @@ from sizewright.base.errors import describe_errors
 from sizewright.base.units import format_time
 from sizewright.views.report.plots import plots
 from sizewright.views.risk import risks
-from sizewright.views.rows import change_rows, in_words, remarks, replay_rows, workload_labels
+from sizewright.views.rows import change_rows, in_words, remarks, replay_rows, worded_rows, workload_labels
 from sizewright.views.verification import follow_up_lines
 
 _VERDICTS = {
@@ -109,7 +109,7 @@ def _advice(same: Sequence[Recommendation], snippets: _Snippets, *, is_ambiguous
             if (each := find(status.conditions, type_))
         ],
         "applied": list(map(_plain, follow_up_lines(one))),
-        "changes": change_rows(one),
+        "changes": worded_rows(one),
         "schedule": [
             f"At least {cron.target_replicas} pods from {cron.start} to {cron.end} ({cron.timezone})" for cron in crons
         ],

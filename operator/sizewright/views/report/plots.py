@@ -54,7 +54,8 @@ def _load(chart: LoadChart, figures: ReplicaEvidence, proposal: Proposal) -> Jso
         )
     counts = []
     if proposal.replicas is not None:
-        counts = [("proposed", "proposed requests", proposal.replicas)]
+        label = "requests without the HPA" if proposal.effective_hpa else "proposed requests"
+        counts = [("proposed", label, proposal.replicas)]
     elif hpa := proposal.effective_hpa:
         counts = [("least", "minReplicas", hpa.min_replicas), ("most", "maxReplicas", hpa.max_replicas)]
     levels += [[role, f"{label} ({count} pods)", count * figures.pod_request_cores] for role, label, count in counts]

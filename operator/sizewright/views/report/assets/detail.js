@@ -13,6 +13,7 @@ const listed = (title, items) =>
 const days = (count) => `${count} day${count === 1 ? "" : "s"}`;
 
 function drawSnippet([title, text]) {
+  if (!text) return html("p", { class: "alert caution" }, title);
   const [code, button] = [html("pre", {}, text), html("button", { class: "copy", "aria-label": `Copy: ${title}` }, "Copy")];
   button.addEventListener("click", async () => {
     try {
@@ -76,5 +77,10 @@ function drawDetail({ id, advice, risks }) {
     body.replaceChildren(...drawAdvice(advice[chosen], risks));
   }
   show();
-  return html("tr", { class: "detail" }, html("td", { colspan: 6 }, html("div", { class: "tabs" }, tabs), body));
+  const has = (...types) => advice.some(({ type, changes }) => changes.length && types.includes(type));
+  const clash =
+    has("Resource") &&
+    has("Replicas", "HPA") &&
+    html("p", { class: "note clash" }, "Apply only one of these, since each assumes that the others are not applied.");
+  return html("tr", { class: "detail" }, html("td", { colspan: 6 }, html("div", { class: "tabs" }, tabs), clash, body));
 }

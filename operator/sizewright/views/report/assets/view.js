@@ -4,7 +4,8 @@ const view = {};
 
 function readAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
-  for (const [name, usual] of Object.entries(USUAL_VIEW)) view[name] = given.get(name) ?? usual;
+  for (const [name, usual] of Object.entries(USUAL_VIEW)) view[name] = given.get(name) || usual;
+  if (!/^-?(name|advice|cpu|memory|monthly|risk)$/.test(view.sort)) view.sort = USUAL_VIEW.sort;
   // The tab that is chosen in each open workload.
   view.open = new Map(given.getAll("open").map((text) => text.split(/:(?=\d+$)/)).map(([id, tab]) => [id, Number(tab) || 0]));
 }
