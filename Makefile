@@ -1,6 +1,7 @@
 PYTHON ?= python3
 UV ?= uv
-PYTEST_ARGS ?= -n 2 --dist loadfile
+# More workers than cores, since many tests wait for a server.
+PYTEST_ARGS ?= -n 4 --dist loadfile
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed

@@ -1,7 +1,6 @@
 """The commands of docs/tutorial.md, run in order against the demo."""
 
 import re
-import signal
 import subprocess
 import sys
 
@@ -28,7 +27,7 @@ def exports(needs_servers):
             assert len(lines) == 3, "".join(printed)
             yield "".join(lines)
         finally:
-            demo.send_signal(signal.SIGINT)
+            demo.terminate()
             demo.communicate(timeout=60)
 
 

@@ -39,6 +39,8 @@ IDLE_LOSSES = {
     "kube_pod_spec_volumes_persistentvolumeclaims_info": "a volume's mounts between two runs are missed",
     "kube_endpoint_info": f"a Service {_ONLY_WATCHED}",
     "kube_endpoint_address": "a Service's endpoints between two runs are missed",
+    "kube_endpointslice_info": f"where kube_endpoint_info is missing too, a Service {_ONLY_WATCHED}",
+    "kube_endpointslice_endpoints": "where kube_endpoint_address is missing too, a Service's past endpoints are missed",
     "container_network_receive_bytes_total": "no Service counts as idle by the traffic that it receives",
     "container_network_transmit_bytes_total": "no Service counts as idle by the traffic that it sends",
 }
