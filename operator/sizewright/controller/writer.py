@@ -115,9 +115,12 @@ class Writer:
 
     def _leftovers(self) -> Iterator[Recommendation]:
         """A label can be copied, so only the owner reference counts."""
+        # One whose target was edited has been written over under its own name.
+        written = {one.recommendation.metadata.qualified_name for one in self.stored}
         for identity in [*self._open, *self._packed]:
-            for one in self._opened(identity).values():
-                if any(owner.uid == self._rule.metadata.uid for owner in one.metadata.owner_references or ()):
+            for name, one in self._opened(identity).items():
+                owners = one.metadata.owner_references or ()
+                if name not in written and any(owner.uid == self._rule.metadata.uid for owner in owners):
                     yield one
             self._open.pop(identity, None)
 

@@ -1,5 +1,6 @@
 """The table of `recommend`. It is laid out here, since rich takes seconds for many rows."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -35,6 +36,9 @@ def _ranked(recommendations: Sequence[Recommendation], ranking: Ranking) -> Iter
     header = ("WORKLOAD", "SETTING", "PRESENT", "PROPOSED", "SAVING", "SAFE")
     widths = [max(map(len, column)) for column in zip(header, *chain(*cells.values()), strict=True)]
     widths[: len(_WIDEST)] = map(min, widths, _WIDEST)
+    # A long name takes a line of its own before the verdict leaves the screen.
+    room = shutil.get_terminal_size().columns - sum(width + 2 for width in widths[1:])
+    widths[0] = max(len(header[0]), min(widths[0], room))
 
     def lines(row: Sequence[str]) -> Iterator[str]:
         if len(row[0]) > widths[0]:

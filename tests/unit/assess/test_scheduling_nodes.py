@@ -21,7 +21,7 @@ def test_smaller_requests_free_a_node_and_daemons_do_not_move():
     assert estimate.describe() == [
         "Of 2 nodes, 0 could be drained today and 1 after the proposals",
         "Drainable after the proposals: a",
-        "The rest stay for: TakesPods 1",
+        "1 node must stay, since it must take the pods of other nodes",
     ]
 
 
