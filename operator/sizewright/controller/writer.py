@@ -1,19 +1,19 @@
 """Stores the Recommendations of a run, with as few writes as possible, and prunes those whose target is gone."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from sizewright.api.conditions import Condition, ConditionType, find, stamp
+from sizewright.api.conditions import Condition, ConditionType, Finding, find, stamp
 from sizewright.api.evidence import Evidence
 from sizewright.api.objects import GROUP, RUN_NUMBER_ANNOTATION, Metadata, changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationStatus
 from sizewright.api.recommendation_rule import RuleStatus
 from sizewright.base.errors import Reason, SizewrightError
+from sizewright.base.groups import grouped
 from sizewright.base.units import DAY, to_datetime
 from sizewright.controller.adoption import Autoscalers, adopt
 from sizewright.controller.due import is_edited
@@ -55,9 +55,7 @@ class Writer:
         self._client, self._rule, self._now, self._checkpoint, self._fit = client, rule, now, checkpoint, fit
         self._key = rule.status.seal_key if isinstance(rule.status, RuleStatus) else None
         # What is stored and has not been written over yet, by its target: packed until the run comes to it.
-        self._packed: defaultdict[str, list[bytes]] = defaultdict(list)
-        for identity, packed in store.list_packed(client, rule.metadata.namespace, rule.results_selector):
-            self._packed[identity].append(packed)
+        self._packed = grouped(store.list_packed(client, rule.metadata.namespace, rule.results_selector))
         self._open: dict[str, dict[str, Recommendation]] = {}
         self._edited: set[str] = set()
         self._autoscalers: Autoscalers | None = None
@@ -136,6 +134,7 @@ class Writer:
     ) -> Stored:
         name = draft.recommendation.metadata.qualified_name
         stored = self._store_one(cluster, autoscalers, draft, earlier.get(name))
+        # Only to free its memory.
         earlier.pop(name, None)
         return replace(stored, recommendation=_outline(stored.recommendation))
 
@@ -186,17 +185,19 @@ class Writer:
         wanted = draft.recommendation
         earlier = before.status if before else RecommendationStatus()
         conditions, failure = wanted.status.conditions, draft.failure
+
+        def replacing(type_: ConditionType, finding: Finding | None) -> list[Condition]:
+            others = [one for one in conditions or () if one.type != type_]
+            return others + stamp([finding] if finding else [], earlier.conditions, now=self._now)
+
         if not (failure or wanted.is_about_idleness):
             finding, failure = adopt(cluster, autoscalers, draft, before)
-            others = [one for one in wanted.status.conditions or () if one.type != ConditionType.ADOPTED]
-            conditions = others + stamp([finding] if finding else [], earlier.conditions, now=self._now)
+            conditions = replacing(ConditionType.ADOPTED, finding)
         if not failure or wanted.is_regressed:
             fed, refusal = feed_vpa(
                 cluster, draft.workload, wanted, self._rule.visible_from(draft.workload.ref), now=self._now
             )
-            others = [one for one in conditions or () if one.type != ConditionType.FEEDS_VPA]
-            conditions = others + stamp([fed] if fed else [], earlier.conditions, now=self._now)
-            failure = failure or refusal
+            conditions, failure = replacing(ConditionType.FEEDS_VPA, fed), failure or refusal
         # After a failure the retry will adopt, and must still know what was adopted before.
         observed = (earlier.observed_adoption_type if failure else None) or wanted.spec.adoption_type
         return changed(

@@ -9,6 +9,7 @@ from sizewright.api.memory import Memory
 from sizewright.api.objects import TargetRef, changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationSpec, RecommendationStatus
 from sizewright.base.errors import SizewrightError
+from sizewright.base.groups import grouped_by
 from sizewright.config.layers import Config
 from sizewright.domain.advice import NoAdviceError
 from sizewright.domain.rule import Rule
@@ -37,9 +38,7 @@ class RunOptions:
 
 
 def by_target(recommendations: Iterable[Recommendation]) -> Callable[[str], Sequence[Recommendation]]:
-    found: dict[str, list[Recommendation]] = {}
-    for one in recommendations:
-        found.setdefault(one.spec.target_ref.identity, []).append(one)
+    found = grouped_by(recommendations, lambda one: one.spec.target_ref.identity)
     return lambda identity: found.get(identity, ())
 
 
@@ -63,12 +62,15 @@ class Drafter:
     def status(self, type_: AdviceType, ref: TargetRef) -> RecommendationStatus:
         return own.status if (own := self.own(type_, ref)) else RecommendationStatus()
 
-    def memory(self, type_: AnalyticsType, ref: TargetRef, config: Config) -> Memory:
+    def stored(self, type_: AnalyticsType, ref: TargetRef, config: Config) -> tuple[RecommendationStatus, Memory]:
+        if own := self.own(type_, ref):
+            return own.status, recall(type_, config, own.status)
         # After an edit of the type the name is new, and the kills are still those of this workload.
-        others = (one for one in self.options.previous(ref.identity) if one.is_of(self.rule.metadata.name))
-        if self.own(type_, ref) is None and (other := next((one for one in others if not one.is_about_idleness), None)):
-            return changed(recall(AnalyticsType(other.spec.type), config, other.status), held=None)
-        return recall(type_, config, self.status(type_, ref))
+        for other in self.options.previous(ref.identity):
+            if other.is_of(self.rule.metadata.name) and not other.is_about_idleness:
+                memory = recall(AnalyticsType(other.spec.type), config, other.status)
+                return RecommendationStatus(), changed(memory, held=None)
+        return (blank := RecommendationStatus()), recall(type_, config, blank)
 
     def draft(self, type_: AdviceType, workload: Workload, status: RecommendationStatus, outcome: object) -> Draft:
         rule, own = self.rule, self.own(type_, workload.ref)

@@ -162,5 +162,6 @@ class Sizer:
             if other := target.attribution.stand_in(workload, selected[ref.namespace]):
                 message = f"the advice for its pods is that of {other.kind} {other.name}, which is selected too"
                 fault = NoAdviceError(Reason.EXCLUDED, message)
-            case = Case(workload, History(), config, now, drafter.memory(type_, ref, config), around, nodes, largest)
-            yield Job(type_, target, case, drafter.status(type_, ref), fault)
+            stored, memory = drafter.stored(type_, ref, config)
+            case = Case(workload, History(), config, now, memory, around, nodes, largest)
+            yield Job(type_, target, case, stored, fault)

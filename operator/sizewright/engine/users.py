@@ -1,14 +1,14 @@
 """Answers the idle recommenders' questions from the cluster and from Prometheus, asking each at most once."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 from sizewright.api.objects import TargetRef
 from sizewright.api.totals import Pin
 from sizewright.assess.scheduling.drain import DrainPlan
 from sizewright.assess.scheduling.planner import Planner
+from sizewright.base.groups import grouped_by
 from sizewright.domain.cluster import ClusterPod, Node, Snapshot
 from sizewright.domain.history import Series
 from sizewright.domain.idle import Claim, Gauge, Volume
@@ -27,7 +27,6 @@ _TEMPLATES = (
     ("v1", "ReplicationController"),
 )
 _ROLLOUTS = Resource("argoproj.io/v1alpha1", "rollouts")
-T = TypeVar("T")
 
 
 class ClusterUsers:
@@ -75,15 +74,15 @@ class ClusterUsers:
 
     @cached_property
     def _pods(self) -> dict[Hashable, list[Pod]]:
-        return _grouped(self._cluster.pods(self._scope), lambda pod: pod.namespace)
+        return grouped_by(self._cluster.pods(self._scope), lambda pod: pod.namespace)
 
     @cached_property
     def _claims(self) -> dict[Hashable, list[Claim]]:
-        return _grouped(self._cluster.claims(self._scope), lambda claim: claim.namespace)
+        return grouped_by(self._cluster.claims(self._scope), lambda claim: claim.namespace)
 
     @cached_property
     def _slices(self) -> dict[Hashable, list[tuple[tuple[str, str], int]]]:
-        return _grouped(self._cluster.listed(_SLICES, parse_endpoint_slice, self._scope), lambda one: one[0])
+        return grouped_by(self._cluster.listed(_SLICES, parse_endpoint_slice, self._scope), lambda one: one[0])
 
     @cached_property
     def _workloads(self) -> dict[Hashable, list[Workload]]:
@@ -93,7 +92,7 @@ class ClusterUsers:
         scalers = {(home, key): one for home, (key, one) in cluster.scaled_objects(self._scope)}
         found = (one for kind in kinds for one in cluster.workloads(discovery.kind(*kind), self._scope))
         scaled = (replace(one, autoscaler=scalers.get((one.ref.namespace, one.key))) for one in found)
-        return _grouped(scaled, lambda one: one.ref.namespace)
+        return grouped_by(scaled, lambda one: one.ref.namespace)
 
     @cached_property
     def _snapshot(self) -> Snapshot:
@@ -104,7 +103,7 @@ class ClusterUsers:
 
     @cached_property
     def _node_pods(self) -> dict[Hashable, list[ClusterPod]]:
-        return _grouped(self._snapshot.pods, lambda pod: pod.node)
+        return grouped_by(self._snapshot.pods, lambda pod: pod.node)
 
     @cached_property
     def _common_daemons(self) -> set[Hashable]:
@@ -125,10 +124,3 @@ def _daemon(pod: ClusterPod) -> Hashable:
     """The same on every node. The name of a static pod ends in that of its node."""
     is_static = pod.owner is not None and pod.owner.kind == "Node"
     return pod.namespace, pod.name.removesuffix(pod.node) if is_static else pod.owner
-
-
-def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:
-    groups: dict[Hashable, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sizewright.api.objects import BUILT_IN_GROUPS, Json, TargetRef, api_group
 from sizewright.base.errors import Reason, SizewrightError
+from sizewright.base.groups import grouped
 from sizewright.domain.cluster import ClusterPod, Node, Snapshot, Surroundings
 from sizewright.domain.idle import Candidate, Claim
 from sizewright.domain.pods import ObjectKey, Pod
@@ -255,8 +256,8 @@ class ClusterView:
             else [pod for _, (_, pod) in listed(PODS, partial(self._pod, ())) if pod],
             priority_classes=dict(one for _, one in listed(PRIORITY_CLASSES, parse_priority_class)),
             namespace_labels={one.name: one.labels for _, one in listed(NAMESPACES, parse_namespace)},
-            budgets=_by_namespace(listed(BUDGETS, parse_budget)),
-            vpas=_by_namespace((namespace, parse_vpa(raw)) for namespace, raw in vpas),
+            budgets=grouped(listed(BUDGETS, parse_budget)),
+            vpas=grouped((namespace, parse_vpa(raw)) for namespace, raw in vpas),
             unreadable=unreadable,
         )
 
@@ -326,7 +327,7 @@ class ClusterView:
                 return raw["metadata"].get("namespace", ""), ValueError()
 
         try:
-            return _by_namespace(self.client.list(path, reduced, metadata_only=metadata_only))
+            return grouped(self.client.list(path, reduced, metadata_only=metadata_only))
         except KubeError as error:
             return error
 
@@ -339,10 +340,3 @@ def _permitted(read: Callable[[], list[T]], refused: Callable[[KubeError], None]
             raise
         refused(error)
         return []
-
-
-def _by_namespace(items: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
-    found: dict[str, list[T]] = {}
-    for namespace, item in items:
-        found.setdefault(namespace, []).append(item)
-    return found
