@@ -1,7 +1,7 @@
 PYTHON ?= python3
 UV ?= uv
-# More workers than cores, since many tests wait for a server.
-PYTEST_ARGS ?= -n 4 --dist loadfile
+# More workers than cores, since many tests wait for a server. In their own order, the short unit tests come last.
+PYTEST_ARGS ?= -n 4 --dist loadfile --no-loadscope-reorder
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed

@@ -176,8 +176,10 @@ def _annotate(
     previous: Recommendation | None,
 ) -> None:
     """Advice that was withdrawn is removed, unless another Analytics has written over it."""
-    withdrawn = {key: None for key, value in _annotations(previous).items() if workload.annotations.get(key) == value}
-    wanted = {**withdrawn, **_annotations(current)}
+    wanted: dict[str, str | None] = {**_annotations(current)}
+    if others := [key for key in _ANNOTATIONS.values() if key in workload.annotations and key not in wanted]:
+        earlier = _annotations(previous)
+        wanted |= {key: None for key in others if workload.annotations[key] == earlier.get(key)}
     if changes := {key: value for key, value in wanted.items() if workload.annotations.get(key) != value}:
         ref = workload.ref
         path = cluster.discovery.kind(ref.api_version, ref.kind).resource.path(ref.namespace, ref.name)

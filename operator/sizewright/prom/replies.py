@@ -1,5 +1,6 @@
 """Turns reply bodies into arrays on a grid, under the workload scopes that asked for them."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -38,9 +39,10 @@ def parse_reply(body: bytes) -> Json:
         head, *rests = body.split(_VALUES)
         skeleton, arrays = [head], []
         for index, rest in enumerate(rests):
-            points, _, after = rest.partition(b"]]")
-            arrays.append(_flat_numbers(points.translate(None, b'[]"')))
-            skeleton += [b'"values":%d' % index, after]
+            # Points hold no colon, and one byte is found far sooner than a pair of brackets among so many single ones.
+            end = rest.rindex(b"]]", 0, rest.find(b":"))
+            arrays.append(_flat_numbers(rest[:end].translate(None, b'[]"')))
+            skeleton += [b'"values":%d' % index, rest[end + 2 :]]
         document: Json = orjson.loads(b"".join(skeleton))
         data = document["data"]
         if isinstance(data, dict):
@@ -54,7 +56,8 @@ def parse_reply(body: bytes) -> Json:
 
 def _flat_numbers(text: bytes) -> NDArray[np.float64]:
     try:
-        return np.array(orjson.loads(b"[%b]" % text), dtype=np.float64)
+        numbers = orjson.loads(b"[%b]" % text)
+        return np.fromiter(numbers, np.float64, len(numbers))
     except orjson.JSONDecodeError:
         # NaN and Inf are not JSON.
         return np.array(text.split(b",")).astype(np.float64)
@@ -83,7 +86,8 @@ class SeriesKey(NamedTuple):
 def series_key(labels: dict[str, str]) -> SeriesKey:
     cluster = tuple((name, labels[name]) for name in CLUSTER_LABELS if labels.get(name))
     part = tuple(labels[name] for name in _SPLITTING_LABELS if labels.get(name, "total") != "total")
-    return SeriesKey(labels.get("pod", ""), labels.get("container", ""), cluster, part)
+    # The cache holds each name once for every signal.
+    return SeriesKey(sys.intern(labels.get("pod", "")), sys.intern(labels.get("container", "")), cluster, part)
 
 
 def is_about_another(labels: dict[str, str]) -> bool:

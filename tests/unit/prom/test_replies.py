@@ -12,7 +12,8 @@ POINTS = [[60, "0.5"], [120.5, "NaN"], [180, "+Inf"], [240, "1e-07"]]
 def test_points_become_arrays_without_unusable_values(separators):
     result = [
         {"metric": LABELS, "values": POINTS},
-        {"values": POINTS[:1], "metric": {}},
+        {"values": POINTS[:1], "metric": LABELS},
+        {"metric": {}, "values": POINTS[:1], "histograms": [[60, {"buckets": [[0, "1", "2", "3"]]}]]},
         {"metric": {}, "value": POINTS[0]},
     ]
 
@@ -21,7 +22,7 @@ def test_points_become_arrays_without_unusable_values(separators):
     ]
 
     assert (first.labels, first.times.tolist(), first.values.tolist()) == (LABELS, [60, 240], [0.5, 1e-7])
-    assert [one.values.tolist() for one in others] == [[0.5], [0.5]]
+    assert [one.values.tolist() for one in others] == [[0.5]] * 3
 
 
 @pytest.mark.parametrize(
