@@ -26,8 +26,10 @@ def log_in(connection: Connection, authorization: str | None) -> Login:
 
     async def send(request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         # Not among the session's headers, which aiohttp also sends to a proxy.
-        if authorization and (request.url.host, request.url.port) == (server.host, server.port):
-            request.headers["Authorization"] = authorization
+        if (request.url.host, request.url.port) == (server.host, server.port):
+            request.headers.update(
+                connection.impersonation | ({"Authorization": authorization} if authorization else {})
+            )
         try:
             return await handler(request)
         except (ProxyConnectionError, ProxyError, ProxyTimeoutError) as error:

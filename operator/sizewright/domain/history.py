@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sizewright.base.units import CPU, MEMORY, floor
+from sizewright.domain.origins import ClusterLabels, Origin
 from sizewright.domain.pods import OomKill
 
 Values = NDArray[np.floating[Any]]
@@ -88,8 +89,12 @@ class History:
     scrape_interval_seconds: int | None = None
     # Whether owner series, and not only pod names, tied past pods to the workload.
     by_owner_series: bool = False
-    # The labels by which a shared store tells clusters apart, as its usage series have them.
-    cluster_labels: frozenset[tuple[str, str]] = frozenset()
+    # Of its usage series.
+    origins: Mapping[ClusterLabels, Origin] = field(default_factory=dict)
+    # Whether memory is what Windows has committed, and not the working set.
+    has_committed_memory: bool = False
+    # One that the settings demand of every series, and that those of kube-state-metrics lack.
+    label_hiding_kills: str | None = None
     # Series that are costly to compute from it, and are needed again. A changed copy begins without them.
     derived: dict[str, Series] = field(default_factory=dict, init=False, compare=False, repr=False)
 

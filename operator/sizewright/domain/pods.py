@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from sizewright.base.units import SIZED, Amounts
+from sizewright.base.units import HOUR, MINUTE, SIZED, Amounts
 
 KUBERNETES_VERSION = "1.34"
+# For how long the samples of a running pod may stop, and how soon the first must come.
+LONGEST_SILENCE_SECONDS, _FIRST_SAMPLES_SECONDS = 2 * HOUR, 30 * MINUTE
 QosClass = Literal["Guaranteed", "Burstable", "BestEffort"]
 
 
@@ -71,6 +73,8 @@ class PodShape:
     overhead: Amounts = field(default_factory=dict)
     # Whether activeDeadlineSeconds is set, which quota scopes ask.
     has_deadline: bool = False
+    # A RuntimeClass can tell a pod so and not its template.
+    is_windows: bool = field(default=False, compare=False)
 
     @property
     def running(self) -> tuple[Container, ...]:
@@ -113,6 +117,10 @@ class Pod:
     # The scheduler has found no node for it.
     is_unschedulable: bool = False
     claims: tuple[str, ...] = ()
+
+    def must_show_at(self, now: float) -> bool:
+        """Whether it has been ready for so long that any scrape has recent samples of it."""
+        return self.active and self.ready_since is not None and self.ready_since < now - _FIRST_SAMPLES_SECONDS
 
 
 def pod_requests(shape: PodShape) -> dict[str, int]:

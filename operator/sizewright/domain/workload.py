@@ -118,6 +118,10 @@ class Workload:
         return is_ignored(self.annotations)
 
     @property
+    def is_windows(self) -> bool:
+        return any(shape and shape.is_windows for shape in (self.template, *(pod.shape for pod in self.pods[:1])))
+
+    @property
     def is_batch(self) -> bool:
         has_jobs = bool(self.pods) and all(pod.owner and pod.owner.kind == "Job" for pod in self.pods)
         return self.ref.group == "batch" or has_jobs

@@ -19,6 +19,7 @@ from sizewright.assess.charting import chart
 from sizewright.assess.proposal_replay import with_replay
 from sizewright.assess.savings import saving
 from sizewright.base.errors import Reason, SizewrightError
+from sizewright.base.units import MEMORY
 from sizewright.domain.advice import Advice, Case, NoAdviceError, Signal
 from sizewright.domain.history import History
 from sizewright.domain.podnames import parent_name
@@ -42,6 +43,8 @@ _BATCH_SERIES = 150
 _BATCH_WORKLOADS = 100
 # Fewer are done before a process would have started.
 _LEAST_JOBS_FOR_PROCESSES = 100
+# Finding a workload that is too large for the store takes many queries, and the store may refuse them all.
+_MOST_SPLIT_BATCHES = 30
 
 # Advice, or why there is none.
 Outcome = Advice | SizewrightError
@@ -65,13 +68,14 @@ class Job(NamedTuple):
 
 
 def advise(type_: AnalyticsType, case: Case, stored: RecommendationStatus | None = None) -> Advice:
-    check_cluster(case.history)
+    check_cluster(case.history, case.workload.active_pods)
     case = without_false_samples(case)
 
     def decide(case: Case) -> Advice:
         return counts_clear_of_setbacks(case, with_init_containers(case, RECOMMENDERS[type_].advise(case)))
 
-    advice = with_replay(case, decide(case)).noting(*_remarks(case))
+    advice = with_replay(case, decide(case))
+    advice = advice.noting(*_remarks(case, advice))
     kept = still_valid(case, advice, stored) if stored else None
     tested, drawn = (kept.backtest, kept.chart) if kept else (backtest(case, advice, decide), chart(case, advice))
     evidence = changed(advice.evidence, backtest=tested, chart=drawn, saving=saving(case, advice))
@@ -79,7 +83,22 @@ def advise(type_: AnalyticsType, case: Case, stored: RecommendationStatus | None
     return replace(advice, evidence=evidence, forecast=None)
 
 
-def _remarks(case: Case) -> Iterator[Note]:
+def _remarks(case: Case, advice: Advice) -> Iterator[Note]:
+    sizes_memory = any(MEMORY in one.sizings for one in advice.containers)
+    if sizes_memory and case.workload.is_windows and not case.history.has_committed_memory:
+        yield Note(
+            reason=Reason.MISSING_METRIC,
+            message="it runs on Windows, and the store has its working set, which can be far less than the memory "
+            "that it commits; scrape windows_exporter, or set controlled-resources to cpu",
+            is_objection=True,
+        )
+    if sizes_memory and (label := case.history.label_hiding_kills):
+        yield Note(
+            reason=Reason.MISSING_METRIC,
+            message=f"the series of kube-state-metrics lack the label {label}, so --prometheus-label hides past OOM "
+            "kills; add the label to them, or give its name there with --prometheus-label-name",
+            is_objection=True,
+        )
     for (resource, name), dropped in case.history.dropped.items():
         message = (
             f"container {name} has {dropped} {resource} sample{'s' * (dropped > 1)} that cannot be true, which the "
@@ -133,6 +152,7 @@ class Analyser:
     # Once Prometheus fails as a whole, the remaining batches fail without asking it.
     _outage: PromError | None
     _processes: int = 1
+    _split_batches: int = 0
 
     def analyse(self, jobs: Sequence[Job], progress: Callable[[int], None]) -> dict[Hashable, Outcome]:
         """By the key of each job. The jobs of one workload are in one batch, so that they share its history."""
@@ -191,6 +211,10 @@ class Analyser:
         except PromError as error:
             if not isinstance(error, TooLargeError) or error.timed_out:
                 self._outage = error
+            elif len(jobs) > 1 and self._split_batches < _MOST_SPLIT_BATCHES:
+                self._split_batches += 1
+                halves = jobs[: len(jobs) // 2], jobs[len(jobs) // 2 :]
+                return [outcome for half in halves for outcome in self._alike(decide, fetcher, half, signals)]
             return [error] * len(jobs)
         return decide([(job.key, history) for job, history in zip(jobs, histories, strict=True)])
 

@@ -17,6 +17,7 @@ from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS
 from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.metrics import IDLE_LOSSES, LOSSES
 from sizewright.prom.other_sources import sources_in
+from sizewright.prom.setting_checks import check_counter
 from sizewright.prom.survey import NAMED_CONTAINERS, NAMED_PODS, Survey
 
 _REVIEWS = Resource("authorization.k8s.io/v1", "selfsubjectaccessreviews")
@@ -25,7 +26,8 @@ _LONGEST_GOOD_INTERVAL_SECONDS = 120
 _MOST_STARTING_PODS = 0.1
 _EMPTY_CONTAINER = (
     "the series name their pod but no container. cAdvisor does that where it cannot ask the runtime, as on k3s and "
-    "Rancher with Docker; see the kubelet's /metrics/cadvisor, and if that has the label, the scrape's relabelling"
+    "Rancher with Docker; see the kubelet's /metrics/cadvisor, and if that has the label, the scrape's relabelling. "
+    "If it has another name, set --prometheus-label-name"
 )
 _READS = [("list", resource, "") for resource in (PODS, HPAS, *OWNER_KINDS.values())]
 _POLICY_READS = [("list", resource, "") for resource in (LIMIT_RANGES, QUOTAS, BUDGETS)]
@@ -78,6 +80,7 @@ def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Chec
 def check_prometheus(survey: Survey) -> Iterator[Check]:
     survey.ping()
     yield Check("ok", "Prometheus", f"{survey.client.url} answers queries")
+    check_counter(survey.client, survey.now)
     usual, others = list(_check_usage(survey)), []
     for source in sources_in(survey.client, survey.now):
         other = replace(survey, client=source.client(survey.client))
@@ -187,6 +190,9 @@ def _check_optional(survey: Survey, *, subject: str, losses: Mapping[str, str]) 
     for metric, loss in losses.items():
         name = survey.client.names.metric(metric)
         if (count := survey.series_count(metric, 'namespace!=""')) == 0:
+            if label := survey.lacked_label(metric):
+                yield Check("fail", subject, f"{name} lacks the label {label}, so --prometheus-label hides it; {loss}")
+                continue
             missing += 1
             yield Check("warn", subject, f"no {name} series; {loss}")
         else:

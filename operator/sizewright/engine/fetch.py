@@ -5,15 +5,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sizewright.base.errors import Reason
+from sizewright.base.groups import grouped
 from sizewright.base.units import SIZED
 from sizewright.domain.advice import NoAdviceError, Signal
 from sizewright.domain.history import OOM_KILLED, RATES, History, Series, highest, total
 from sizewright.domain.kills import recorded_kills
+from sizewright.domain.origins import ClusterLabels, Origin
 from sizewright.domain.podnames import PodScope
+from sizewright.domain.pods import LONGEST_SILENCE_SECONDS
+from sizewright.domain.workload import Workload
 from sizewright.engine.selection import Target
-from sizewright.prom.other_sources import sources_in
+from sizewright.prom.other_sources import gives_committed_memory, sources_in
 from sizewright.prom.promql import Query, query_for
 from sizewright.prom.reader import Found, Reader
+from sizewright.prom.setting_checks import check_counter, label_hiding_kills
 from sizewright.prom.survey import USUAL_INTERVAL_SECONDS, scrape_intervals
 
 # About 10,000 containers at the default steps.
@@ -46,21 +51,31 @@ class Fetcher:
         self._intervals: dict[PodScope, int | None] = {}
 
     def histories(self, targets: Sequence[Target], signals: Sequence[Signal]) -> list[History]:
-        """A workload without usage under the usual names gets that of the first other source that has some."""
+        """Where the usual names leave something to be desired, the first source that does best serves instead."""
+        client, now = self._reader.client, self._reader.now
+        check_counter(client, now)
         histories = self._own_histories(targets, signals)
-        silent = [index for index, history in enumerate(histories) if not any(history.usage.values())]
-        for source in sources_in(self._reader.client, self._reader.now) if silent else ():
-            reader = replace(self._reader, client=source.client(self._reader.client))
+        merits = [_merits(target.workload, history, now) for target, history in zip(targets, histories, strict=True)]
+        for source in sources_in(client, now) if not all(map(all, merits)) else ():
+            reader = replace(self._reader, client=source.client(client))
             other = self._others.setdefault(source.title, Fetcher(reader, self._signals, source.title))
-            found = other._own_histories([targets[index] for index in silent], signals)
-            for index, history in zip(list(silent), found, strict=True):
-                if any(history.usage.values()):
-                    histories[index] = history
-                    silent.remove(index)
+            lacking = [index for index, own in enumerate(merits) if not all(own)]
+            found = other._own_histories([targets[index] for index in lacking], signals)
+            for index, history in zip(lacking, found, strict=True):
+                if (
+                    any(history.usage.values())
+                    and (own := _merits(targets[index].workload, history, now)) > merits[index]
+                ):
+                    histories[index], merits[index] = history, own
         return histories
 
     def _own_histories(self, targets: Sequence[Target], signals: Sequence[Signal]) -> list[History]:
-        histories, is_measured = [History() for _ in targets], False
+        client, reads_kills = self._reader.client, any(one.name == OOM_KILLED for one in signals)
+        blank = History(
+            has_committed_memory=gives_committed_memory(client),
+            label_hiding_kills=label_hiding_kills(client, self._reader.now) if reads_kills else None,
+        )
+        histories, is_measured = [blank for _ in targets], False
         for signal in signals:
             if signal.name in RATES and not is_measured:
                 histories, is_measured = self._with_intervals(targets, histories), True
@@ -102,6 +117,24 @@ class Fetcher:
         ]
 
 
+def _merits(workload: Workload, history: History, now: int) -> tuple[bool, ...]:
+    """The weightiest first: it has usage, of the running pods, for every resource, and of the kind that counts."""
+    running = {pod.name for pod in workload.pods if pod.must_show_at(now)}
+    ends = (
+        series.end + series.step
+        for containers in history.usage.values()
+        for pods in containers.values()
+        for pod, series in pods.items()
+        if pod in running
+    )
+    return (
+        any(history.usage.values()),
+        not running or any(end > now - LONGEST_SILENCE_SECONDS for end in ends),
+        all(history.usage.values()),
+        history.has_committed_memory or not workload.is_windows,
+    )
+
+
 def _adding(history: History, signal: Signal, target: Target, found: Found) -> History:
     pods = {pod for pod in {key.pod for key in found} if target.attribution.owns(target.workload, pod)}
     owned = {key: found[key] for key in sorted(found) if key.pod in pods}
@@ -111,8 +144,17 @@ def _adding(history: History, signal: Signal, target: Target, found: Found) -> H
         history,
         usage={**history.usage, signal.name: _by_container(owned)},
         by_owner_series=history.by_owner_series or any(map(target.attribution.is_recorded, pods)),
-        cluster_labels=history.cluster_labels.union(*(key.cluster for key in owned)),
+        origins=_with_origins(history, owned),
     )
+
+
+def _with_origins(history: History, found: Found) -> dict[ClusterLabels, Origin]:
+    origins = dict(history.origins)
+    for labels, own in grouped((key.cluster, (key.pod, series)) for key, series in found.items()).items():
+        pods, series = zip(*own, strict=True)
+        new = Origin(frozenset(pods), min(one.start for one in series), max(one.end for one in series))
+        origins[labels] = new.joined(origins.get(labels, new))
+    return origins
 
 
 def _by_container(found: Found) -> dict[str, dict[str, Series]]:

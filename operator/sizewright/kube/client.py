@@ -89,6 +89,7 @@ class KubeClient:
         configuration.connection_pool_maxsize = _POOL_SIZE
         api = kubernetes.client.ApiClient(configuration)
         api.user_agent = FIELD_MANAGER
+        api.default_headers.update(connection.impersonation)
         # The library has no setting for a context. This one holds the client certificate already.
         api.rest_client.pool_manager.connection_pool_kw.update(
             ssl_context=connection.tls, cert_file=None, key_file=None
@@ -106,7 +107,11 @@ class KubeClient:
         reply: urllib3.HTTPResponse = self._api.rest_client.pool_manager.request(
             "GET",
             url,
-            headers={**headers, **({"Authorization": authorization} if authorization else {})},
+            headers={
+                **headers,
+                **connection.impersonation,
+                **({"Authorization": authorization} if authorization else {}),
+            },
             timeout=urllib3.Timeout(connect=timeout[0], read=timeout[1]),
             redirect=False,
             preload_content=False,
@@ -191,7 +196,6 @@ class KubeClient:
         body: Json | None,
         parse: Callable[[bytes], Any] = orjson.loads,
     ) -> Json:
-        host = self.connection.configuration.host
         with _as_unauthorized():
             method, url, all_headers, _, _ = self._api.param_serialize(
                 method, url, header_params=dict(headers), auth_settings=["BearerToken"]
@@ -201,7 +205,9 @@ class KubeClient:
             content = reply.read()
         except (urllib3.exceptions.HTTPError, kubernetes.client.ApiException) as error:
             cause = getattr(error, "reason", None) or error.__cause__ or error
-            raise TransientError(KubeError(0, f"cannot reach the API server at {host}: {cause}")) from None
+            raise TransientError(
+                KubeError(0, f"cannot reach the API server at {self.connection.route}: {cause}")
+            ) from None
         try:
             document = (parse if reply.status < 300 else orjson.loads)(content)
         except orjson.JSONDecodeError:

@@ -1,10 +1,12 @@
 """Finds the cluster and its credentials, as kubectl does."""
 
 import os
+import re
 import ssl
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import kubernetes
 from kubernetes.config import kube_config
@@ -29,6 +31,14 @@ class Connection:
     # It may hold a password.
     proxy: str | None = field(repr=False)
     tls: ssl.SSLContext
+    # The headers for a kubeconfig that acts as another user.
+    impersonation: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def route(self) -> str:
+        """In words, without the proxy's password."""
+        proxy = urlsplit(self.proxy or "").netloc.rpartition("@")[2]
+        return f"{self.configuration.host} through the proxy {proxy}" if proxy else str(self.configuration.host)
 
     def authorization(self) -> str | None:
         """May run the credential plugin."""
@@ -49,7 +59,7 @@ class _Loader(kube_config.KubeConfigLoader):  # type: ignore[misc]
         try:
             status = kube_config.ExecProvider(plugin, self._get_base_path(self._cluster.path), self._cluster).run()
             if status.get("token"):
-                self.token = f"Bearer {status['token']}"
+                self.token = _bearer(status["token"])
             elif status.get("clientCertificateData") and status.get("clientKeyData"):
                 self.cert_file, self.key_file = (
                     kube_config.FileOrData(status, None, data_key_name=key, base64_file_content=False).as_file()
@@ -61,13 +71,36 @@ class _Loader(kube_config.KubeConfigLoader):  # type: ignore[misc]
                 self.expiry = kube_config.parse_rfc3339(status["expirationTimestamp"])
         except Exception as error:
             hint = plugin.safe_get("installHint") if isinstance(error, FileNotFoundError) else None
-            message = f"the kubeconfig's credential plugin {plugin.safe_get('command')} failed: {str(error)[:400]}"
+            # The last line often says how to log in.
+            cause = text if len(text := str(error)) <= 400 else f"{text[:150]} ... {text[-250:]}"
+            message = f"the kubeconfig's credential plugin {plugin.safe_get('command')} failed: {cause}"
             raise PluginError(Reason.KUBERNETES_ERROR, f"{message}; {hint}" if hint else message) from None
         return True
+
+    def _load_user_token(self) -> bool:
+        if is_found := bool(super()._load_user_token()):
+            self.token = _bearer(self.token.removeprefix("Bearer "))
+        return is_found
+
+    @property
+    def impersonation(self) -> dict[str, str]:
+        """The library ignores it, and so would act with the rights of the user behind it."""
+        user = self._user.value if self._user else {}
+        if len(groups := user.get("as-groups") or [None]) > 1 or user.get("as-user-extra"):
+            raise ValueError("as-user-extra and more than one of as-groups are not supported")
+        named = {"User": user.get("as"), "Uid": user.get("as-uid"), "Group": groups[0]}
+        return {f"Impersonate-{name}": str(value) for name, value in named.items() if value}
 
     @property
     def has_proxy_url(self) -> bool:
         return bool(self._cluster.safe_get("proxy-url"))
+
+
+def _bearer(token: str) -> str:
+    """A file ends in a newline. Anything worse is refused here, since the HTTP library would quote the token."""
+    if not re.fullmatch(r"[ -~]+", token := token.strip()):
+        raise ValueError("the token is not one line of plain text")
+    return f"Bearer {token}"
 
 
 def connect(settings: KubeSettings) -> Connection:
@@ -87,7 +120,8 @@ def connect(settings: KubeSettings) -> Connection:
         loader = _Loader(merged, settings.context, config_base_path=None)
         loader.load_and_set(configuration)
         namespace = loader.current_context["context"].get("namespace") or "default"
-        return _connection(configuration, namespace, has_proxy_url=loader.has_proxy_url)
+        connection = _connection(configuration, namespace, has_proxy_url=loader.has_proxy_url)
+        return replace(connection, impersonation=loader.impersonation)
     except PluginError:
         raise
     # The loader raises whatever its YAML parser or a missing key raises.

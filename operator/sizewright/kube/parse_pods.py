@@ -50,6 +50,8 @@ def parse_shape(spec: Json) -> PodShape:
         pod_limits=parse_amounts(resources.get("limits")),
         overhead=parse_amounts(spec.get("overhead")),
         has_deadline="activeDeadlineSeconds" in spec,
+        is_windows="windows"
+        in ((spec.get("os") or {}).get("name"), (spec.get("nodeSelector") or {}).get("kubernetes.io/os")),
     )
 
 

@@ -15,6 +15,7 @@ _FLAGS = "--prometheus-service NAMESPACE/NAME[:PORT][/PREFIX], or --prometheus-u
 _WRITTEN = re.compile(r"([a-z0-9-]+)/(https:)?([a-z0-9-]+)(?::([a-z0-9-]+))?((?:/[\w:~-][\w.:~-]*)*)/?", re.ASCII)
 _PORT_NAMES = ("http-web", "web", "http", "http-query", "http-metrics", "https")
 _PORT_NUMBERS = (9090, 10902, 8428, 8429, 8481, 8080, 80)
+_UNKNOWN_PORT = "PORT"
 
 
 class _Sign(NamedTuple):
@@ -53,6 +54,12 @@ class StoreService(NamedTuple):
     is_https: bool = False
     product: str = "Prometheus"
     is_inner: bool = False
+    # What a headless Service has in common with its twin. Empty where the sign alone shows it to be inner.
+    kin: tuple[str, ...] = ()
+
+    def stands_behind(self, other: "StoreService") -> bool:
+        is_alike = (self.namespace, self.product) == (other.namespace, other.product)
+        return self.is_inner and not other.is_inner and is_alike and self.kin in ((), other.kin)
 
     def __str__(self) -> str:
         """As --prometheus-service takes it."""
@@ -75,13 +82,14 @@ def find_store(client: KubeClient) -> StoreService:
         if error.status != 403:
             raise
         raise _invalid(f"this user may not list Services to find Prometheus; give {_FLAGS}") from None
-    outer = {(one.namespace, one.product) for one in found if not one.is_inner}
-    found = [one for one in found if not one.is_inner or (one.namespace, one.product) not in outer]
+    found = [one for one in found if not any(map(one.stands_behind, found))]
     if not found:
         raise _invalid(f"no Service has the labels of Prometheus, Thanos, Mimir or VictoriaMetrics; give {_FLAGS}")
     if len(found) > 1:
         listed = ", ".join(f"{one} ({one.product})" for one in found)
         raise _invalid(f"there are several stores: {listed}; choose one with --prometheus-service, or --prometheus-url")
+    if found[0].port == _UNKNOWN_PORT:
+        raise _invalid(f"the store has several ports; name the one for queries in --prometheus-service {found[0]}")
     return found[0]
 
 
@@ -111,8 +119,8 @@ def named_store(client: KubeClient, written: str) -> StoreService:
 
 
 def _recognise(raw: Json) -> StoreService | None:
-    sign = _sign_of(raw)
-    return _service(raw, port, sign) if sign and (port := _http(raw["spec"].get("ports") or ())) else None
+    sign, ports = _sign_of(raw), _without_grpc(raw["spec"].get("ports") or ())
+    return _service(raw, _http(ports) or {"port": _UNKNOWN_PORT}, sign) if sign and ports else None
 
 
 def _sign_of(raw: Json) -> _Sign | None:
@@ -121,6 +129,7 @@ def _sign_of(raw: Json) -> _Sign | None:
 
 
 def _service(raw: Json, port: Json, sign: _Sign) -> StoreService:
+    labels = raw["metadata"].get("labels") or {}
     return StoreService(
         raw["metadata"]["namespace"],
         raw["metadata"]["name"],
@@ -129,11 +138,18 @@ def _service(raw: Json, port: Json, sign: _Sign) -> StoreService:
         is_https="https" in (port.get("name"), port.get("appProtocol")) or port["port"] == 443,
         product=sign.product,
         is_inner=sign.is_inner or raw["spec"].get("clusterIP") == "None",
+        kin=()
+        if sign.is_inner
+        else (sign.selector, labels.get("app.kubernetes.io/instance") or labels.get("release", "")),
     )
 
 
+def _without_grpc(ports: Sequence[Json]) -> list[Json]:
+    return [one for one in ports if "grpc" not in one.get("name", "")]
+
+
 def _http(ports: Sequence[Json]) -> Json | None:
-    ports = [one for one in ports if "grpc" not in one.get("name", "")]
+    ports = _without_grpc(ports)
     named = (one for name in _PORT_NAMES for one in ports if one.get("name") == name)
     numbered = (one for number in _PORT_NUMBERS for one in ports if one["port"] == number)
     return next(named, None) or next(numbered, None) or (ports[0] if len(ports) == 1 else None)

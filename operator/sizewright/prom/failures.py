@@ -12,7 +12,7 @@ from sizewright.base.errors import RETRY_STATUSES, Reason, SizewrightError, Tran
 
 # The wording of Prometheus, Thanos, Cortex, Mimir and VictoriaMetrics for a query that asks too much.
 _TOO_LARGE = re.compile(
-    r"too (many|much|large|big)|exceed|more than|-search\.max|not enough memory|resource.?exhausted"
+    r"too (many|much|large|big)|exceed|(more|larger) than|-search\.max|not enough memory|resource.?exhausted"
     r"|\b(hit|reached)\b.*\b(limit|max)|\blimit\b.*\b(hit|reached|violated)\b",
     re.I,
 )

@@ -1,4 +1,4 @@
-"""The well-known sources of usage besides cAdvisor, for workloads that have no series under the usual names."""
+"""The well-known sources of usage besides cAdvisor, for workloads that the usual names do not serve."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from sizewright.prom.names import KUBELET, Names
 from sizewright.prom.promql import quote
 from sizewright.prom.session import PromClient
 
-_RECHECK_SECONDS = 15 * MINUTE
+RECHECK_SECONDS = 15 * MINUTE
 
 
 class Source(NamedTuple):
@@ -64,11 +64,16 @@ SOURCES = (
 )
 
 
+def gives_committed_memory(client: PromClient) -> bool:
+    name = client.names.metric(METRIC_NAMES[MEMORY])
+    return "commit" in name or name == "windows_container_memory_usage"
+
+
 def sources_in(client: PromClient, now: int) -> list[Source]:
     """Those that the store has. One query asks for all of them, and its answer serves for a while."""
     with client.learned.lock:
         at, titles = client.learned.sources
-        if abs(now - at) > _RECHECK_SECONDS:
+        if abs(now - at) > RECHECK_SECONDS:
             titles = _ask(client, now)
             client.learned.sources = now, titles
     return [source for source in SOURCES if source.title in titles]

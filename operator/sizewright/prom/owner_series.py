@@ -21,7 +21,8 @@ OWNER_METRICS = {
     "kube_job_owner": ("Job", "job_name"),
 }
 _NAMESPACES_A_REQUEST = 50
-_NO_SERIES_API = (400, 403, 404, 405, 422, 501)
+# With 200, the reply was no list of series.
+_NO_SERIES_API = (200, 400, 403, 404, 405, 422, 500, 501)
 # Azure cuts a longer range down to its end, and says nothing.
 AZURE_INDEX_SECONDS = 12 * HOUR
 _AZURE_HOST = ".prometheus.monitor.azure."

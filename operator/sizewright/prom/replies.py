@@ -17,10 +17,18 @@ from sizewright.prom.promql import Query
 _SPLITTING_LABELS = ("cpu", "mode")
 _VALUES = b'"values":[['
 # Labels by which a shared store tells clusters apart.
-CLUSTER_LABELS = (
-    *("cluster", "cluster_name", "cluster_id", "kubernetes_cluster", "k8s_cluster"),
-    *("k8s_cluster_name", "k8s_cluster_uid", "k8s.cluster.name", "k8s.cluster.uid"),
+_CLUSTER_NAMES = (
+    "cluster_name",
+    "cluster_id",
+    "kubernetes_cluster",
+    "k8s_cluster",
+    "k8s_cluster_name",
+    "k8s_cluster_uid",
 )
+_CLUSTER_LABELS = frozenset({"cluster", *_CLUSTER_NAMES, *(name.replace("_", ".") for name in _CLUSTER_NAMES)})
+# At Google a cluster's name is unique only within these. Elsewhere, `location` may be a node's.
+_GOOGLE_LABELS = frozenset({"cluster", "location", "project_id"})
+CLUSTER_LABELS = sorted(_CLUSTER_LABELS | _GOOGLE_LABELS)
 
 
 class Samples(NamedTuple):
@@ -84,7 +92,8 @@ class SeriesKey(NamedTuple):
 
 
 def series_key(labels: dict[str, str]) -> SeriesKey:
-    cluster = tuple((name, labels[name]) for name in CLUSTER_LABELS if labels.get(name))
+    names = CLUSTER_LABELS if labels.keys() >= _GOOGLE_LABELS else sorted(_CLUSTER_LABELS.intersection(labels))
+    cluster = tuple((name, labels[name]) for name in names if labels.get(name))
     part = tuple(labels[name] for name in _SPLITTING_LABELS if labels.get(name, "total") != "total")
     # The cache holds each name once for every signal.
     return SeriesKey(sys.intern(labels.get("pod", "")), sys.intern(labels.get("container", "")), cluster, part)

@@ -126,7 +126,7 @@ class PromSession(requests.Session):
                 raise ValueError("no success")
         except ValueError:
             message = f"the reply from {self.url} is not one of the Prometheus API; check the URL and its path prefix"
-            raise PromError(Reason.PROMETHEUS_ERROR, message) from None
+            raise PromError(Reason.PROMETHEUS_ERROR, message, status=200) from None
         # Some versions put remarks on the query's style among the warnings.
         warnings = [str(text) for text in document.get("warnings") or () if not str(text).startswith("PromQL info")]
         if warnings or document.get("isPartial"):
@@ -149,6 +149,9 @@ class Learned:
     quotes_labels: bool = True
     # When it was asked for other sources of usage, and their titles.
     sources: tuple[int, set[str]] = (0, set())
+    is_counter_checked: bool = False
+    # When it was asked for a label that kube-state-metrics lacks, and that label.
+    lacked_label: tuple[int, str | None] = (0, None)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 

@@ -66,6 +66,11 @@ class Survey:
         selector = metric if anywhere else self._selector(metric, *matchers)
         return self._count(f"last_over_time({selector}[15m])", self.now)
 
+    def lacked_label(self, metric: str) -> str | None:
+        """One that --prometheus-label demands, and that some series of the metric do not have at all."""
+        wanted = (name for name, value in self.client.settings.labels.items() if value)
+        return next((name for name in wanted if self._count(f'{metric}{{{name}=""}}', self.now) != 0), None)
+
     def pods_without_containers(self, metric: str) -> tuple[int, int]:
         """How many pods have only the series of the whole pod, and how many have any."""
         every, named = (

@@ -1,7 +1,6 @@
 """How much history there is, and whether it is enough."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,9 +14,10 @@ from sizewright.base.units import CPU, HOUR, MEMORY, MINUTE, format_duration, fo
 from sizewright.config.keys import CommonKeys
 from sizewright.domain.advice import Case, NoAdviceError
 from sizewright.domain.history import METRIC_NAMES, History, Series, between, highest, pooled
+from sizewright.domain.origins import rivals, telling_labels
+from sizewright.domain.pods import LONGEST_SILENCE_SECONDS, Pod
 
 _FINE_STEP_SECONDS = 5 * MINUTE
-_LONGEST_SILENCE_SECONDS = 2 * HOUR
 # Shares of the history. A scrape that is down loses all hours alike, while a store that thins loses the oldest.
 _MOST_DROPPED, _MOST_LOST, _MOST_SILENT = 0.1, 0.05, 0.25
 _MOST_LOST_HOURS = 3
@@ -48,14 +48,15 @@ def measure(series: Sequence[Series], *, now: int, is_batch: bool, finer: Covera
     return Coverage(start, min(now, union.end), observed, now - start if is_batch else observed)
 
 
-def check_cluster(history: History) -> None:
-    values = Counter(label for label, _ in history.cluster_labels)
-    if rivals := [f"{label}={value}" for label, value in sorted(history.cluster_labels) if values[label] > 1]:
-        raise NoAdviceError(
-            Reason.AMBIGUOUS_CLUSTER,
-            f"its series come from several clusters ({', '.join(rivals[:5])}); "
-            f"choose one with the setting --prometheus-label {rivals[0]}",
-        )
+def check_cluster(history: History, running: Iterable[Pod] = ()) -> None:
+    if not (several := rivals(history.origins)):
+        return
+    listed = ", ".join(" ".join(map("=".join, labels)) or "one without a label" for labels in several[:5])
+    own = telling_labels(history.origins, {pod.name for pod in running})
+    # People paste the example, so it must never be a guess.
+    flags = " ".join(f"--prometheus-label {name}={value}" for name, value in own)
+    hint = f"its running pods are in the one that {flags} chooses" if own else "name yours with --prometheus-label"
+    raise NoAdviceError(Reason.AMBIGUOUS_CLUSTER, f"its series come from several clusters ({listed}); {hint}")
 
 
 def no_metrics(resources: Sequence[str], window_seconds: int) -> NoAdviceError:
@@ -98,6 +99,13 @@ def loss(case: Case, resource: str, name: str, window: int) -> str | None:
     # A job may be scraped once, which gives no rate.
     if case.workload.is_batch or union.step > HOUR:
         return None
+    running = [pod.name for pod in case.workload.pods if pod.must_show_at(case.now) and pod.shape.container(name)]
+    seen = between(history.of(resource, name), case.now - LONGEST_SILENCE_SECONDS, math.inf)
+    if len(unseen := [pod for pod in running if pod not in seen]) > _MOST_SILENT * len(running):
+        return (
+            f"{subject} is missing for {len(unseen)} of its {len(running)} running pods, such as {unseen[0]}; "
+            "the series may be another cluster's, or some nodes are not scraped"
+        )
     other = list(between(history.of(MEMORY if resource == CPU else CPU, name), since + HOUR, case.now - HOUR).values())
     # The usual case: no gap, from the first sample of the other resource to its last.
     if not math.isnan(union.values.sum()) and all(
@@ -144,7 +152,7 @@ def confidence(
     stopped, earliest = min(coverages.items(), key=lambda item: item[1].end)
     if shortest.length_seconds < keys.confident_history_length:
         reason, message = Reason.SHORT_HISTORY, length
-    elif workload.active_pods and not workload.is_batch and now - earliest.end > _LONGEST_SILENCE_SECONDS:
+    elif workload.active_pods and not workload.is_batch and now - earliest.end > LONGEST_SILENCE_SECONDS:
         reason, message = (
             Reason.HISTORY_ENDS_EARLY,
             f"pods are running, but {stopped} ends at {format_time(earliest.end)}",

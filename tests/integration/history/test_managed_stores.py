@@ -181,3 +181,10 @@ def test_doctor_sees_nodes_whose_pods_have_no_containers(namespace, through, pro
     prometheus.write(series.usage(namespace, "on-docker", "", time.time() - 600, time.time()))
 
     assert any(one.startswith("warn Metrics 1 of 3 pods have no usable") for one in diagnosis(through, namespace))
+
+
+@pytest.mark.parametrize("document", [{"status": "success", "data": None}, {"status": "success"}])
+def test_an_index_that_gives_no_list_is_replaced_by_queries(document, web, cluster, namespace, proxy):
+    proxy.hook = lambda request: Reply.of_json(document) if is_index(request) else None
+
+    assert cpu(services(cluster, proxy), namespace) == 920

@@ -89,6 +89,16 @@ def test_each_store_is_known_by_its_labels(labels, ports, expected, service, cli
     assert named_store(client, str(found)) == named_store(client, f"{namespace}/store") == found
 
 
+def test_a_store_with_unknown_ports_or_without_an_address_is_not_passed_over(service, client, namespace):
+    service("odd", STACK, {"api": 9091, "metrics": 9092})
+    with pytest.raises(InputError, match=f"name the one for queries in --prometheus-service {namespace}/odd:PORT"):
+        find_store(client)
+
+    service("other", {NAME: "prometheus", PART: "server"}, {"http": 80}, clusterIP="None")
+    with pytest.raises(InputError, match=r"several stores: .*odd:PORT .*other:80 "):
+        find_store(client)
+
+
 def test_none_or_several_name_the_flag(service, client, namespace):
     with pytest.raises(InputError, match=r"no Service has the labels .* --prometheus-url"):
         find_store(client)

@@ -113,6 +113,34 @@ def test_a_failed_plugin_is_the_error(prometheus, kubeconfig):
     assert "the login has expired" in line
 
 
+def test_a_token_file_may_end_in_a_newline_and_a_bad_token_is_not_shown(cluster, kubeconfig, tmp_path):
+    (file := tmp_path / "token").write_text(f"{token_of(cluster)}\r\n")
+    settings = KubeSettings(kubeconfig(user={"tokenFile": str(file)}))
+    assert KubeClient(settings).get("/api/v1/namespaces/default")
+
+    file.write_text("sec\nret")
+    with pytest.raises(SizewrightError, match=r"the token is not one line of plain text$"):
+        KubeClient(settings)
+
+
+def test_a_kubeconfig_that_acts_as_another_user_has_only_that_users_rights(cluster, prometheus, namespace, kubeconfig):
+    user = {"token": token_of(cluster), "as": "nobody"}
+    with pytest.raises(KubeError, match='User "nobody" cannot'):
+        KubeClient(KubeSettings(kubeconfig(user=user))).get("/api/v1/namespaces/default")
+
+    assert is_served(cluster, prometheus, namespace, kubeconfig(user=user | {"as-groups": ["system:masters"]}))
+
+
+def test_a_dead_proxy_is_named_without_its_password(kubeconfig):
+    address = f"127.0.0.1:{free_port()}"
+    client = KubeClient(KubeSettings(kubeconfig({"proxy-url": f"socks5://me:secret@{address}"})))
+
+    with pytest.raises(KubeError, match=f"through the proxy {address}") as caught:
+        client.get("/version")
+
+    assert "secret" not in str(caught.value)
+
+
 def test_a_plugin_that_fails_later_is_tried_again(cluster, kubeconfig, tmp_path):
     broken = tmp_path / "broken"
     expired = printing(token=token_of(cluster), expirationTimestamp="2020-01-01T00:00:00Z")
