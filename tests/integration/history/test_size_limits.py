@@ -14,7 +14,7 @@ QUERIES_A_BATCH = 9
 
 @pytest.mark.parametrize("owner_series", [False, True])
 def test_queries_do_not_grow_with_the_number_of_past_pods(owner_series, cluster, prometheus, namespace):
-    deploy(cluster, None, namespace, "web")
+    deploy(cluster, prometheus, namespace, "web", days=0.1, cpu=0.2)
     history = []
     for index in range(2000):
         start = time.time() - 6 * DAY + index * 240
@@ -29,7 +29,7 @@ def test_queries_do_not_grow_with_the_number_of_past_pods(owner_series, cluster,
         status = advise(services(cluster, proxy), namespace, config=NO_MARGIN)["web"]
 
     assert amounts(status)["cpu"] == 200
-    assert status["evidence"]["history"]["pods"] == 2000
+    assert status["evidence"]["history"]["pods"] == 2002
     assert len(proxy.requests) <= OWNER_QUERIES + QUERIES_A_BATCH
     assert max(len(request.query_string) + len(request.body) for request in proxy.requests) < 2000
 

@@ -113,7 +113,7 @@ def test_a_shared_store_needs_the_cluster_label(cluster, prometheus, namespace, 
     chosen = advise(services(cluster, prometheus, labels={"cluster": "a"}), namespace, config=NO_MARGIN)["web"]
 
     assert condition(ambiguous, "Ready")["reason"] == "AmbiguousCluster"
-    assert "--prometheus-label cluster=a" in condition(ambiguous, "Ready")["message"]
+    assert "(cluster=a, cluster=b); name yours with --prometheus-label" in condition(ambiguous, "Ready")["message"]
     assert "recommendedValue" not in ambiguous
     assert amounts(chosen)["cpu"] == 100
 
