@@ -29,7 +29,7 @@ def test_queries_do_not_grow_with_the_number_of_past_pods(owner_series, cluster,
         status = advise(services(cluster, proxy), namespace, config=NO_MARGIN)["web"]
 
     assert amounts(status)["cpu"] == 200
-    assert status["evidence"]["history"]["pods"] == 2002
+    assert status["evidence"]["history"]["pods"] == 2000
     assert len(proxy.requests) <= OWNER_QUERIES + QUERIES_A_BATCH
     assert max(len(request.query_string) + len(request.body) for request in proxy.requests) < 2000
 
