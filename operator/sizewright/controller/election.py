@@ -19,6 +19,7 @@ LEASE_SECONDS = 15
 # The leader gives up well before anyone else may take over.
 _RENEW_DEADLINE_SECONDS = 10
 _RETRY_SECONDS = 2
+_RELEASE_WAIT_SECONDS = 5
 
 
 def lease_name(shard_selector: str) -> str:
@@ -35,6 +36,8 @@ class Election:
         self._path = LEASES.path(namespace, name)
         self._identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self._stopped = threading.Event()
+        # A renewal in flight would make the release fail with a conflict.
+        self._turn = threading.Lock()
         self._has_led = False
         self._leads_until = -math.inf
         # The other holder's last renewal, and when it was first seen.
@@ -50,30 +53,41 @@ class Election:
 
     def run(self) -> None:
         """Blocks until `release`."""
-        while not self._stopped.is_set():
-            started = time.monotonic()
-            try:
-                if self._claim():
-                    self._leads_until = started + _RENEW_DEADLINE_SECONDS
-                    if not self._has_led:
-                        logger.info("Leading, with Lease %s/%s", self._namespace, self._name)
-                    self._has_led = True
-                else:
-                    self._leads_until = -math.inf
-            except SizewrightError as error:
-                if not (isinstance(error, KubeError) and error.status == 409):
-                    logger.warning("Cannot claim Lease %s/%s: %s", self._namespace, self._name, error)
+        while True:
+            with self._turn:
+                if self._stopped.is_set():
+                    return
+                self._try_to_lead()
             self._stopped.wait(_RETRY_SECONDS)
 
     def release(self) -> None:
         """Lets a standby take over at once. Only call it when nothing is being written."""
         self._stopped.set()
+        if not self._turn.acquire(timeout=_RELEASE_WAIT_SECONDS):
+            logger.warning("Cannot release the Lease, so it will expire: the API server does not answer")
+            return
         try:
             lease = self._client.get(self._path) if self.is_leader else None
             if lease and lease["spec"].get("holderIdentity") == self._identity:
                 self._client.replace(self._path, {**lease, "spec": {**lease["spec"], "holderIdentity": ""}})
         except SizewrightError as error:
             logger.warning("Cannot release the Lease, so it will expire: %s", error)
+        finally:
+            self._turn.release()
+
+    def _try_to_lead(self) -> None:
+        started = time.monotonic()
+        try:
+            if self._claim():
+                self._leads_until = started + _RENEW_DEADLINE_SECONDS
+                if not self._has_led:
+                    logger.info("Leading, with Lease %s/%s", self._namespace, self._name)
+                self._has_led = True
+            else:
+                self._leads_until = -math.inf
+        except SizewrightError as error:
+            if not (isinstance(error, KubeError) and error.status == 409):
+                logger.warning("Cannot claim Lease %s/%s: %s", self._namespace, self._name, error)
 
     def _claim(self) -> bool:
         lease = self._client.get(self._path)
@@ -88,8 +102,6 @@ class Election:
         claim = {**spec, "holderIdentity": self._identity, "leaseDurationSeconds": LEASE_SECONDS, "renewTime": now}
         if holder != self._identity:
             claim |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
-        if self._stopped.is_set():
-            return False
         # The version in a Lease that was read makes the slower of two claims fail.
         if lease:
             self._client.replace(self._path, {**lease, "spec": claim})

@@ -6,6 +6,9 @@ import time
 import pytest
 
 from localcluster import Operator, wait_for
+from sizewright.controller.election import Election
+from sizewright.kube.client import KubeClient
+from sizewright.kube.kubeconfig import KubeSettings
 from tests.integration.scraping import value
 
 LEASE = ("Lease", "sizewright", "crane-system")
@@ -96,3 +99,32 @@ def test_a_leader_that_loses_the_lease_abandons_its_run_and_exits(site, replica,
     assert site.recommendations() == {}
     assert "lastUpdateTime" not in site.status()
     assert site.cluster.get(*LEASE)["spec"]["holderIdentity"] == "another"
+
+
+def test_a_renewal_in_flight_does_not_spoil_the_release(cluster, namespace):
+    renewing, releasing, renewed = threading.Event(), threading.Event(), threading.Event()
+
+    class RenewsLate(KubeClient):
+        """Lands the renewal between the release's read and its write, if the two are let overlap."""
+
+        def replace(self, path, body):
+            if not body["spec"]["holderIdentity"]:
+                releasing.set()
+                renewed.wait(30)
+                return super().replace(path, body)
+            renewing.set()
+            releasing.wait(0.5)
+            try:
+                return super().replace(path, body)
+            finally:
+                renewed.set()
+
+    election = Election(RenewsLate(KubeSettings(cluster.kubeconfig)), namespace, "sizewright")
+    thread = threading.Thread(target=election.run, daemon=True)
+    thread.start()
+    assert renewing.wait(60)
+
+    election.release()
+    thread.join(60)
+
+    assert not cluster.get("Lease", "sizewright", namespace)["spec"].get("holderIdentity")
