@@ -99,7 +99,9 @@ def loss(case: Case, resource: str, name: str, window: int) -> str | None:
     # A job may be scraped once, which gives no rate.
     if case.workload.is_batch or union.step > HOUR:
         return None
-    running = [pod.name for pod in case.workload.pods if pod.must_show_at(case.now) and pod.shape.container(name)]
+    # The last whole step may have ended this long ago.
+    settled = case.now - union.step
+    running = [pod.name for pod in case.workload.pods if pod.must_show_at(settled) and pod.shape.container(name)]
     seen = between(history.of(resource, name), case.now - LONGEST_SILENCE_SECONDS, math.inf)
     if len(unseen := [pod for pod in running if pod not in seen]) > _MOST_SILENT * len(running):
         return (

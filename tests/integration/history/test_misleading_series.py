@@ -33,6 +33,21 @@ def test_running_pods_must_show_in_the_history(scraped, reason, cluster, prometh
     assert is_safe(status) == (scraped == 3)
 
 
+def test_pods_that_began_after_the_last_whole_step_are_not_missed(cluster, prometheus, namespace, through):
+    now = int(time.time()) // HOUR * HOUR - 600
+    rollout = now - 2400
+    owner = cluster.create(objects.replica_set(cluster.create(objects.deployment(namespace, "web"))))
+    pods = cluster.create_all(objects.pods(owner, age_seconds=time.time() - rollout))
+    prometheus.write(series.usage(namespace, ELSEWHERE, "app", now - 4 * DAY, rollout))
+    prometheus.write(
+        one for pod in pods for one in series.usage(namespace, pod["metadata"]["name"], "app", rollout, now)
+    )
+
+    status = advise(through, namespace, now=now, config={"cpu-sample-interval": "1h"})["web"]
+
+    assert condition(status, "LowConfidence")["reason"] == "EnoughHistory"
+
+
 @pytest.mark.parametrize(
     ("own", "other", "flags"),
     [

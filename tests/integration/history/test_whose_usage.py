@@ -61,11 +61,11 @@ def test_a_rollout_keeps_the_history(length, owner_series, cluster, prometheus, 
     web = deploy(cluster, None, namespace, name)
     old = f"{name}-{objects.template_hash(name, 7)}"
     old_pod = objects.pod_name(old)
-    write_usage(prometheus, namespace, [old_pod], days=4, ago=300, cpu=0.4, memory=500 * MiB)
-    write_usage(prometheus, namespace, web.pod_names, days=300 / DAY, cpu=0.01, memory=50 * MiB)
+    write_usage(prometheus, namespace, [old_pod], days=4, ago=HOUR, cpu=0.4, memory=500 * MiB)
+    write_usage(prometheus, namespace, web.pod_names, days=HOUR / DAY, cpu=0.01, memory=50 * MiB)
     if owner_series:
         links = [("Pod", namespace, old_pod, "ReplicaSet", old), ("ReplicaSet", namespace, old, "Deployment", name)]
-        prometheus.write(series.owner(*link, now - DAY, now - 300) for link in links)
+        prometheus.write(series.owner(*link, now - DAY, now - HOUR) for link in links)
 
     status = advise(through, namespace, config=NO_MARGIN)[name]
 
