@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from localcluster import DAY, HOUR, GiB, MiB, Reply, deploy, objects, series
+from localcluster.life import Life
 from tests.integration.history.test_other_names import USAGE, attributes, diagnosis, renamed
 from tests.integration.support import NO_MARGIN, advise, amounts, condition, notes, run, services
 
@@ -36,12 +37,10 @@ def test_running_pods_must_show_in_the_history(scraped, reason, cluster, prometh
 def test_pods_that_began_after_the_last_whole_step_are_not_missed(cluster, prometheus, namespace, through):
     now = int(time.time()) // HOUR * HOUR - 600
     rollout = now - 2400
-    owner = cluster.create(objects.replica_set(cluster.create(objects.deployment(namespace, "web"))))
-    pods = cluster.create_all(objects.pods(owner, age_seconds=time.time() - rollout))
-    prometheus.write(series.usage(namespace, ELSEWHERE, "app", now - 4 * DAY, rollout))
-    prometheus.write(
-        one for pod in pods for one in series.usage(namespace, pod["metadata"]["name"], "app", rollout, now)
-    )
+    web = Life(cluster, prometheus, cluster.create(objects.deployment(namespace, "web")))
+    for start, end in ((now - 4 * DAY, rollout), (rollout, now)):
+        web.roll_out(start)
+        web.live(end, cpu=0.1, memory=100 * MiB)
 
     status = advise(through, namespace, now=now, config={"cpu-sample-interval": "1h"})["web"]
 
