@@ -70,7 +70,9 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
             if election and election.is_lost:
                 _exit(1, "Lost the Lease, so another replica may be writing")
         time.sleep(_LONGEST_SHUTDOWN_SECONDS)
-        _exit(int(watch.has_failed), "The shutdown took too long")
+        if watch.has_failed:
+            _exit(1, "The watch failed, and its shutdown took too long")
+        _exit(0, "The shutdown took too long")
 
     def reload_defaults() -> None:
         while not watch.stop.wait(_DEFAULTS_POLL_SECONDS):

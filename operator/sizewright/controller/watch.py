@@ -5,8 +5,10 @@ Only event handlers are used. Any other kind would make kopf put a finalizer or 
 
 import asyncio
 import logging
+import signal
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 import kopf
@@ -48,8 +50,13 @@ class Watch:
         self.ready = threading.Event()
         # Set as soon as the watch begins to end.
         self.stop = threading.Event()
-        self.has_failed = False
+        self._was_told_to_stop = False
         self._sweep_at = time.monotonic() + _SWEEP_SECONDS
+
+    @property
+    def has_failed(self) -> bool:
+        """It is known from the moment that the watch begins to end, since kopf may hang before it gives the cause."""
+        return self.stop.is_set() and not self._was_told_to_stop
 
     def run(self) -> None:
         """Blocks until SIGTERM, or until the watch fails for good."""
@@ -115,7 +122,7 @@ class Watch:
     async def _operate(self, registry: kopf.OperatorRegistry) -> None:
         only = self._settings.watch_namespace
         try:
-            await kopf.operator(
+            tasks = await kopf.spawn_tasks(
                 registry=registry,
                 settings=_settings(),
                 standalone=True,
@@ -124,11 +131,20 @@ class Watch:
                 stop_flag=self.stop,
                 ready_flag=self.ready,
             )
+            # These replace kopf's own handlers, which do not tell that they were called.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                with suppress(NotImplementedError):  # On Windows.
+                    asyncio.get_running_loop().add_signal_handler(number, self._stop_on_signal)
+            await kopf.run_tasks(tasks)
         except Exception as error:
-            self.has_failed = True
             logger.error("The watch failed: %r", error)
         finally:
             # kopf waits for the flag on a thread, and the event loop cannot close before that thread ends.
+            self.stop.set()
+
+    def _stop_on_signal(self) -> None:
+        if not self.stop.is_set():
+            self._was_told_to_stop = True
             self.stop.set()
 
     def poll_rules(self) -> None:
