@@ -1,15 +1,16 @@
 """The replay against the HPA controller of kube-controller-manager, sync by sync.
 
 The controller asks for metrics once in each sync, so the metrics API sets the pace: it holds the requests of all HPAs,
-and answers them together every two seconds. That stands for 15, and windows and periods are shortened to match.
+and answers them together at a fixed pace. That stands for 15 seconds, and windows and periods are shortened to match.
+
+The controller has no clock but the wall's. A difference therefore counts only in a run that provably kept its pace, and
+after any other run the scripts that differed are played again more slowly.
 """
 
 import math
 import threading
 import time
 from dataclasses import dataclass, field
-
-import pytest
 
 from localcluster import Cluster, objects
 from localcluster.metrics_api import metrics_api
@@ -22,7 +23,7 @@ from tests.unit import factories
 
 NAMESPACE = "default"
 SYNCS = 21
-PACE_SECONDS = 2
+PACES_SECONDS = (2, 5, 15)
 REQUEST_MILLICORES = 1000
 HALF = {"type": "Utilization", "averageUtilization": 50}
 AT_ONCE = {"stabilizationWindowSeconds": 0}
@@ -116,23 +117,24 @@ def replayed(name):
     return Demand.of(case, history).under(autoscaler, workload.shape).replicas.tolist()
 
 
-def shortened(seconds):
-    """It ends midway between two syncs, so that a second's delay changes nothing."""
-    return max(0, math.ceil(seconds / SYNC_SECONDS) * PACE_SECONDS - 1)
-
-
 class Pace:
-    def __init__(self, parties):
-        self.barrier = threading.Barrier(parties, self._sleep, timeout=45)
-        self.worst_delay = 0
+    def __init__(self, seconds, parties):
+        self.seconds, self.barrier = seconds, threading.Barrier(parties, self._sleep, timeout=120)
+        self.was_kept = True
         self._due = None
 
+    def shortened(self, seconds):
+        """It ends between two syncs, so that a delay of under half the pace changes nothing."""
+        return max(0, math.ceil(seconds / SYNC_SECONDS) * self.seconds - math.ceil(self.seconds / 2))
+
     def _sleep(self):
-        # The controller's cache needs a moment to see the pods.
-        earliest = time.monotonic() + 0.3
-        self._due = self._due + PACE_SECONDS if self._due else earliest
-        self.worst_delay = max(self.worst_delay, earliest - self._due)
-        time.sleep(max(earliest, self._due) - time.monotonic())
+        """All HPAs have asked again, so the controller read its clock for each between the last answer and now."""
+        now = time.monotonic()
+        if self._due is not None and now - self._due >= self.seconds // 2:
+            self.was_kept = False
+        # The rest of the time lets the controller's cache see the pods.
+        self._due = max((self._due or now) + self.seconds, now + 0.3)
+        time.sleep(self._due - now)
 
 
 class Service:
@@ -156,9 +158,9 @@ class Service:
         manifest["spec"] = self._cluster.create(manifest, dry_run=True)["spec"]
         for rules in manifest["spec"].get("behavior", {}).values():
             if "stabilizationWindowSeconds" in rules:
-                rules["stabilizationWindowSeconds"] = shortened(rules["stabilizationWindowSeconds"])
+                rules["stabilizationWindowSeconds"] = self._pace.shortened(rules["stabilizationWindowSeconds"])
             for policy in rules["policies"]:
-                policy["periodSeconds"] = shortened(policy["periodSeconds"])
+                policy["periodSeconds"] = self._pace.shortened(policy["periodSeconds"])
         self._cluster.create(manifest)
 
     def usage(self):
@@ -193,34 +195,32 @@ class Service:
         return objects.pod(self._deployment, self._created, ready=ready)
 
 
-@pytest.fixture(scope="module")
-def real(needs_servers):
-    """The counts of each script, and the seconds by which the latest sync was late."""
+def played(names, pace):
+    """The controller's counts for each script."""
     flags = [
         "--horizontal-pod-autoscaler-sync-period=100ms",
-        f"--horizontal-pod-autoscaler-downscale-stabilization={shortened(300)}s",
-        f"--concurrent-horizontal-pod-autoscaler-syncs={len(SCRIPTS)}",
+        f"--horizontal-pod-autoscaler-downscale-stabilization={pace.shortened(300)}s",
+        f"--concurrent-horizontal-pod-autoscaler-syncs={len(names)}",
     ]
-    pace = Pace(len(SCRIPTS))
     with Cluster(controllers=["horizontalpodautoscaling"], controller_flags=flags) as cluster:
-        services = {name: Service(cluster, name, pace) for name in SCRIPTS}
+        services = {name: Service(cluster, name, pace) for name in names}
         with metrics_api(cluster, lambda _, selector: services[selector.removeprefix("app=")].usage()):
             for service in services.values():
                 service.create_hpa()
             for name, service in services.items():
-                assert service.finished.wait(120), cluster.get("HorizontalPodAutoscaler", name, NAMESPACE)["status"]
-    return {name: service.counts for name, service in services.items()}, pace.worst_delay
+                is_finished = service.finished.wait(SYNCS * pace.seconds + 300)
+                assert is_finished, cluster.get("HorizontalPodAutoscaler", name, NAMESPACE)["status"]
+    return {name: service.counts for name, service in services.items()}
 
 
-def test_the_replay_gives_the_controllers_count_at_every_sync(real):
-    counts, delay = real
-    print(
-        delay,
-        *(
-            f"\n{n} {replayed(n) == c}\n {c}" + ("" if replayed(n) == c else f"\n {replayed(n)}")
-            for n, c in counts.items()
-        ),
-    )
+def test_the_replay_gives_the_controllers_count_at_every_sync(needs_servers):
+    ours, real = {name: replayed(name) for name in SCRIPTS}, {}
+    for seconds in PACES_SECONDS:
+        names = [name for name in SCRIPTS if real.get(name) != ours[name]]
+        pace = Pace(seconds, len(names))
+        real |= played(names, pace)
+        if real == ours or pace.was_kept:
+            break
 
-    assert {name: replayed(name) for name in SCRIPTS} == counts, f"syncs were up to {delay:.1f} s late"
-    assert all(len(set(one)) > 1 for one in counts.values())
+    assert ours == real, f"at a pace of {seconds} s, which was {'' if pace.was_kept else 'not '}kept"
+    assert all(len(set(one)) > 1 for one in real.values())

@@ -1,7 +1,6 @@
 """Our verdicts beside those of kube-scheduler."""
 
 import random
-import time
 from collections import Counter
 from dataclasses import dataclass
 
@@ -123,20 +122,39 @@ def random_case(seed):
     return Case(case, nodes, pods, template, rng.randint(1, 4))
 
 
-def settled(cluster, quiet_seconds=3):
-    """The node of each pod, once all were tried and nothing has changed for longer than the scheduler backs off."""
-    last, since = None, 0
+def verdicts(cluster, pods):
+    """Creates the pods, and returns the namespaces in which the scheduler bound one. It has refused the others."""
+    names = {(one["metadata"]["namespace"], one["metadata"]["name"]) for one in cluster.create_all(pods)}
 
-    def look():
-        nonlocal last, since
-        pods = cluster.list("Pod")
-        places = {(one["metadata"]["namespace"], one["metadata"]["name"]): one["spec"].get("nodeName") for one in pods}
-        waiting = [one["status"] for one in pods if not one["spec"].get("nodeName")]
-        if places != last or any(not one.get("conditions") or one.get("nominatedNodeName") for one in waiting):
-            last, since = places, time.monotonic()
-        return time.monotonic() - since > quiet_seconds and places
+    def is_refused(status):
+        return any(one["type"] == "PodScheduled" and one["status"] == "False" for one in status.get("conditions", ()))
 
-    return wait_for(look, what="the scheduler", interval=0.5)
+    def all_decided():
+        found = [one for one in cluster.list("Pod") if (one["metadata"]["namespace"], one["metadata"]["name"]) in names]
+        waiting = [one["status"] for one in found if not one["spec"].get("nodeName")]
+        return all(is_refused(one) and not one.get("nominatedNodeName") for one in waiting) and found
+
+    decided = wait_for(all_decided, 300, what="the scheduler", interval=0.5)
+    return {one["metadata"]["namespace"] for one in decided if one["spec"].get("nodeName")}
+
+
+def wait_until_the_scheduler_has_seen_everything(cluster):
+    """Its watches keep their order, so it knows all nodes and pods once it binds the last pod to the last node."""
+    add_nodes(cluster, [node("last", taints=[{"key": "last", "effect": "NoSchedule"}])])
+    only_there = {"nodeSelector": {HOSTNAME: "last"}, "tolerations": [{"key": "last", "operator": "Exists"}]}
+    cluster.create(pod("last", namespace="default", owner=None, **only_there))
+    wait_for(lambda: cluster.get("Pod", "last", "default")["spec"].get("nodeName"), 300, what="the last pod")
+    cluster.delete("Pod", "last", "default")
+    cluster.delete("Node", "last")
+
+
+def bound_pods(cluster, cases):
+    """How many new pods each case gets. They come one at a time, so nothing changes that could undo a refusal."""
+    counts = Counter()
+    for index in range(max(case.replicas for case in cases)):
+        wave = [case.new_pods()[index] for case in cases if counts[case.name] == index < case.replicas]
+        counts.update(verdicts(cluster, wave))
+    return counts
 
 
 def test_verdicts_agree_on_random_cases(cluster):
@@ -145,14 +163,15 @@ def test_verdicts_agree_on_random_cases(cluster):
     add_nodes(cluster, [one for case in cases for one in case.nodes])
     cluster.create_all(one for case in cases for one in case.pods)
     planner = plan(cluster.kubeconfig)
-    cluster.create_all(one for case in cases for one in case.new_pods())
-    places = settled(cluster)
+    wait_until_the_scheduler_has_seen_everything(cluster)
+    counts = bound_pods(cluster, cases)
+    left = {(one["metadata"]["namespace"], one["metadata"]["name"]) for one in cluster.list("Pod")}
 
     reasons, disagreements = Counter(), []
     for case in cases:
         finding, evidence = planner.check(proposal(case.template, case.replicas), visible_namespace=None)
-        bound = sum(bool(places[case.name, f"new-{index}"]) for index in range(case.replicas))
-        preempted = any((case.name, one["metadata"]["name"]) not in places for one in case.pods)
+        bound = counts[case.name]
+        preempted = any((case.name, one["metadata"]["name"]) not in left for one in case.pods)
         ours = finding.status, bool(evidence.preempts), None if preempted else evidence.replicas_that_fit
         real = bound == case.replicas, preempted, None if preempted else bound
         reasons[finding.reason] += 1
@@ -181,11 +200,12 @@ def test_a_drain_plan_leaves_no_pod_pending(cluster):
     assert len(drain.nodes) >= 4
     for name in drain.nodes:
         cluster.patch("Node", name, None, {"spec": {"unschedulable": True}})
+    wait_until_the_scheduler_has_seen_everything(cluster)
     for move in drain.moves:
         raw = pods[move.pod.name]
         cluster.delete("Pod", move.pod.name, "drain")
         cluster.create(raw | {"spec": raw["spec"] | {"nodeName": ""}, "status": {}})
-        wait_for(lambda m=move: cluster.get("Pod", m.pod.name, "drain")["spec"].get("nodeName"), 20, interval=0.02)
+        wait_for(lambda m=move: cluster.get("Pod", m.pod.name, "drain")["spec"].get("nodeName"), interval=0.02)
     assert {one["spec"]["nodeName"] for one in cluster.list("Pod", "drain")} <= set(names) - set(drain.nodes)
 
 
