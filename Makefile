@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help demo test lint bench bench-accuracy soak image-check venv servers generate lock
+.PHONY: help demo test test-node lint bench bench-accuracy bench-merge soak image-check venv servers node generate lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
@@ -15,9 +15,12 @@ help: ## List the targets
 demo: venv ## Run the operator on a local cluster; KEEP=1 leaves it running
 	@$(BIN)/python -m localcluster.demo $(if $(filter-out 0,$(KEEP)),--keep)
 
-test: venv ## Run all tests; those whose server is missing are skipped, or fail under CI=true
+test: venv ## Run the quick tests; those whose server is missing are skipped, or fail under CI=true
 	@$(BIN)/python -m localcluster || true
 	$(BIN)/pytest $(PYTEST_ARGS)
+
+test-node: node ## Run the tests on a real kubelet in a QEMU guest, which needs a core to itself
+	$(BIN)/pytest tests/node $(NODE_PYTEST_ARGS)
 
 lint: venv ## Check style, types and imports
 	$(BIN)/ruff check .
@@ -31,6 +34,9 @@ bench: servers ## Measure speed, load and memory; SCENARIOS=standard runs only t
 bench-accuracy: venv ## Score forecasts and requests on real traces; TRACES=DIR is their folder
 	$(BIN)/python -m benchmarks.accuracy "$(TRACES)"
 
+bench-merge: node ## Merge the safe advice into pods on the real node, and count the harm; WORKLOADS=redis runs only that
+	$(BIN)/python -m benchmarks.merge $(WORKLOADS)
+
 soak: servers ## Run the operator for 20 minutes under churn and faults
 	$(BIN)/python -m benchmarks.soak
 
@@ -41,6 +47,9 @@ venv: $(INSTALLED) ## Create .venv from the lock file
 
 servers: venv ## Install the servers into .servers, unless all are on PATH
 	@$(BIN)/python -m localcluster
+
+node: venv ## Install what the real node needs, and build its disks into .node
+	@$(BIN)/python -m localcluster.node
 
 generate: venv ## Rewrite the CRDs and the key reference from the models
 	$(BIN)/python scripts/generate.py

@@ -7,8 +7,14 @@ from pathlib import Path
 
 from localcluster.process import LOOPBACK
 
+# Where pods find the API server.
+API_SERVICE_ADDRESS = "10.96.0.1"
+
 _AUTHORITY = "basicConstraints=critical,CA:TRUE\nkeyUsage=critical,keyCertSign\nsubjectKeyIdentifier=hash\n"
-_LEAF = f"subjectAltName=IP:{LOOPBACK}\nextendedKeyUsage=serverAuth,clientAuth\nauthorityKeyIdentifier=keyid\n"
+_LEAF = (
+    f"subjectAltName=IP:{LOOPBACK},IP:{API_SERVICE_ADDRESS}\n"
+    "extendedKeyUsage=serverAuth,clientAuth\nauthorityKeyIdentifier=keyid\n"
+)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A real Kubernetes control plane on loopback, without nodes."""
+"""A real Kubernetes control plane on loopback. `localcluster.node` gives it a node."""
 
 import secrets
 import shutil
@@ -80,8 +80,11 @@ class Cluster(Api):
             raise RuntimeError(f"kubectl {' '.join(map(str, args))}: {result.stderr.strip()}")
         return result
 
+    def apply(self, manifest: Object) -> None:
+        self.kubectl("apply", "-f", "-", stdin=orjson.dumps(manifest).decode())
+
     def install(self) -> None:
-        """Install Sizewright as a user would. Its Deployment stays idle, as nothing runs pods."""
+        """Install Sizewright as a user would. Its Deployment stays idle where no node runs pods."""
         self.kubectl("apply", "-k", servers.ROOT / "manifests")
         wait_for(lambda: all(map(_established, self.list("CustomResourceDefinition"))), what="the CRDs")
         self.restart_controllers()
@@ -102,6 +105,10 @@ class Cluster(Api):
         path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token"
         token = self.request("POST", path, {"spec": {"expirationSeconds": 7 * 86400}})["status"]["token"]
         return self._write_kubeconfig(f"{namespace}.{name}", token)
+
+    def kubeconfig_for(self, server: str, ca_file: str) -> Object:
+        """For a part of the cluster that has another way to the API server."""
+        return _kubeconfig(server, ca_file, "harness", self._tokens["harness"])
 
     def stop_apiserver(self) -> None:
         # On SIGTERM it would wait a minute for open watches.
@@ -125,8 +132,10 @@ class Cluster(Api):
             f"--service-account-signing-key-file={signing_key}",
             f"--service-account-issuer={self.url}",
             "--service-cluster-ip-range=10.96.0.0/16",
-            # No controller creates the default ServiceAccounts that this plugin asks of pods.
-            "--disable-admission-plugins=ServiceAccount",
+            # A node's own address exists only inside its guest.
+            "--kubelet-preferred-address-types=Hostname",
+            # This plugin refuses pods where no controller creates the default ServiceAccounts.
+            *(() if "serviceaccount" in self._controllers else ["--disable-admission-plugins=ServiceAccount"]),
             *(self.audit.configure(["harness", "system:apiserver"]) if self._with_audit else ()),
         ).wait_until(self._ready)
 
@@ -139,7 +148,8 @@ class Cluster(Api):
         if running := self._processes.get("kube-controller-manager"):
             running.kill()
         controllers = f"--controllers={','.join(self._controllers)}"
-        self._start_component("kube-controller-manager", controllers, *self._controller_flags)
+        authority = f"--root-ca-file={self.ca_file}"
+        self._start_component("kube-controller-manager", controllers, authority, *self._controller_flags)
 
     def _ready(self) -> bool:
         try:
@@ -181,19 +191,21 @@ class Cluster(Api):
             self._write_kubeconfig(user, token)
 
     def _write_kubeconfig(self, user: str, token: str) -> Path:
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": "local",
-            "contexts": [{"name": "local", "context": {"cluster": "local", "user": user}}],
-            "clusters": [
-                {"name": "local", "cluster": {"server": self.url, "certificate-authority": str(self.ca_file)}}
-            ],
-            "users": [{"name": user, "user": {"token": token}}],
-        }
         path = self.directory / f"{user}.kubeconfig"
+        config = _kubeconfig(self.url, str(self.ca_file), user, token)
         path.write_bytes(orjson.dumps(config, option=orjson.OPT_INDENT_2))
         return path
+
+
+def _kubeconfig(server: str, ca_file: str, user: str, token: str) -> Object:
+    return {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "local",
+        "contexts": [{"name": "local", "context": {"cluster": "local", "user": user}}],
+        "clusters": [{"name": "local", "cluster": {"server": server, "certificate-authority": ca_file}}],
+        "users": [{"name": user, "user": {"token": token}}],
+    }
 
 
 def _established(crd: Object) -> bool:

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -17,9 +18,10 @@ BINARIES = (
     "kustomize",
     "actionlint",
 )
+KUBERNETES_VERSION = "1.34"
 PACKAGES = (
-    "kubernetes-server=1.34",
-    "kubernetes-client=1.34",
+    f"kubernetes-server={KUBERNETES_VERSION}",
+    f"kubernetes-client={KUBERNETES_VERSION}",
     "etcd",
     "prometheus",
     "kubernetes-helm",
@@ -60,16 +62,22 @@ def ensure() -> None:
     try:
         find()
     except MissingServers:
-        installer = next(filter(None, map(shutil.which, INSTALLERS)), None)
-        if installer is None:
+        if not _installer():
             raise
-        _install(installer)
+        install(PREFIX, PACKAGES)
+        find()
 
 
-def _install(installer: str) -> None:
-    print(f"Installing the servers from conda-forge into {PREFIX}", flush=True)
-    action = "install" if (PREFIX / "conda-meta").is_dir() else "create"
-    options = ["--yes", "--quiet", "--prefix", str(PREFIX), "--override-channels", "--channel", "conda-forge"]
-    if subprocess.run([installer, action, *options, *PACKAGES], check=False).returncode:
-        raise MissingServers(f"{installer} could not install {' '.join(PACKAGES)} from conda-forge.")
-    find()
+def install(prefix: Path, packages: Sequence[str]) -> None:
+    names = " ".join(packages)
+    if not (installer := _installer()):
+        raise MissingServers(f"Install micromamba, mamba or conda, which is needed to get {names} from conda-forge.")
+    print(f"Installing {names} from conda-forge into {prefix}", flush=True)
+    action = "install" if (prefix / "conda-meta").is_dir() else "create"
+    options = ["--yes", "--quiet", "--prefix", str(prefix), "--override-channels", "--channel", "conda-forge"]
+    if subprocess.run([installer, action, *options, *packages], check=False).returncode:
+        raise MissingServers(f"{installer} could not install {names} from conda-forge.")
+
+
+def _installer() -> str | None:
+    return next(filter(None, map(shutil.which, INSTALLERS)), None)

@@ -1,0 +1,1 @@
+"""Merges advice into pods on the real node, and counts the harm."""

@@ -1,0 +1,83 @@
+"""One round: the workloads run as they are, and then with each adviser's values."""
+
+import copy
+import time
+from collections.abc import Sequence
+
+from benchmarks.merge.advisers import ADVISERS, CPU_WINDOW_SECONDS
+from benchmarks.merge.outcomes import Outcome
+from benchmarks.merge.subjects import NAMESPACE, Subject
+from localcluster import wait_for
+from localcluster.api import Object
+from localcluster.node import Node, images, workloads
+
+TODAY = "Today"
+
+# The window of a rate reaches back this far before its step.
+_RATE_SECONDS = 90
+_WATCH_SECONDS = 200
+_LATER_SECONDS = 90
+
+
+def run(subjects: Sequence[Subject]) -> dict[str, dict[str, Outcome]]:
+    """By adviser, and by workload."""
+    # As on cgroup v1, a kill takes one process. Otherwise no container would outlive a child.
+    with Node([images.REDIS, images.CATALOG], kubelet={"singleProcessOOMKill": True}) as node:
+        node.create_namespace(NAMESPACE)
+        manifests = [subject.manifest for subject in subjects]
+        today = _Phase(node, subjects, manifests, TODAY)
+        wait_for(today.is_running, 600, what="the workloads to start", interval=2)
+        today.watch(_RATE_SECONDS + CPU_WINDOW_SECONDS, with_later_demand=False)
+        merges = {name: adviser(node, manifests) for name, adviser in ADVISERS.items()}
+        today.watch(_LATER_SECONDS if any(subject.later for subject in subjects) else 0)
+        outcomes = {TODAY: today.close()}
+        for name, merged in merges.items():
+            phase = _Phase(node, subjects, merged, name)
+            phase.watch(_WATCH_SECONDS)
+            outcomes[name] = phase.close()
+        return outcomes
+
+
+class _Phase:
+    """Applies the manifests. Every pod is replaced, also where its values stay, so each phase is the same test."""
+
+    def __init__(self, node: Node, subjects: Sequence[Subject], manifests: Sequence[Object], name: str) -> None:
+        print(f"{time.strftime('%X')} {name}: {', '.join(subject.name for subject in subjects)}", flush=True)
+        self._cluster, self._name = node.cluster, name
+        self._outcomes = {one["metadata"]["name"]: Outcome(one) for one in manifests}
+        self._later = {subject.name: subject.later for subject in subjects if subject.later}
+        for manifest in copy.deepcopy(manifests):
+            workloads.pod_template(manifest)["metadata"]["annotations"] = {"phase": name}
+            self._cluster.apply(manifest)
+
+    def is_running(self) -> bool:
+        return {_workload_of(pod) for pod in self._look() if workloads.is_ready(pod)} == self._outcomes.keys()
+
+    def watch(self, seconds: float, *, with_later_demand: bool = True) -> None:
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            for pod in filter(workloads.is_ready, self._look()):
+                if with_later_demand and (client := self._later.pop(_workload_of(pod), None)):
+                    spec = {"containers": [client(pod["status"]["podIP"])], "restartPolicy": "Never"}
+                    metadata = {"generateName": "client-", "namespace": NAMESPACE}
+                    self._cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+            time.sleep(2)
+
+    def close(self) -> dict[str, Outcome]:
+        for pod in self._look():
+            log = self._cluster.kubectl("logs", "-n", NAMESPACE, pod["metadata"]["name"], "-c", "app", check=False)
+            self._outcomes[_workload_of(pod)].read(log.stdout)
+        for outcome in self._outcomes.values():
+            outcome.close()
+        return self._outcomes
+
+    def _look(self) -> list[Object]:
+        listed = self._cluster.list("Pod", NAMESPACE)
+        pods = [pod for pod in listed if pod["metadata"].get("annotations", {}).get("phase") == self._name]
+        for pod in pods:
+            self._outcomes[_workload_of(pod)].see(pod)
+        return pods
+
+
+def _workload_of(pod: Object) -> str:
+    return str(pod["metadata"]["labels"]["app"])
