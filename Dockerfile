@@ -13,9 +13,11 @@ RUN /opt/sizewright/bin/pip install --no-cache-dir --no-deps . \
 
 FROM ${BASE_IMAGE}
 COPY --from=build /opt/sizewright /opt/sizewright
-# The user has no passwd entry, so libraries that ask for its name or home need these.
+# The kubelet passes on only the number of the image's user. The runtime looks its group up here, or else takes 0.
+RUN echo 'sizewright:x:65532:65532::/tmp:/sbin/nologin' >> /etc/passwd && echo 'sizewright:x:65532:' >> /etc/group
 # With an arena for each thread, what one run frees is of no use to the next.
 ENV MALLOC_ARENA_MAX=1
+# A user that the cluster assigns may have no passwd entry, and libraries ask for its name or its home.
 ENV PATH=/opt/sizewright/bin:$PATH PYTHONUNBUFFERED=1 USER=sizewright HOME=/tmp
 # Numeric, so that the kubelet can verify runAsNonRoot. Any other user works too, as OpenShift needs.
 USER 65532:65532

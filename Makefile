@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help demo test test-node lint bench bench-accuracy bench-merge soak image-check venv servers node generate lock
+.PHONY: help demo test test-node lint bench bench-accuracy bench-merge soak image-check venv servers node record-node generate lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
@@ -50,6 +50,9 @@ servers: venv ## Install the servers into .servers, unless all are on PATH
 
 node: venv ## Install what the real node needs, and build its disks into .node
 	@$(BIN)/python -m localcluster.node
+
+record-node: node ## Record the real node's series and pods again, for the quick tests
+	$(BIN)/python -m localcluster.node.recording tests/recorded/node.json.gz
 
 generate: venv ## Rewrite the CRDs and the key reference from the models
 	$(BIN)/python scripts/generate.py

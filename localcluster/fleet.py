@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from localcluster import objects, series
+from localcluster import cadvisor, objects, series
 from localcluster.api import Api, Object
 from localcluster.series import DAY, Labels, MiB, Series, Signal
 from localcluster.stores import Store
@@ -67,7 +67,7 @@ def deploy(
 
     spec = deployment["spec"]["template"]["spec"]
     sidecars = [each for each in spec.get("initContainers", ()) if each.get("restartPolicy") == "Always"]
-    names = [each["name"] for each in (*spec["containers"], *sidecars, *injected)]
+    running = [*spec["containers"], *sidecars, *injected]
     until = time.time() if end is None else end
 
     def revision_history(revision: int) -> Iterator[Series]:
@@ -79,17 +79,11 @@ def deploy(
         for index in range(replicas):
             pod = objects.pod_name(owner, index)
             links.append(("Pod", namespace, pod, "ReplicaSet", owner))
-            for each in names:
-                yield from series.usage(
-                    namespace,
-                    pod,
-                    each,
-                    *window,
-                    interval=interval,
-                    cpu=_signal(cpu, each),
-                    memory=_signal(memory, each),
-                    labels=series_labels,
-                )
+            runs = [
+                cadvisor.Run(each["name"], *window, _signal(cpu, each), _signal(memory, each), has_cpu_limit(each))
+                for each in running
+            ]
+            yield from cadvisor.pod_series(namespace, pod, runs, interval=interval, labels=series_labels)
         if owner_series:
             yield from (series.owner(*link, *window, interval=interval, labels=series_labels) for link in links)
 
@@ -98,5 +92,9 @@ def deploy(
     return Deployed(deployment, replica_set, pods)
 
 
-def _signal(load: Load, container: str) -> Signal | None:
-    return load.get(container) if isinstance(load, Mapping) else load
+def has_cpu_limit(container: Object) -> bool:
+    return "cpu" in container.get("resources", {}).get("limits", {})
+
+
+def _signal(load: Load, container: Object) -> Signal | None:
+    return load.get(container["name"]) if isinstance(load, Mapping) else load

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-from localcluster import objects
 from localcluster.api import Object
 from localcluster.cluster import Cluster
 from localcluster.process import LOOPBACK, wait_for
 from localcluster.proxy import Proxy, Reply, Request
+from localcluster.statuses import timestamp
 
 _GROUP, _VERSION = "metrics.k8s.io", "v1beta1"
 _API_VERSION = f"{_GROUP}/{_VERSION}"
@@ -57,7 +57,7 @@ def metrics_api(cluster: Cluster, usage: Usage) -> Iterator[None]:
 def _pod_metrics(namespace: str, name: str, millicores: Mapping[str, int]) -> Object:
     return {
         "metadata": {"name": name, "namespace": namespace},
-        "timestamp": objects.timestamp(time.time()),
+        "timestamp": timestamp(time.time()),
         "window": "15s",
         "containers": [{"name": each, "usage": {"cpu": f"{amount}m"}} for each, amount in millicores.items()],
     }

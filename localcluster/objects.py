@@ -7,9 +7,9 @@ import copy
 import random
 import time
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from functools import partial
 
+from localcluster import statuses
 from localcluster.api import Object
 from localcluster.series import HOUR
 
@@ -27,10 +27,6 @@ def pod_name(owner_name: str, index: int = 0) -> str:
     """What `generateName` would give, cut to 63 characters, and the same on every call."""
     suffix = "".join(random.Random(f"{owner_name}/{index}").choices(_SUFFIX_ALPHABET, k=5))
     return f"{owner_name}-"[:_GENERATED_PREFIX_LENGTH] + suffix
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def namespace(name: str) -> Object:
@@ -122,15 +118,8 @@ def pod(
     template = copy.deepcopy(owner["spec"]["template"])
     spec = template["spec"]
     spec["containers"] += injected
-    since = timestamp(time.time() - age_seconds)
-    running = {"imageID": "", "ready": ready, "restartCount": 0, "state": {"running": {"startedAt": since}}}
-    status = {
-        "phase": "Running",
-        "startTime": since,
-        "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": since}],
-        "containerStatuses": [{"name": each["name"], "image": each["image"], **running} for each in spec["containers"]],
-    }
     name = f"{owner_name}-{index}" if owner["kind"] == "StatefulSet" else pod_name(owner_name, index)
+    status = statuses.running(name, spec, time.time() - age_seconds, ready=ready)
     metadata = _owned_by(owner, name, template["metadata"]["labels"]) | {"generateName": f"{owner_name}-"}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": status}
 

@@ -1,6 +1,7 @@
 """Time series as cAdvisor and kube-state-metrics expose them. Times are Unix seconds."""
 
 import hashlib
+import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ HOUR = 3600
 DAY = 24 * HOUR
 MiB = 2**20
 GiB = 2**30
+CPU_METRIC = "container_cpu_usage_seconds_total"
+MEMORY_METRIC = "container_memory_working_set_bytes"
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,24 @@ def counter(name: str, labels: Labels, start: float, end: float, rate: Signal, *
     return Series({"__name__": name, **labels}, times[present], totals[present])
 
 
+def cgroup_labels(namespace: str, pod: str, container: str, started_at: float) -> dict[str, str]:
+    """Of one run of a container, or without a container of the pod's own cgroup. An empty value omits a label."""
+    pod_cgroup = f"/kubepods/burstable/pod{uuid.uuid5(uuid.NAMESPACE_URL, f'{namespace}/{pod}')}"
+    runtime_id = hashlib.sha256(f"{namespace}/{pod}/{container}/{started_at}".encode()).hexdigest()
+    return {
+        "job": "kubelet",
+        "metrics_path": "/metrics/cadvisor",
+        "instance": "node-1:10250",
+        "node": "node-1",
+        "namespace": namespace,
+        "pod": pod,
+        "container": container,
+        "image": f"example.com/{container}:1" if container else "",
+        "name": runtime_id if container else "",
+        "id": f"{pod_cgroup}/{runtime_id}" if container else pod_cgroup,
+    }
+
+
 def usage(
     namespace: str,
     pod: str,
@@ -64,26 +85,13 @@ def usage(
     labels: Labels | None = None,
 ) -> list[Series]:
     """One container's CPU (cores) and memory (bytes). None omits a metric, and an empty value omits a label."""
-    runtime_id = hashlib.sha256(f"{namespace}/{pod}/{container}/{start}".encode()).hexdigest()
-    common = {
-        "job": "kubelet",
-        "metrics_path": "/metrics/cadvisor",
-        "instance": "node-1:10250",
-        "node": "node-1",
-        "namespace": namespace,
-        "pod": pod,
-        "container": container,
-        "image": f"example.com/{container}:1" if container else "",
-        "name": runtime_id if container else "",
-        "id": f"/kubepods/burstable/{runtime_id}",
-        **(labels or {}),
-    }
+    common = {**cgroup_labels(namespace, pod, container, start), **(labels or {})}
     found = []
     if cpu is not None:
         cpu_labels = {"cpu": "total", **common}
-        found.append(counter("container_cpu_usage_seconds_total", cpu_labels, start, end, cpu, interval=interval))
+        found.append(counter(CPU_METRIC, cpu_labels, start, end, cpu, interval=interval))
     if memory is not None:
-        found.append(gauge("container_memory_working_set_bytes", common, start, end, memory, interval=interval))
+        found.append(gauge(MEMORY_METRIC, common, start, end, memory, interval=interval))
     return found
 
 

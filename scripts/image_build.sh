@@ -21,7 +21,7 @@ interpreter=$(ask 'os.path.realpath(sys._base_executable)')
 stdlib=$(ask 'sysconfig.get_path("stdlib")')
 mkdir -p "$base"/{etc,usr/local/bin,wheels}
 mkdir -m 1777 "$base/tmp"
-tar --create --dereference --directory / --exclude={site-packages,test,__pycache__,'config-3*'} "${stdlib#/}" |
+tar --create --dereference --directory / --exclude={site-packages,test,'*.opt-?.pyc','config-3*'} "${stdlib#/}" |
     tar --extract --directory "$base"
 {
     printf '%s\n' /bin/sh "$interpreter"

@@ -26,9 +26,10 @@ CPU_WINDOW_SECONDS = 300
 Adviser = Callable[[Node, Sequence[Object]], list[Object]]
 
 
-def sizewright(node: Node, manifests: Sequence[Object], **keys: str) -> list[Object]:
+def sizewright(node: Node, manifests: Sequence[Object], mem_limit: str | None = None) -> list[Object]:
     """`export` takes the advice that is called safe, and no other."""
-    keys |= workloads.SHORT_HISTORY_KEYS | {"cpu-model-history-length": f"{CPU_WINDOW_SECONDS}s"}
+    keys = workloads.SHORT_HISTORY_KEYS | {"cpu-model-history-length": f"{CPU_WINDOW_SECONDS}s"}
+    keys |= {"mem-limit": mem_limit} if mem_limit else {}
     servers = ["--kubeconfig", str(node.cluster.kubeconfig), "--prometheus-url", node.prometheus.url]
     advice = _run("recommend", *servers, "-n", NAMESPACE, "-o", "json", *(f"--set={k}={v}" for k, v in keys.items()))
     with tempfile.TemporaryDirectory() as directory:
@@ -67,6 +68,6 @@ def _run(*arguments: str) -> str:
 
 ADVISERS: dict[str, Adviser] = {
     "Sizewright": sizewright,
-    "With `mem-limit: request`": partial(sizewright, **{"mem-limit": "request"}),
+    "With `mem-limit: request`": partial(sizewright, mem_limit="request"),
     "KRR's formula": krr_formula,
 }

@@ -32,7 +32,7 @@ class Outcome:
         harms = self._harms.setdefault(name, set())
         if workloads.is_ready(pod) or status["phase"] == "Succeeded":
             self._unready_since.pop(name, None)
-        if status.get("reason") == "Evicted":
+        if workloads.eviction(pod):
             harms.add(EVICTED)
         elif any(one["reason"] == "OOMKilled" or one["exitCode"] == _SIGKILL for one in workloads.endings(pod)):
             harms.add(KILLED)

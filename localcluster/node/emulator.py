@@ -7,8 +7,8 @@ from localcluster.node import host
 from localcluster.process import LOOPBACK
 
 # These addresses exist only inside QEMU. They lie in the range of Services, so pods need no kube-proxy.
-_NETWORK = "net=10.96.0.0/24,host=10.96.0.2,dns=10.96.0.3,dhcpstart=10.96.0.15"
-_GUEST_ADDRESS = "10.96.0.15"
+HOST_ADDRESS, _GUEST_ADDRESS = "10.96.0.2", "10.96.0.15"
+_NETWORK = f"net=10.96.0.0/24,host={HOST_ADDRESS},dns=10.96.0.3,dhcpstart={_GUEST_ADDRESS}"
 # Whatever hardens a kernel costs time under emulation, and this one runs only our own programs.
 _KERNEL_OPTIONS = (
     "root=/dev/nvme0n1 rootwait rw init=/init console=ttyS0 quiet panic=-1 net.ifnames=0 tsc=reliable nowatchdog "

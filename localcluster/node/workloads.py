@@ -60,6 +60,12 @@ def is_ready(pod: Object) -> bool:
     return any((each["type"], each["status"]) == ("Ready", "True") for each in conditions)
 
 
+def eviction(pod: Object) -> str | None:
+    """The kubelet's message. A pod that exits with 0 when it is evicted has the phase Succeeded, and no reason."""
+    conditions = pod["status"].get("conditions", ())
+    return next((each["message"] for each in conditions if each.get("reason") == "TerminationByKubelet"), None)
+
+
 def container_statuses(pod: Object) -> list[Object]:
     return [*pod["status"].get("initContainerStatuses", ()), *pod["status"].get("containerStatuses", ())]
 

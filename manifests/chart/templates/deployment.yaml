@@ -57,7 +57,7 @@ spec:
               path: /healthz
               port: health
             periodSeconds: 2
-            failureThreshold: 60
+            failureThreshold: 150
           livenessProbe:
             httpGet:
               path: /healthz

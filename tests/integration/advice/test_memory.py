@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from localcluster import DAY, HOUR, GiB, MiB, deploy, objects, series
+from localcluster.statuses import timestamp
 from tests.integration.support import advise, amounts, condition, notes, run, services
 
 
@@ -15,7 +16,7 @@ def limited(limit, request="64Mi"):
 
 def oom_kill(cluster, namespace, pod, at):
     [status] = cluster.get("Pod", pod, namespace)["status"]["containerStatuses"]
-    status["lastState"] = {"terminated": {"reason": "OOMKilled", "exitCode": 137, "finishedAt": objects.timestamp(at)}}
+    status["lastState"] = {"terminated": {"reason": "OOMKilled", "exitCode": 137, "finishedAt": timestamp(at)}}
     cluster.patch("Pod", pod, namespace, {"status": {"containerStatuses": [status]}}, subresource="status")
 
 

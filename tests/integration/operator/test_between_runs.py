@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from localcluster import DAY, Cluster, MiB, objects
+from localcluster.statuses import timestamp
 from sizewright.api.recommendation import AdoptionType
 from sizewright.kube.cluster_pods import ClusterPods
 from tests.integration import support
@@ -27,7 +28,7 @@ def killed(site):
     """Advice after a kill at 1Gi, of which the pods no longer show a sign."""
     pods = site.deploy("web", memory=400 * MiB, containers=[objects.container(limits={"memory": "1Gi"})]).pods
     name, [report] = pods[0]["metadata"]["name"], pods[0]["status"]["containerStatuses"]
-    ending = {"exitCode": 137, "reason": "OOMKilled", "finishedAt": objects.timestamp(time.time() - 3600)}
+    ending = {"exitCode": 137, "reason": "OOMKilled", "finishedAt": timestamp(time.time() - 3600)}
     set_status(site, name, {"containerStatuses": [{**report, "lastState": {"terminated": ending}}]})
     site.run("Combined")
     set_status(site, name, {"containerStatuses": [report]})

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from localcluster import DAY, HOUR, MiB, Proxy, deploy, objects, series
+from localcluster.statuses import timestamp
 from sizewright.base.errors import InputError, SizewrightError
 from sizewright.cli.options import PromOptions
 from sizewright.kube.client import KubeClient
@@ -200,14 +201,14 @@ def test_until_leaves_out_all_that_came_later(cluster, prometheus, namespace):
     pods = deploy(cluster, prometheus, namespace, "web", days=4, interval=300, containers=containers, **load).pod_names
     marks = {"namespace": namespace, "pod": pods[0], "container": "app", "reason": "OOMKilled"}
     prometheus.write([series.gauge("kube_pod_container_status_last_terminated_reason", marks, until + 60, now)])
-    killed = {"reason": "OOMKilled", "exitCode": 137, "finishedAt": objects.timestamp(now - HOUR)}
+    killed = {"reason": "OOMKilled", "exitCode": 137, "finishedAt": timestamp(now - HOUR)}
     report = {"name": "app", "image": "x", "imageID": "", "ready": False, "restartCount": 9}
     report |= {"state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": {"terminated": killed}}
     cluster.patch("Pod", pods[0], namespace, {"status": {"containerStatuses": [report]}}, subresource="status")
     flags = ("-n", namespace, "-o", "json", *SET_PLAIN)
 
     today = status_in(recommend(cluster, prometheus, *flags))
-    then = status_in(recommend(cluster, prometheus, *flags, "--until", objects.timestamp(until)))
+    then = status_in(recommend(cluster, prometheus, *flags, "--until", timestamp(until)))
     counts = status_in(recommend(cluster, prometheus, "-n", namespace, "-o", "json", "-t", "Replicas", "--until", "2d"))
 
     assert {"OOMKilled", "CrashLoop"} <= set(notes(today))

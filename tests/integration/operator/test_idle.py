@@ -6,6 +6,7 @@ import pytest
 
 from localcluster import objects, series
 from localcluster.series import DAY, HOUR
+from localcluster.statuses import timestamp
 from tests.integration.support import sizewright
 
 ANY = {"any": True}
@@ -48,7 +49,7 @@ def recorded(site, metric, days_ago, until_days_ago=0, value=1, **labels):
 def bare_volume(site, add, name, claim, phase, days_ago=9, metadata=None, **spec):
     spec |= {"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data"}}
     spec["claimRef"] = claim and {"name": claim, "namespace": site.namespace}
-    status = {"phase": phase, "lastPhaseTransitionTime": objects.timestamp(time.time() - days_ago * DAY)}
+    status = {"phase": phase, "lastPhaseTransitionTime": timestamp(time.time() - days_ago * DAY)}
     return add("PersistentVolume", name, spec=spec, status=status, metadata=metadata or {})
 
 

@@ -8,6 +8,7 @@ import yaml
 
 from localcluster import objects
 from localcluster.series import GiB
+from localcluster.statuses import timestamp
 from sizewright.api.recommendation import Recommendation
 from sizewright.controller.seals import is_intact, sealed
 from tests.integration.support import amounts, hpa, schemaless_crd
@@ -113,7 +114,7 @@ def test_an_edited_recommendation_is_replaced_and_not_acted_on(site):
     site.deploy("web")
     site.run_rule()
     honest = site.of_rule()["web"]
-    kill = {"containerName": "app", "at": objects.timestamp(site.clock()), "level": 64 * GiB}
+    kill = {"containerName": "app", "at": timestamp(site.clock()), "level": 64 * GiB}
     edit = {"spec": {"adoptionType": "Auto"}, "status": {"memory": {"kills": [kill]}, "proposal": {"replicas": 99}}}
     site.cluster.patch("Recommendation", honest["metadata"]["name"], site.namespace, edit)
 
@@ -140,9 +141,7 @@ def test_a_forged_recommendation_does_not_speak_for_another_namespace(site, othe
     forged = copy.deepcopy(honest)
     forged["metadata"] = {key: forged["metadata"][key] for key in ("name", "labels", "ownerReferences")}
     forged["metadata"]["namespace"] = site.namespace
-    forged["status"]["memory"]["kills"] = [
-        {"containerName": "app", "at": objects.timestamp(site.clock()), "level": GiB}
-    ]
+    forged["status"]["memory"]["kills"] = [{"containerName": "app", "at": timestamp(site.clock()), "level": GiB}]
     site.cluster.create(forged)
 
     site.run_rule()

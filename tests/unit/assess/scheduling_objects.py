@@ -1,6 +1,7 @@
 """Nodes, pods and proposals for the scheduling tests. The real API server accepts them too."""
 
 from localcluster import objects
+from localcluster.statuses import timestamp
 from sizewright.api.objects import TargetRef
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
@@ -76,7 +77,7 @@ def spread(app, key="zone", skew=1, **more):
 def proposal(template, replicas=1, *, most=None, live=(), kind="Deployment"):
     metadata = template["metadata"]
     ref = TargetRef(api_version="apps/v1", kind=kind, namespace=metadata["namespace"], name=metadata["labels"]["app"])
-    born = {"creationTimestamp": objects.timestamp(0)}
+    born = {"creationTimestamp": timestamp(0)}
     pods = tuple(parse_pod({**raw, "metadata": born | raw["metadata"]}) for raw in live)
     workload = Workload(ref, pods=pods, constraints=parse_constraints(template))
     return NewPods(workload, parse_shape(template["spec"]), replicas, most)
