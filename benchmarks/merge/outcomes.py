@@ -30,7 +30,7 @@ class Outcome:
         if name not in self._harms:
             self._unready_since[name] = datetime.fromisoformat(pod["metadata"]["creationTimestamp"]).timestamp()
         harms = self._harms.setdefault(name, set())
-        if workloads.is_ready(pod) or status["phase"] == "Succeeded":
+        if workloads.is_ready(pod) or workloads.eviction(pod) or status["phase"] == "Succeeded":
             self._unready_since.pop(name, None)
         if workloads.eviction(pod):
             harms.add(EVICTED)
