@@ -34,7 +34,7 @@ bench: servers ## Measure speed, load and memory; SCENARIOS=standard runs only t
 bench-accuracy: venv ## Score forecasts and requests on real traces; TRACES=DIR is their folder
 	$(BIN)/python -m benchmarks.accuracy "$(TRACES)"
 
-bench-merge: node ## Merge the safe advice into pods on the real node, and count the harm; WORKLOADS=redis runs only that
+bench-merge: venv ## Merge the safe advice into pods on the real node, and count the harm; WORKLOADS=redis runs only that
 	$(BIN)/python -m benchmarks.merge $(WORKLOADS)
 
 soak: servers ## Run the operator for 20 minutes under churn and faults

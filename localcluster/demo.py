@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import shlex
-import signal
 import subprocess
 import sys
 import time
@@ -14,7 +13,7 @@ from localcluster.api import Object
 from localcluster.cluster import Cluster
 from localcluster.life import Life
 from localcluster.operator_process import Operator
-from localcluster.process import isolated_env, wait_for
+from localcluster.process import interrupt_on_termination, isolated_env, wait_for
 from localcluster.stores import Prometheus
 
 REPORT = servers.ROOT / "demo-report.html"
@@ -24,8 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m localcluster.demo", description=__doc__)
     parser.add_argument("--keep", action="store_true", help="leave everything running until Ctrl-C")
     keep = parser.parse_args().keep
-    for stop_signal in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop_signal, signal.default_int_handler)
+    interrupt_on_termination()
     try:
         servers.ensure()
         _run(keep=keep)

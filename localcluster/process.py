@@ -1,6 +1,7 @@
 """Child processes that never outlive their parent, free ports, and waiting."""
 
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -75,6 +76,7 @@ class Process:
             wait_for(lambda: self.poll() is not None or ready(), timeout)
         except TimeoutError:
             self.kill()
+            raise RuntimeError(f"{self.name} was not ready in {timeout:g} seconds:\n{self.log[-3000:]}") from None
         if (code := self.poll()) is not None:
             raise RuntimeError(f"{self.name} did not start (exit code {code}):\n{self.log[-3000:]}")
 
@@ -95,6 +97,12 @@ class Process:
         code = self._child.wait()
         self.poll()
         return code
+
+
+def interrupt_on_termination() -> None:
+    """So that `with` blocks stop their servers and remove their folders."""
+    for stop_signal in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop_signal, signal.default_int_handler)
 
 
 def isolated_env(extra: Mapping[str, str] | None = None) -> dict[str, str]:

@@ -5,6 +5,7 @@ import sys
 from benchmarks.merge import table, trial
 from benchmarks.merge.outcomes import Outcome
 from benchmarks.merge.subjects import ROUNDS
+from localcluster.process import interrupt_on_termination
 from localcluster.servers import MissingServers
 
 
@@ -20,6 +21,7 @@ def main(names: list[str]) -> None:
     print("", *table.lines([subject for subjects in rounds for subject in subjects], outcomes), sep="\n")
 
 
+interrupt_on_termination()
 try:
     main(sys.argv[1:])
 except MissingServers as error:

@@ -46,6 +46,7 @@ class _Phase:
         self._cluster, self._name = node.cluster, name
         self._outcomes = {one["metadata"]["name"]: Outcome(one) for one in manifests}
         self._later = {subject.name: subject.later for subject in subjects if subject.later}
+        self._clients: dict[str, str] = {}
         for manifest in copy.deepcopy(manifests):
             workloads.pod_template(manifest)["metadata"]["annotations"] = {"phase": name}
             self._cluster.apply(manifest)
@@ -60,22 +61,29 @@ class _Phase:
                 if with_later_demand and (client := self._later.pop(_workload_of(pod), None)):
                     spec = {"containers": [client(pod["status"]["podIP"])], "restartPolicy": "Never"}
                     metadata = {"generateName": "client-", "namespace": NAMESPACE}
-                    self._cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+                    made = self._cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+                    self._clients[_workload_of(pod)] = made["metadata"]["name"]
             time.sleep(2)
 
     def close(self) -> dict[str, Outcome]:
         for pod in self._look():
             log = self._cluster.kubectl("logs", "-n", NAMESPACE, pod["metadata"]["name"], "-c", "app", check=False)
+            if log.returncode and workloads.is_ready(pod):
+                raise RuntimeError(f"The log of {pod['metadata']['name']} cannot be read: {log.stderr}")
             self._outcomes[_workload_of(pod)].read(log.stdout)
         for outcome in self._outcomes.values():
-            outcome.close()
+            outcome.close(time.monotonic())
+        for name, client in self._clients.items():
+            is_served = self._cluster.get("Pod", client, NAMESPACE)["status"]["phase"] == "Succeeded"
+            if not (is_served or self._outcomes[name].pods):
+                raise RuntimeError(f"The client of {name} did not finish, so its pods have shown nothing")
         return self._outcomes
 
     def _look(self) -> list[Object]:
         listed = self._cluster.list("Pod", NAMESPACE)
         pods = [pod for pod in listed if pod["metadata"].get("annotations", {}).get("phase") == self._name]
         for pod in pods:
-            self._outcomes[_workload_of(pod)].see(pod)
+            self._outcomes[_workload_of(pod)].see(pod, time.monotonic())
         return pods
 
 

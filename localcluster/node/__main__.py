@@ -3,8 +3,10 @@
 import sys
 
 from localcluster.node import builds, host
+from localcluster.process import interrupt_on_termination
 from localcluster.servers import MissingServers
 
+interrupt_on_termination()
 try:
     host.ensure()
     for recipe in (builds.GUEST, builds.LOAD, builds.DEBIAN, builds.SIZEWRIGHT):

@@ -8,6 +8,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from localcluster.node import host
 from localcluster.servers import ROOT, MissingServers
 
@@ -43,8 +45,14 @@ class Recipe:
         # In a mount namespace of its own, nothing that a recipe mounts is left behind.
         command = [*root, "unshare", "--mount", _RECIPES / self.name / "build.sh", unfinished, work, *self.arguments]
         try:
-            with log_path.open("w") as log:
-                code = subprocess.run(list(map(str, command)), stdout=log, stderr=log, check=False).returncode
+            with log_path.open("w") as log, psutil.Popen(list(map(str, command)), stdout=log, stderr=log) as recipe:
+                try:
+                    code = recipe.wait()
+                except KeyboardInterrupt:
+                    # What it has started would go on building, without the lock.
+                    started = (str(one.pid) for one in (recipe, *recipe.children(recursive=True)))
+                    subprocess.run([*root, "sh", "-c", 'kill -9 "$@"', "sh", *started], check=False)
+                    raise
         finally:
             subprocess.run([*root, "rm", "-rf", "--one-file-system", work], check=False)
         if code:

@@ -11,7 +11,7 @@ from localcluster.servers import MissingServers
 
 CACHE = servers.ROOT / ".node"
 # Apart from the servers, so that it is never on a PATH: it is only copied into the guest.
-KUBELET = CACHE / "kubelet" / "bin" / "kubelet"
+KUBELET = CACHE / f"kubelet-{servers.KUBERNETES_VERSION}" / "bin" / "kubelet"
 QEMU = "qemu-system-x86_64"
 
 _DEBIAN_PACKAGES = {

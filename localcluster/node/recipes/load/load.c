@@ -27,7 +27,7 @@ static const struct {
     {"memory", &memory},             /* MiB, held for good */
     {"start-cpu", &start_cpu},       /* milliseconds of CPU before the port opens */
     {"start-memory", &start_memory}, /* MiB, for a moment at the start */
-    {"file", &file},                 /* MiB, written to /data/file */
+    {"file", &file},                 /* MiB, written to /data/file, which needs a volume there */
     {"reread", &reread},             /* 1 reads that file each time, which keeps its cache active */
     {"grow", &grow},                 /* MiB more each second */
     {"life", &life},                 /* seconds until it exits with 0 */
@@ -48,8 +48,11 @@ static void set(const char *text) {
     for (size_t i = 0; i < sizeof SETTINGS / sizeof *SETTINGS; i++) {
         size_t length = strlen(SETTINGS[i].name);
         if (!strncmp(text, SETTINGS[i].name, length) && text[length] == '=') {
-            *SETTINGS[i].value = atol(text + length + 1);
-            return;
+            char *end;
+            *SETTINGS[i].value = strtol(text + length + 1, &end, 10);
+            if (!*end && end > text + length + 1 && *SETTINGS[i].value >= 0) return;
+            fprintf(stderr, "load takes a whole number without a unit, and not %s\n", text);
+            exit(2);
         }
     }
     fprintf(stderr, "load has no setting %s\n", text);
@@ -121,6 +124,11 @@ static int open_port(void) {
     return listener;
 }
 
+static void rest_until(double moment) {
+    double rest = moment - seconds(CLOCK_MONOTONIC);
+    if (rest > 0) usleep(rest * 1e6);
+}
+
 /* The first process of a container gets no default action for a signal. */
 static void stop(int signal_number) { _exit(0); }
 
@@ -140,8 +148,13 @@ int main(int count, char **arguments) {
     int data = file ? write_file() : -1, listener = open_port();
 
     double began = seconds(CLOCK_MONOTONIC);
+    /* In one piece, a second's work would be throttled under a limit far above it. Each waking costs CPU too. */
+    long slices = cpu > 100 ? 10 : cpu / 10 + 1;
     for (long second = 0; !life || second < life; second++) {
-        work(cpu);
+        for (long slice = 0; slice < slices; slice++) {
+            rest_until(began + second + (double)slice / slices);
+            work_until(seconds(CLOCK_PROCESS_CPUTIME_ID) + cpu / 1e3 / slices);
+        }
         take(grow);
         if (second % every == every - 1) {
             work(burst);
@@ -150,8 +163,7 @@ int main(int count, char **arguments) {
             if (reread) read_file(data);
         }
         for (int probe; (probe = accept(listener, NULL, NULL)) >= 0;) close(probe);
-        double rest = began + second + 1 - seconds(CLOCK_MONOTONIC);
-        if (rest > 0) usleep(rest * 1e6);
+        rest_until(began + second + 1);
     }
     return 0;
 }
