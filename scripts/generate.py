@@ -1,9 +1,12 @@
-"""Writes the files that are derived from the models: the CRDs and the key reference."""
+"""Writes the files that are derived from the models: the CRDs, and the references of keys and reasons."""
 
+import inspect
+import re
 from pathlib import Path
 
 from sizewright.api.crds import analytics_crd, recommendation_crd, rule_crd
 from sizewright.base.documents import to_yaml
+from sizewright.base.reasons import Reason
 from sizewright.config.keys import CommonKeys, IdleNodeKeys, Keys, ReplicaKeys, ResourceKeys, ServiceKeys
 
 ROOT = Path(__file__).parent.parent
@@ -20,13 +23,32 @@ def generated_files() -> dict[Path, str]:
         ("IdleNode keys", IdleNodeKeys),
         ("Service keys", ServiceKeys),
     )
-    introduction = reference.read_text().partition(_TABLES_MARKER)[0]
+    reasons = ROOT / "docs" / "reasons.md"
     return {
         ROOT / "crds" / "analytics.yaml": f"# {_NOTICE}\n{to_yaml(analytics_crd(), sort_keys=False)}",
         ROOT / "crds" / "recommendations.yaml": f"# {_NOTICE}\n{to_yaml(recommendation_crd(), sort_keys=False)}",
         ROOT / "crds" / "recommendationrules.yaml": f"# {_NOTICE}\n{to_yaml(rule_crd(), sort_keys=False)}",
-        reference: introduction + _TABLES_MARKER + "".join(_key_table(title, keys) for title, keys in tables),
+        reference: _introduction(reference) + "".join(_key_table(title, keys) for title, keys in tables),
+        reasons: _introduction(reasons) + _reason_tables(),
     }
+
+
+def _introduction(page: Path) -> str:
+    return page.read_text().partition(_TABLES_MARKER)[0] + _TABLES_MARKER
+
+
+def _reason_tables() -> str:
+    """Python keeps neither the comments that group them nor the docstrings of an enum's members."""
+    lines = []
+    for title, word, meaning in re.findall(
+        r'^ +(?:# (.+)|\w+ = "(\w+)"\n +"""(.+)""")$', inspect.getsource(Reason), re.M
+    ):
+        lines += (
+            [f"\n## {title}\n", "| Reason | What it means, and what to do |", "|---|---|"]
+            if title
+            else [f"| `{word}` | {meaning} |"]
+        )
+    return "\n".join(lines) + "\n"
 
 
 def _key_table(title: str, keys: type[Keys]) -> str:

@@ -10,14 +10,15 @@ import numpy as np
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.hpa_metrics import ResourceTarget
 from sizewright.api.objects import TargetRef
-from sizewright.assess.scaling import Demand, Scaling
 from sizewright.base.units import CPU, DAY, GIB, HOUR, MEMORY, MINUTE
 from sizewright.config.layers import resolve_config
-from sizewright.domain.advice import AutoscalerAdvice, Case
-from sizewright.domain.history import History, Series, Values
+from sizewright.domain.advice import Case
+from sizewright.domain.history import Floats, History, Series
 from sizewright.domain.pods import Container, PodShape
 from sizewright.domain.workload import Autoscaler, Workload
-from sizewright.recommenders.registry import RECOMMENDERS
+from sizewright.engine.decide import advise
+from sizewright.usage.demand import Scaling
+from sizewright.usage.profile import Profile
 
 # Each load is scaled to this mean over the days of its fit, in cores.
 MEAN_CORES = 20
@@ -38,14 +39,14 @@ CREDITS = {
 class Service(NamedTuple):
     """Cores by the minute."""
 
-    fit: Values
-    test: Values
+    fit: Floats
+    test: Floats
 
 
 class Setup(NamedTuple):
     request: int
     replicas: int
-    hpa: Autoscaler | AutoscalerAdvice | None = None
+    hpa: Autoscaler | None = None
 
     @property
     def shape(self) -> PodShape:
@@ -86,7 +87,7 @@ def load_services(folder: Path) -> dict[str, list[Service]]:
     return {"steady": [*totals, *clients[:STEADY_CLIENTS], *weeks], "rough": clients[STEADY_CLIENTS:]}
 
 
-def _service(row: Values, step: int, fit_days: int, test_days: int) -> Service:
+def _service(row: Floats, step: int, fit_days: int, test_days: int) -> Service:
     known = np.flatnonzero(np.isfinite(row))
     minutes = np.interp(np.arange((fit_days + test_days) * DAY // MINUTE) * MINUTE, known * step, row[known])
     cut = fit_days * DAY // MINUTE
@@ -98,11 +99,11 @@ def _roughness(service: Service) -> float:
     return float(np.abs(np.diff(service.fit)).max())
 
 
-def run(setup: Setup, cores: Values) -> Scaling:
+def run(setup: Setup, cores: Floats) -> Scaling:
     history = History({CPU: {"app": {"": Series(_NOW, MINUTE, cores)}}})
-    demand = Demand.of(
-        Case(Workload(_REF, template=setup.shape), history, resolve_config(AnalyticsType.COMBINED, []), _NOW), history
-    )
+    demand = Profile(
+        Case(Workload(_REF, template=setup.shape), history, resolve_config(AnalyticsType.COMBINED, []), _NOW)
+    ).demand
     assert demand is not None
     return demand.under(setup.hpa, setup.shape) if setup.hpa else demand.fixed(setup.replicas, setup.shape)
 
@@ -120,10 +121,9 @@ def advised(type_: AnalyticsType, service: Service, found: Setup) -> Setup:
     }
     hours = len(counts) * STEP_SECONDS // HOUR
     memory = {"0": Series(_NOW - (hours - 1) * HOUR, HOUR, np.full(hours, GIB / 1.15))}
-    hpa = found.hpa if isinstance(found.hpa, Autoscaler) else None
-    workload = Workload(_REF, replicas=int(counts[-1]), template=found.shape, autoscaler=hpa)
+    workload = Workload(_REF, replicas=int(counts[-1]), template=found.shape, autoscaler=found.hpa)
     case = Case(workload, History({CPU: {"app": cpu}, MEMORY: {"app": memory}}), resolve_config(type_, []), _NOW)
-    advice = RECOMMENDERS[type_].advise(case)
+    advice = advise(type_, case, in_full=False)
     return Setup(advice.shape.reserved(CPU), advice.replicas or found.replicas, advice.autoscaler or found.hpa)
 
 

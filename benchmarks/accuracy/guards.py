@@ -13,10 +13,10 @@ from sizewright.api.recommendation import RecommendationStatus
 from sizewright.base.units import CPU, DAY, MEMORY, SIZED, round_up
 from sizewright.config.layers import resolve_config
 from sizewright.domain.advice import Case
-from sizewright.domain.history import History, Series, Values
+from sizewright.domain.history import Floats, History, Series
 from sizewright.domain.pods import Container, PodShape
 from sizewright.domain.workload import Workload
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from sizewright.engine.render import render_status
 from sizewright.guards.limits import LEAST_CPU_LIMIT
 
@@ -35,7 +35,7 @@ def held_share(traces: Traces, least_cpu: int = 0) -> float:
     return float(np.mean([_is_held(usage, traces.step_seconds) for usage in usages]))
 
 
-def _is_held(usage: dict[str, Values], step: int) -> bool:
+def _is_held(usage: dict[str, Floats], step: int) -> bool:
     config = resolve_config(AnalyticsType.RESOURCE, [])
     floors = {resource: config.resource.of(resource).least for resource in SIZED}
     today = {
@@ -56,8 +56,7 @@ def _is_held(usage: dict[str, Values], step: int) -> bool:
     )
     advice = advise(AnalyticsType.RESOURCE, case)
     status = render_status(AnalyticsType.RESOURCE, case, advice, RecommendationStatus())
-    sizings = (item for one in advice.containers for item in one.sizings.items())
-    is_kept = any(sizing.request == today[name] > sizing.uncapped for name, sizing in sizings)
+    is_kept = any(one.value == one.present and one.value > (one.need or 0) for one in advice.plan.requests().values())
     return is_kept or not is_true(status.conditions, ConditionType.SAFE_TO_APPLY)
 
 

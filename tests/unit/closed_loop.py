@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from sizewright.assess.scaling import Demand
 from sizewright.domain.history import History
 from sizewright.domain.workload import Autoscaler
+from sizewright.usage.profile import Profile
 from tests.unit.factories import NOW, case, history, series
 
 
@@ -16,7 +16,7 @@ def lived(of, cores):
     even = history(cores, 1)
     if of.autoscaler is None:
         return history(cores, of.replicas)
-    demand = Demand.of(case(replace(of, autoscaler=None), even), even)
+    demand = Profile(case(replace(of, autoscaler=None), even)).demand
     counts = demand.by_step(demand.under(of.autoscaler, of.shape).replicas).values
     cpu = {
         name: {

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sizewright.api.analytics import AnalyticsType
+from sizewright.api.codec import parse_key, parse_value
 from sizewright.api.objects import TargetRef
 from sizewright.api.recommendation import RecommendationStatus
 from sizewright.base.units import MIB
@@ -11,7 +12,7 @@ from sizewright.domain.advice import Case
 from sizewright.domain.history import History, Series
 from sizewright.domain.pods import Container, PodShape
 from sizewright.domain.workload import Autoscaler, Workload
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from sizewright.engine.remember import recall
 from sizewright.engine.render import render_status
 
@@ -62,6 +63,16 @@ def status_of(of, usage, type_=AnalyticsType.RESOURCE, config=None, previous=Non
     """What a run would store, short of the checks against the cluster."""
     subject = case(of, usage, type_, config, previous, **fields)
     return render_status(type_, subject, advise(type_, subject, previous), previous or RecommendationStatus())
+
+
+def values(texts):
+    """From the form in which they are stored, such as {"app.requests.cpu": "500m"}."""
+    return {parse_key(name): parse_value(parse_key(name), text) for name, text in texts.items()}
+
+
+def proposed(advice, name="app"):
+    """That container, once the advice is applied."""
+    return advice.shape.container(name)
 
 
 def daily(low, high, days=7):

@@ -14,8 +14,8 @@ from sizewright.base.errors import InputError
 from sizewright.base.units import MIB, format_amount, format_duration, parse_amount, parse_amounts, parse_duration
 from sizewright.config.keys import CommonKeys, ReplicaKeys, ResourceKeys
 from sizewright.config.layers import resolve_config
-from sizewright.engine.analyse import advise
-from tests.unit.factories import autoscaler, case, container, daily, history, status_of, workload
+from sizewright.engine.decide import advise
+from tests.unit.factories import autoscaler, case, container, daily, history, proposed, status_of, workload
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 # Shrinking would repeat a whole analysis hundreds of times.
@@ -114,7 +114,7 @@ def test_scaling_the_usage_scales_the_advice(seed, factor):
 
     def figures(scale):
         usage = history(load * scale, memory=memory * scale)
-        requests = advise(AnalyticsType.RESOURCE, case(workload(), usage)).containers[0].requests
+        requests = proposed(advise(AnalyticsType.RESOURCE, case(workload(), usage))).requests
         counts = advise(AnalyticsType.REPLICAS, case(workload(), usage, AnalyticsType.REPLICAS))
         return np.array([requests["cpu"], requests["memory"] // MIB, counts.replicas, counts.autoscaler.max_replicas])
 

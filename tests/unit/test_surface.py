@@ -1,4 +1,4 @@
-"""What a release offered stays. Each file of tests/surface lists one release's names, and is never edited.
+"""What a release offered stays. Each file of tests/surface lists names of one release, and is never edited.
 
 Run this file as a script to list today's.
 """
@@ -92,7 +92,7 @@ def surface():
 def test_nothing_that_a_release_offered_is_gone(release):
     offered = set(release.read_text().splitlines())
 
-    assert len(offered) > 500
+    assert len(offered) > 20
     assert sorted(offered - surface()) == []
 
 

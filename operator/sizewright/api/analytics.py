@@ -8,10 +8,9 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from sizewright.api.conditions import Conditions
-from sizewright.api.follow_up import TotalRealised
 from sizewright.api.objects import API_VERSION, ApiModel, Metadata, TargetRef, Time
 from sizewright.api.selectors import LabelSelector
-from sizewright.api.totals import NodeEstimate, TotalSaving
+from sizewright.api.totals import NodeEstimate, TotalRealised, TotalSaving
 from sizewright.base.units import DAY
 
 MAX_SELECTORS = 200

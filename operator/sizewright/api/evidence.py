@@ -8,8 +8,6 @@ from sizewright.api.objects import ApiModel, Figure, Json, Quantities, Time
 from sizewright.api.owners import Owner, TemplateSource
 from sizewright.api.totals import Saving, SchedulingEvidence
 
-NAMESPACE_UNREAD = "NamespaceUnread"
-
 
 class HistoryEvidence(ApiModel):
     """The history that the advice rests on."""

@@ -1,14 +1,15 @@
 """What became of the advice: the changes that were applied, what they saved, and what they broke."""
 
 from enum import StrEnum
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from sizewright.api.objects import ApiModel, Figure, Time
-from sizewright.api.totals import money
-
-# By the name of each value, such as app.requests.cpu, app.limits.memory, replicas, maxReplicas or target.cpu.
-NamedValues = dict[str, str]
+from sizewright.api.codec import StoredHistories, StoredKey, StoredValues, parse_value
+from sizewright.api.objects import ApiModel, Figure, Time, changed
+from sizewright.api.totals import TotalRealised
+from sizewright.api.values import MIN_REPLICAS, REPLICAS, Key, Value, Values
+from sizewright.base.units import MEMORY
 
 
 class ChangeCause(StrEnum):
@@ -26,7 +27,7 @@ class Regression(ApiModel):
     """The gravest symptom."""
     message: str
     """The figures after the change and before it."""
-    values: list[str]
+    values: list[StoredKey]
     """The values of the change that can explain it, and are still in force."""
 
 
@@ -37,9 +38,9 @@ class AppliedChange(ApiModel):
     """When it reached the workload."""
     cause: ChangeCause
     """Advice, a Revert of advice, or Other for a change that is not ours."""
-    from_: NamedValues = Field(validation_alias="from", serialization_alias="from")
+    from_: StoredValues = Field(validation_alias="from", serialization_alias="from")
     """The values before it, such as app.limits.memory: 8Gi. One that was not set is none."""
-    to: NamedValues
+    to: StoredValues
     """The values after it."""
     reached_at: Time | None = None
     """When the first pod ran with these values."""
@@ -60,11 +61,37 @@ class AppliedChange(ApiModel):
     reverted_at: Time | None = None
     """When some of it was taken back."""
 
+    @property
+    def earlier(self) -> dict[Key, Value]:
+        """Where the change brought an autoscaler, the count that it replaced stands for its minReplicas."""
+        earlier = {key: self.from_.get(key) for key in self.to}
+        if earlier.get(MIN_REPLICAS, 0) is None and REPLICAS in earlier:
+            earlier[MIN_REPLICAS] = earlier[REPLICAS]
+        return earlier
+
+    @property
+    def harmful(self) -> list[Key]:
+        return self.regression.values if self.regression else []
+
+    def cuts(self, key: Key) -> bool:
+        return key.is_cut(self.earlier[key], self.to[key])
+
+    def standing(self, values: Values) -> dict[Key, Value]:
+        """The part of it that is still in force."""
+        return {key: value for key, value in self.to.items() if values.get(key) == value}
+
+    def at_issue(self, values: Values) -> dict[Key, Value]:
+        """With the values that did harm, and have since been cut further."""
+        return self.standing(values) | {key: value for key, value in self.to.items() if key in self.harmful}
+
+    def describe(self) -> str:
+        return ", ".join(f"{key} from {key.text(self.from_.get(key))} to {key.text(to)}" for key, to in self.to.items())
+
 
 class Setback(ApiModel):
     """A cut that did harm, or that someone took back."""
 
-    value: str
+    value: StoredKey
     """The name of the value."""
     failed: str | None = None
     """What it was cut to. Absent where it was only reverted along with another value that did the harm."""
@@ -75,23 +102,18 @@ class Setback(ApiModel):
     reverted_at: Time | None = None
     """When it was taken back, which starts the cool-down."""
 
+    @property
+    def failed_value(self) -> Value:
+        return parse_value(self.value, self.failed)
 
-class TotalRealised(ApiModel):
-    """What applied advice has saved. Negative figures are a cost."""
+    @property
+    def worked_value(self) -> Value:
+        return parse_value(self.value, self.worked)
 
-    total: Figure = 0
-    """Money so far."""
-    monthly: Figure = 0
-    """Money in 730 hours, at the rate of the last week."""
-    cpu_core_hours: Figure = 0
-    """CPU requests that were not reserved."""
-    memory_gib_hours: Figure = Field(default=0, validation_alias="memoryGiBHours", serialization_alias="memoryGiBHours")
-    """Memory requests that were not reserved."""
-    currency: str | None = None
-    """The key currency."""
-
-    def describe(self) -> str:
-        return f"{money(self.total, self.currency)} so far, and now {money(self.monthly, self.currency)} a month"
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        _ = self.failed_value, self.worked_value
+        return self
 
 
 class Realised(TotalRealised):
@@ -106,15 +128,15 @@ class Realised(TotalRealised):
 class FollowUp(ApiModel):
     """What tells our advice from other changes, and what those changes led to."""
 
-    values: NamedValues = Field(default_factory=dict)
+    values: StoredValues = Field(default_factory=dict)
     """The workload's values at the last run."""
     images: dict[str, str] = Field(default_factory=dict)
     """Each container's image at the last run."""
     usual: dict[str, Figure] | None = None
     """A week's restarts and kills, by the status of the pods. Without kube-state-metrics a rollout erases them."""
-    proposed: dict[str, list[str]] | None = None
+    proposed: StoredHistories | None = None
     """The last few proposals for each value, since a merge may bring older numbers."""
-    baseline: NamedValues | None = None
+    baseline: StoredValues | None = None
     """For each value that our advice has set, what it was before. The realised saving is counted against these."""
     changes: list[AppliedChange] | None = None
     """The last few changes, oldest first."""
@@ -129,4 +151,27 @@ class FollowUp(ApiModel):
 
     @property
     def regressed(self) -> list[AppliedChange]:
-        return [one for one in self.ours if one.regression and one.regression.values]
+        return [one for one in self.ours if one.harmful]
+
+    def with_setback(self, key: Key, failed: Value, worked: Value, at: Time, *, is_reverted: bool) -> Self:
+        """A second failure at a lower value clears neither the first value that failed, nor the way back from it."""
+        setbacks = {one.value: one for one in self.setbacks or ()}
+        if earlier := setbacks.get(key):
+            if earlier.failed and (failed is None or key.is_cut(earlier.failed_value, failed)):
+                failed = earlier.failed_value
+            if not (earlier.reverted_at or is_reverted) and key.is_cut(earlier.worked_value, worked):
+                worked = earlier.worked_value
+        text, reverted_at = None if failed is None else key.text(failed), at if is_reverted else None
+        setbacks[key] = Setback(value=key, failed=text, worked=key.text(worked), at=at, reverted_at=reverted_at)
+        return changed(self, setbacks=list(setbacks.values()))
+
+    def way_back(self) -> dict[Key, Value]:
+        """The earlier values of the changes that regressed. More memory stays, unless that was the harm."""
+        values: dict[Key, Value] = {}
+        # Of two cuts in a row that both did harm, the first has the value that worked.
+        for change in reversed(self.regressed):
+            back = {key: change.earlier[key] for key in change.at_issue(self.values)}
+            of_memory = [key for key in back if key.resource == MEMORY]
+            is_needed = any(key in change.harmful or (key.is_of_container and change.cuts(key)) for key in of_memory)
+            values |= {key: value for key, value in back.items() if is_needed or key not in of_memory}
+        return values

@@ -2,7 +2,6 @@
 
 from sizewright.api.follow_up import FollowUp
 from sizewright.api.objects import ApiModel, Time
-from sizewright.api.proposal import Setting
 
 
 class Held(ApiModel):
@@ -86,14 +85,6 @@ class Memory(ApiModel):
 
     idle: IdleSpell | None = None
     """Set while the target is not in use."""
-
-    def of(self, setting: str, container_name: str | None = None) -> Held | None:
-        return next(
-            (one for one in self.held or () if (one.setting, one.container_name) == (setting, container_name)), None
-        )
-
-    def count(self, setting: Setting) -> int | None:
-        return held.value if (held := self.of(setting)) else None
 
     def kill_of(self, container_name: str) -> Kill | None:
         return next((one for one in self.kills or () if one.container_name == container_name), None)

@@ -11,7 +11,7 @@ from pydantic import Field
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
 from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, find, flaws, is_true, stamp
 from sizewright.api.evidence import Evidence
-from sizewright.api.follow_up import AppliedChange, FollowUp, Realised, TotalRealised
+from sizewright.api.follow_up import AppliedChange, FollowUp, Realised
 from sizewright.api.memory import Memory
 from sizewright.api.objects import (
     ANALYTICS_NAME_LABEL,
@@ -26,7 +26,7 @@ from sizewright.api.objects import (
     shorten,
 )
 from sizewright.api.proposal import Proposal
-from sizewright.api.totals import NodeEstimate, Saving, TotalSaving, common_currency
+from sizewright.api.totals import NodeEstimate, Saving, TotalRealised, TotalSaving, common_currency
 from sizewright.base.errors import Reason, SizewrightError, describe_errors
 
 # Of several pieces of advice for one workload, the first counts. The greatest saving would hide a need for more.
@@ -191,7 +191,7 @@ def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommen
 
 def followers(group: Sequence[Recommendation]) -> list[Recommendation]:
     """Those of one workload whose applied advice adds up. Of two that set the same value, the earlier counts."""
-    chosen, names = list[Recommendation](), set[str]()
+    chosen, names = list[Recommendation](), set[object]()
     applied = (one for one in group if one.status.realised)
     for one in sorted(applied, key=lambda one: one.status.realised.since.timestamp() if one.status.realised else 0):
         own = {name for change in one.follow_up.ours for name in change.to}

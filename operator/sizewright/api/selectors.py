@@ -2,13 +2,32 @@
 
 import re
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from sizewright.api.objects import ApiModel
 
+_INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
 _VALUES_RULE = "In and NotIn need values; Exists and DoesNotExist take none"
+
+
+class Match(NamedTuple):
+    """A test of one label. Only the selectors of nodes take the operators Gt and Lt."""
+
+    key: str
+    operator: str
+    values: tuple[str, ...] = ()
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        value = labels.get(self.key)
+        if self.operator in ("In", "NotIn"):
+            return (value in self.values) == (self.operator == "In")
+        if self.operator in ("Exists", "DoesNotExist"):
+            return (value is not None) == (self.operator == "Exists")
+        if value is None or len(self.values) != 1 or not all(map(_INTEGER.fullmatch, (value, *self.values))):
+            return False
+        return int(value) > int(self.values[0]) if self.operator == "Gt" else int(value) < int(self.values[0])
 
 
 class Requirement(
@@ -37,10 +56,6 @@ class Requirement(
             raise ValueError(_VALUES_RULE)
         return self
 
-    def matches(self, labels: Mapping[str, str]) -> bool:
-        found = labels.get(self.key) in self.values if self.values else self.key in labels
-        return found == (self.operator in ("In", "Exists"))
-
 
 class LabelSelector(ApiModel):
     """Selects by labels. An empty selector selects everything."""
@@ -52,7 +67,8 @@ class LabelSelector(ApiModel):
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         return (self.match_labels or {}).items() <= labels.items() and all(
-            requirement.matches(labels) for requirement in self.match_expressions or ()
+            Match(one.key, one.operator, tuple(one.values or ())).matches(labels)
+            for one in self.match_expressions or ()
         )
 
 

@@ -142,3 +142,21 @@ class NodeEstimate(ApiModel):
 def abridge(names: Sequence[str], total: int, limit: int = 5) -> str:
     shown = names[:limit]
     return ", ".join(shown) + (f" and {total - len(shown)} more" if total > len(shown) else "")
+
+
+class TotalRealised(ApiModel):
+    """What applied advice has saved. Negative figures are a cost."""
+
+    total: Figure = 0
+    """Money so far."""
+    monthly: Figure = 0
+    """Money in 730 hours, at the rate of the last week."""
+    cpu_core_hours: Figure = 0
+    """CPU requests that were not reserved."""
+    memory_gib_hours: Figure = Field(default=0, validation_alias="memoryGiBHours", serialization_alias="memoryGiBHours")
+    """Memory requests that were not reserved."""
+    currency: str | None = None
+    """The key currency."""
+
+    def describe(self) -> str:
+        return f"{money(self.total, self.currency)} so far, and now {money(self.monthly, self.currency)} a month"

@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sizewright.api.conditions import ConditionType, Finding
+from sizewright.api.values import COUNTS
 from sizewright.assess.quota import Claim, overruns
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, SIZED, Amounts, format_amount
-from sizewright.domain.advice import Advice, Origin, autoscaled_resources
+from sizewright.domain.advice import Advice
 from sizewright.domain.pods import PodShape, has_pod_level_resources, pod_limits, pod_requests
 from sizewright.domain.policies import LimitRule, Policies, blocking, exceeds_ratio, quotas_on
 from sizewright.domain.workload import Workload
@@ -44,18 +45,18 @@ def _claim(workload: Workload, advice: Advice) -> Claim:
 
 
 def _conflicts(workload: Workload, advice: Advice, policies: Policies) -> Iterator[Violation]:
-    if advice.evidence.replicas:
+    if advice.sizes_count:
         for budget in blocking(workload, policies):
             message = f"PodDisruptionBudget {budget.name} allows no disruption at any count, so drains hang; loosen it"
             yield Violation(Reason.DISRUPTION_BUDGET, message)
-    for vpa in policies.vpas:
-        if vpa.is_active and vpa.target == workload.key and vpa != workload.vpa:
+    for vpa in policies.vpas.get(workload.key, ()):
+        if vpa.is_active and vpa != workload.vpa:
             controlled = {resource for one in workload.shape.running for resource in vpa.policy(one.name).resources}
-            if both := controlled & autoscaled_resources(workload, advice):
+            if both := controlled & advice.autoscaled_resources(workload):
                 cause = (
                     f"an HPA would fight it over {' and '.join(sorted(both))}; take that out of its controlledResources"
                 )
-            elif any(set(vpa.policy(one.present.name).resources) & set(one.sizings) for one in advice.containers):
+            elif any(key.resource in vpa.policy(key.container).resources for key in advice.plan.requests()):
                 cause = "it would overwrite these requests; set its updateMode to Off"
             elif CPU in controlled:
                 cause = "it changes the request that the count rests on; set its updateMode to Off"
@@ -78,18 +79,16 @@ def _finding(faults: Sequence[Violation], advice: Advice, policies: Policies) ->
 
 
 def _adjustments(advice: Advice) -> Iterator[str]:
-    for container in advice.containers:
-        for resource, sizing in container.sizings.items():
-            if sizing.bound_by:
-                limit = f" and limit {format_amount(resource, sizing.limit)}" if sizing.limit else ""
-                yield (
-                    f"{sizing.bound_by} gives container {container.present.name} the {resource} request "
-                    f"{format_amount(resource, sizing.request)}{limit}, where usage asks for "
-                    f"{format_amount(resource, sizing.uncapped)}"
-                )
-    for name, cause in advice.causes.items():
-        if cause.origin is Origin.CLUSTER:
-            yield f"{cause.rule} raises {name}, so that a pod can be evicted"
+    plan = advice.plan
+    for key, one in plan.requests().items():
+        if one.bound_by:
+            limit = f" and limit {key.text(plan[key.limit].value)}" if plan[key.limit].value else ""
+            yield (
+                f"{one.bound_by} gives container {key.container} the {key.resource} request {key.text(one.value)}"
+                f"{limit}, where usage asks for {key.text(int(one.need or 0))}"
+            )
+    for key in (key for key in COUNTS if key in plan and plan[key].bound_by == plan[key].rule != ""):
+        yield f"{plan[key].bound_by} raises {key}, so that a pod can be evicted"
 
 
 def violations(workload: Workload, shape: PodShape, policies: Policies) -> Iterator[Violation]:

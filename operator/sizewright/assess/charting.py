@@ -8,12 +8,11 @@ import numpy as np
 from sizewright.api.chart import Chart, ContainerChart, LoadChart, Trace
 from sizewright.api.hpa_metrics import cpu_target
 from sizewright.api.objects import changed
-from sizewright.assess.scaling import Demand
 from sizewright.base.units import CPU, MEMORY, to_datetime, to_usage
 from sizewright.domain.advice import Advice, Case
-from sizewright.domain.history import Series, between, highest, total
-from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
+from sizewright.domain.history import Series, highest
 from sizewright.domain.schedule import floors_at
+from sizewright.usage.profile import Profile
 
 # Two hours each in a week, which still shows a daily cycle.
 _POINTS = 84
@@ -21,16 +20,16 @@ _GAP = 101
 _WORDS = [*map(str, range(_GAP)), ""]
 
 
-def chart(case: Case, advice: Advice) -> Chart | None:
+def chart(case: Case, profile: Profile, advice: Advice) -> Chart | None:
     containers = [
         ContainerChart(
             container_name=name,
             cpu=_busiest(case.history.of(CPU, name).values()),
             memory=_busiest(case.history.of(MEMORY, name).values()),
         )
-        for name in (one.present.name for one in advice.containers if one.sizings)
+        for name in (one.name for one in advice.plan.containers if advice.plan.requests(one.name))
     ]
-    load = _load(case, advice, *advice.forecast) if advice.forecast else None
+    load = _load(case, profile, advice, *advice.forecast) if advice.forecast else None
     return Chart(containers=containers or None, load=load) if containers or load else None
 
 
@@ -61,17 +60,15 @@ def _busiest(pods: Iterable[Series]) -> Trace | None:
     return trace(highest(series)) if series else None
 
 
-def _load(case: Case, advice: Advice, forecast: Series, bound: Series) -> LoadChart | None:
-    pods = between(pod_cpu(case.workload, case.history), case.now - LOAD_WINDOW_SECONDS + 1, case.now)
-    usage, expected, upper = trace(total(list(pods.values()))) if pods else None, trace(forecast), trace(bound)
+def _load(case: Case, profile: Profile, advice: Advice, forecast: Series, bound: Series) -> LoadChart | None:
+    usage, expected, upper = trace(profile.load.busiest) if profile.load.pods else None, trace(forecast), trace(bound)
     if not (usage and expected and upper):
         return None
     millicores = case.workload.live_shape.hpa_request(CPU)
     request = to_usage(CPU, millicores) if millicores else None
     drawn = LoadChart(usage=usage, forecast=expected, upper=upper, present_pod_request_cores=request)
-    if not ((hpa := advice.autoscaler) and cpu_target(hpa.metrics)):
+    if not ((hpa := advice.autoscaler) and cpu_target(hpa.metrics) and (demand := profile.last_week.demand)):
         return drawn
-    demand = Demand(case, case.history.between(case.now - LOAD_WINDOW_SECONDS + 1, case.now), list(pods.values()))
     replayed = demand.under(hpa, advice.shape).replicas.reshape(len(demand.times), -1).max(axis=1)
     return changed(
         drawn,

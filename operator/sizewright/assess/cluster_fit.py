@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from sizewright.api.evidence import Note
 from sizewright.api.objects import changed
 from sizewright.assess.admission import admissibility
 from sizewright.assess.resize import resize_verdict
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
+from sizewright.base.errors import Reason
 from sizewright.domain.advice import Advice
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
@@ -28,11 +28,11 @@ def fit_cluster(
         for (workload, advice), admissible in zip(members, admissibility(members, policies[namespace]), strict=True):
             all_pods.append(pods := _new_pods(workload, advice))
             schedulable, scheduling = planner.check(pods, visible_namespace=rule.visible_from(workload.ref))
-            resize = resize_verdict(workload.shape, advice.shape) if advice.containers else None
+            resize = resize_verdict(workload.shape, advice.shape) if advice.plan.containers else None
             advice = replace(advice, evidence=changed(advice.evidence, scheduling=scheduling, resize=resize))
             if resize and resize.qos_class != resize.proposed_qos_class:
                 message = f"its pods go from {resize.qos_class} to {resize.proposed_qos_class}"
-                advice = advice.noting(Note(reason="QosChange", message=message))
+                advice = advice.noting(Reason.QOS_CHANGE, message)
             judged[workload.ref.identity] = advice.finding(admissible, schedulable)
     return judged, all_pods
 

@@ -1,41 +1,33 @@
 """What the advice would free, over the hours that pods really ran."""
 
-import math
-
 from sizewright.api.hpa_metrics import cpu_target
 from sizewright.api.totals import HOURS_A_MONTH, Saving, TotalSaving
-from sizewright.assess.scaling import Demand
-from sizewright.base.units import GIB, HOUR, MEMORY, SIZED, to_usage
+from sizewright.assess.prices import hourly_cost, reserved
+from sizewright.base.units import HOUR, MEMORY
 from sizewright.domain.advice import Advice, Case
-from sizewright.domain.history import Series, count, highest, pooled
-from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
-from sizewright.domain.pods import pod_requests
+from sizewright.domain.history import Series, count, highest
+from sizewright.usage.load import LOAD_WINDOW_SECONDS
+from sizewright.usage.profile import Profile
 
 
-def saving(case: Case, advice: Advice) -> Saving | None:
-    workload, keys = case.workload, case.config.common
-    recent = case.history.between(case.now - LOAD_WINDOW_SECONDS + 1, math.inf)
-    cpu = list(pod_cpu(workload, recent).values())
+def saving(case: Case, profile: Profile, advice: Advice) -> Saving | None:
+    workload, keys, week, hpa = case.workload, case.config.common, profile.last_week, case.workload.autoscaler
     # Memory's coarse steps would make a job of minutes look like one of an hour.
-    pods = cpu or ([] if workload.is_batch else _pod_memory(case))
-    if not pods:
+    if not (running := week.running or (None if workload.is_batch else _running_by_memory(case))):
         return None
-    running, hpa = count(pods), workload.autoscaler
-    counts = pooled([running])
-    idles = case.idles_by_design or workload.replicas == 0 or (hpa and hpa.scales_to_zero)
+    counts, proposed = running.known, advice.autoscaler
+    idles = profile.idles_by_design or workload.replicas == 0 or (hpa and hpa.scales_to_zero)
     duty = min(1, len(counts) * running.step / _observed_seconds(case, running)) if idles else 1
-    before = after = float(counts.mean())
+    # A fixed count is today's, whatever ran earlier in the week.
+    sets_count = advice.replicas is not None and hpa is None
+    before = workload.replicas or 0 if sets_count or profile.earlier_counts else float(counts.mean())
+    after = advice.replicas or 0 if sets_count else before
     fixed = None
-    if advice.replicas is not None and hpa is None:
-        # The patch replaces today's count, whatever ran earlier in the week.
-        before, after = workload.replicas or 0, advice.replicas
-        fixed = _priced(case, advice, before * duty, after * duty)
-    is_scaled = bool(cpu and advice.autoscaler and cpu_target(advice.autoscaler.metrics))
-    if is_scaled and advice.autoscaler:
-        demand = Demand(case, recent, cpu)
-        after = demand.under(advice.autoscaler, advice.shape).average_replicas
+    if proposed and cpu_target(proposed.metrics) and (demand := week.demand):
+        fixed = _priced(case, advice, before * duty, after * duty) if sets_count else None
+        after = demand.under(proposed, advice.shape).average_replicas
         # Advice on requests keeps the autoscaler, so only what the new targets change is counted.
-        if hpa and not advice.evidence.replicas:
+        if hpa and not advice.sizes_count:
             after *= before / demand.under(hpa, workload.shape).average_replicas
     return Saving(
         **dict(_priced(case, advice, before * duty, after * duty)),
@@ -44,18 +36,14 @@ def saving(case: Case, advice: Advice) -> Saving | None:
         proposed_average_replicas=after * duty,
         cpu_price=keys.cpu_price,
         mem_price=keys.mem_price,
-        as_fixed_count=fixed if is_scaled else None,
+        as_fixed_count=fixed,
     )
 
 
 def _priced(case: Case, advice: Advice, pods_before: float, pods_after: float) -> TotalSaving:
-    """By what the scheduler sets aside, which an init container may decide."""
-    keys, old, new = case.config.common, pod_requests(case.workload.shape), pod_requests(advice.shape)
-    cores, memory = (
-        to_usage(one, old.get(one, 0)) * pods_before - to_usage(one, new.get(one, 0)) * pods_after for one in SIZED
-    )
-    monthly = round((cores * keys.cpu_price + memory / GIB * keys.mem_price) * HOURS_A_MONTH, 2)
-    return TotalSaving(cpu_cores=cores, memory_gib=memory / GIB, monthly=monthly, currency=keys.currency)
+    keys, freed = case.config.common, reserved(case.workload.shape) * pods_before - reserved(advice.shape) * pods_after
+    monthly = round(hourly_cost(keys, freed) * HOURS_A_MONTH, 2)
+    return TotalSaving(cpu_cores=freed[0], memory_gib=freed[1], monthly=monthly, currency=keys.currency)
 
 
 def _observed_seconds(case: Case, running: Series) -> int:
@@ -65,7 +53,7 @@ def _observed_seconds(case: Case, running: Series) -> int:
     return max(case.now - running.start + running.step, min(window, case.now - oldest))
 
 
-def _pod_memory(case: Case) -> list[Series]:
+def _running_by_memory(case: Case) -> Series | None:
     containers = case.history.usage.get(MEMORY, {}).values()
     names = sorted({pod for pods in containers for pod in pods})
-    return [highest([pods[name] for pods in containers if name in pods]) for name in names]
+    return count([highest([pods[name] for pods in containers if name in pods]) for name in names]) if names else None

@@ -1,79 +1,69 @@
 """Replays history against present and proposed settings."""
 
-import math
-
 import numpy as np
 
 from sizewright.api.backtest import ContainerBacktest, Replay, ReplicaBacktest, ReplicaScore, RequestScore
 from sizewright.api.hpa_metrics import cpu_target
-from sizewright.assess.scaling import Demand, Scaling
-from sizewright.base.units import CPU, DAY, MEMORY, NOISE, SIZED, format_amounts, to_datetime, to_usage
+from sizewright.base.units import CPU, DAY, MEMORY, SIZED, format_amounts, to_datetime, to_usage
 from sizewright.domain.advice import Advice, Case
-from sizewright.domain.history import History, between, highest, pooled
-from sizewright.domain.kills import kills_of
-from sizewright.domain.load import spread_history
 from sizewright.domain.pods import Container
 from sizewright.domain.workload import is_own_window
+from sizewright.usage.demand import Demand, Scaling
+from sizewright.usage.kills import kills_of
+from sizewright.usage.profile import Profile
+from sizewright.usage.samples import Usage
 
 
-def score(case: Case, advice: Advice, history: History, since: int, days: int) -> Replay:
+def score(case: Case, advice: Advice, profile: Profile, since: int, days: int) -> Replay:
     """Still without its message."""
-    demand = Demand.of(case, history) if advice.evidence.replicas or advice.autoscaler else None
-    scaled = demand.under(advice.autoscaler, advice.shape) if demand and advice.autoscaler else None
+    hpa, values = advice.autoscaler, advice.plan.values
+    demand = profile.demand if advice.sizes_count or hpa else None
+    scaled = demand.under(hpa, advice.shape) if demand and hpa else None
     # Requests of type Combined are for its own replica count.
     counts = demand.by_step(scaled.replicas) if demand and scaled and advice.is_joint else advice.spread_over
-    spread = spread_history(case.workload, history, counts) if counts else history
+    today = profile.as_today if advice.plan.containers and not counts else profile
+    spread = profile.spread(counts) if counts else today
     containers = [
         ContainerBacktest(
-            container_name=one.present.name,
-            present=_score(case, one.present, history, since, days),
-            proposed=_score(case, one.proposed, spread, since, days),
+            container_name=one.name,
+            present=_score(case, one, today, since, days),
+            proposed=_score(case, one.with_values(values), spread, since, days),
         )
-        for one in advice.containers
+        for one in advice.plan.containers
     ]
     replicas = _score_replicas(case, advice, demand, scaled) if demand else None
     return Replay(message="", start=to_datetime(since), days=days, containers=containers or None, replicas=replicas)
 
 
-def _score(case: Case, container: Container, history: History, since: int, days: int) -> RequestScore:
+def _score(case: Case, container: Container, profile: Profile, since: int, days: int) -> RequestScore:
     requests = {resource: amount for resource in SIZED if (amount := container.request(resource))}
-    keys = case.config.of(container.name)
-    pods = {
-        one: list(between(history.of(one, container.name), case.now - keys.of(one).window + 1, math.inf).values())
-        for one in SIZED
-    }
-    usage = {resource: pooled(series) for resource, series in pods.items()}
-
-    def above(resource: str, amount: int | None) -> float | None:
-        values = usage[resource]
-        return float(np.mean(values > to_usage(resource, amount) * (1 + NOISE))) if amount and len(values) else None
-
-    def unused(resource: str) -> float | None:
-        reserved, values = to_usage(resource, requests.get(resource, 0)), usage[resource]
-        return max(0, 1 - float(np.minimum(values, reserved).mean()) / reserved) if reserved and len(values) else None
-
-    peaks = highest(pods[MEMORY]) if pods[MEMORY] else None
+    cpu, memory = (profile.of(resource, container.name) for resource in SIZED)
     kills = [kill for kill in kills_of(case, container) if kill.at > since]
 
+    def above(usage: Usage, amount: int | None) -> float | None:
+        return usage.share_above(to_usage(usage.resource, amount)) if amount and usage.pods else None
+
+    def unused(usage: Usage) -> float | None:
+        reserved = to_usage(usage.resource, requests.get(usage.resource, 0))
+        return max(0, 1 - usage.mean_up_to(reserved) / reserved) if reserved and usage.pods else None
+
     def days_above(level: int | None) -> int | None:
-        if not (level and peaks):
+        if not (level and memory.pods):
             return None
-        times = [
-            *peaks.times[peaks.values > level].tolist(),
-            *(kill.at for kill in kills if (kill.limit or 0) >= level),
-        ]
+        times = memory.busiest.times[memory.busiest.values > level].tolist() if memory.peak > level else []
+        times += [kill.at for kill in kills if (kill.limit or 0) >= level]
         return len({min((at - since - 1) // DAY, days - 1) for at in times})
 
     return RequestScore(
         requests=format_amounts(requests) or None,
         limits=format_amounts(container.limits) or None,
-        cpu_time_above_request=above(CPU, requests.get(CPU)),
-        cpu_time_above_limit=above(CPU, container.limits.get(CPU)),
-        cpu_unused=unused(CPU),
-        memory_time_above_request=above(MEMORY, requests.get(MEMORY)),
+        cpu_time_above_request=above(cpu, requests.get(CPU)),
+        cpu_time_above_limit=above(cpu, container.limits.get(CPU)),
+        cpu_unused=unused(cpu),
+        memory_time_above_request=above(memory, requests.get(MEMORY)),
         memory_days_above_request=days_above(requests.get(MEMORY)),
         memory_days_above_limit=days_above(container.limits.get(MEMORY)),
-        memory_unused=unused(MEMORY),
+        memory_unused=unused(memory),
     )
 
 
@@ -94,7 +84,7 @@ def _score_replicas(case: Case, advice: Advice, demand: Demand, scaled: Scaling 
     else:
         # There is no law to replay, so the pods that did run stand in.
         today = scored("as it ran", demand.fixed(demand.ran, present))
-    shape, proposed = advice.shape if advice.containers else present, advice.autoscaler
+    shape, proposed = advice.shape if advice.plan.containers else present, advice.autoscaler
     return ReplicaBacktest(
         present=today,
         replicas=scored(f"{advice.replicas} replicas", demand.fixed(advice.replicas, shape))

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 CPU = "cpu"
 MEMORY = "memory"
@@ -20,10 +21,25 @@ Amounts = Mapping[str, int]
 # The API server takes any size. This is beyond any cluster, and thousands of them still add up within 64 bits.
 MAX_AMOUNT = 2**50
 
-# Usage is in cores and bytes; this is the number of amounts in one of those.
-AMOUNTS_PER_UNIT = {CPU: 1000, MEMORY: 1}
-# Proposals are multiples of 1m and 1Mi.
-GRAIN = {CPU: 1, MEMORY: MIB}
+
+class Resource(NamedTuple):
+    # In sentences, and at the start of its keys.
+    label: str
+    prefix: str
+    # Usage is in cores or bytes, and this many amounts make one of those.
+    amounts_per_unit: int
+    # Proposals are multiples of this amount.
+    grain: int
+    # A difference in usage under this is not worth a remark.
+    noise: float
+    # Otherwise a shortage only slows a container down.
+    shortage_kills: bool
+
+
+RESOURCES = {
+    CPU: Resource("CPU", "cpu", 1000, 1, 0.02, shortage_kills=False),
+    MEMORY: Resource("memory", "mem", 1, MIB, 16 * MIB, shortage_kills=True),
+}
 
 _BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", start=1)}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
@@ -102,11 +118,11 @@ def round_up(resource: str, usage: float) -> int:
     if resource == MEMORY:
         # Memory history is exact, and a limit one byte under the peak is too low.
         return math.ceil(round(usage) / MIB) * MIB
-    return ceil(usage * AMOUNTS_PER_UNIT[CPU])
+    return ceil(usage * RESOURCES[CPU].amounts_per_unit)
 
 
 def to_usage(resource: str, amount: int) -> float:
-    return amount / AMOUNTS_PER_UNIT[resource]
+    return amount / RESOURCES[resource].amounts_per_unit
 
 
 def same_quantity(one: object, other: object) -> bool:
@@ -132,6 +148,12 @@ def format_duration(seconds: float) -> str:
         if count:
             parts.append(f"{count}{unit}")
     return "".join(parts) or "0s"
+
+
+def format_length(seconds: float) -> str:
+    """In one unit, and no finer than a reader needs."""
+    unit = DAY if seconds > 3 * DAY else HOUR if seconds >= HOUR else MINUTE
+    return format_duration(max(1, round(seconds / unit)) * unit)
 
 
 def to_datetime(unix_seconds: float) -> datetime:

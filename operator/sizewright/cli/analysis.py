@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.progress import Progress
 
@@ -18,15 +19,27 @@ from sizewright.engine.workers import spare_processes
 
 
 def analyse(
-    services: Services, rules: Sequence[Rule], previous: Sequence[Recommendation] = (), *, until: int | None = None
+    services: Services,
+    rules: Sequence[Rule],
+    previous: Sequence[Recommendation] = (),
+    *,
+    until: int | None = None,
+    in_full: bool = True,
 ) -> RecommendationList:
     """Raises only if nothing worked: what did is still worth printing."""
     if until:
         if idle := next((one for rule in rules for one in rule.recommenders if isinstance(one, IdleType)), None):
             raise InputError(Reason.INVALID_SETTING, f"--until cannot be used with {idle}, which judges today's state")
         print(f"sizewright: the window ends at {format_time(until)}, so no advice is called safe", file=sys.stderr)
+    options = RunOptions(
+        now=until or int(time.time()),
+        is_past=until is not None,
+        previous=by_target(previous),
+        processes=spare_processes(),
+        in_full=in_full,
+    )
     with progress_bar() as bar:
-        runs = [_run(services, rule, previous, until, bar) for rule in rules]
+        runs = [_run(services, rule, options, bar) for rule in rules]
     for warning in dict.fromkeys(warning for run in runs for warning in run.unknown_keys):
         print(f"sizewright: warning: {warning}", file=sys.stderr)
     drafts = [draft for run in runs for draft in run.drafts]
@@ -39,13 +52,8 @@ def analyse(
     return found
 
 
-def _run(services: Services, rule: Rule, previous: Sequence[Recommendation], until: int | None, bar: Progress) -> Run:
+def _run(services: Services, rule: Rule, options: RunOptions, bar: Progress) -> Run:
     task = bar.add_task(f"Analysing {rule.metadata.name}", total=None)
-    options = RunOptions(
-        now=until or int(time.time()),
-        is_past=until is not None,
-        previous=by_target(previous),
-        processes=spare_processes(),
-        progress=lambda done, total: bar.update(task, completed=done, total=total),
+    return run_rule(
+        rule, services, replace(options, progress=lambda done, total: bar.update(task, completed=done, total=total))
     )
-    return run_rule(rule, services, options)

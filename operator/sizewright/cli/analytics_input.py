@@ -18,6 +18,7 @@ from sizewright.base.documents import file_error, read_documents, unpack, withou
 from sizewright.base.errors import InputError, Reason
 from sizewright.cli.options import DefaultsPath, SystemNamespace
 from sizewright.config.defaults import Defaults
+from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.rule import Rule
 
 Namespaces = Annotated[
@@ -105,9 +106,8 @@ class AnalyticsOptions:
 
     def _from_flags(self, namespace: str) -> Analytics:
         type_ = self.type_ or AnalyticsType.RESOURCE
-        kinds = [("apps/v1", "Deployment"), ("apps/v1", "StatefulSet")]
-        if not type_.sizes_autoscaler:
-            kinds += [("apps/v1", "DaemonSet"), ("batch/v1", "CronJob")]
+        suited = {kind: one for kind, one in WORKLOAD_KINDS.items() if one.is_scalable or not type_.sizes_autoscaler}
+        kinds = [(one.api_version, kind) for kind, one in suited.items() if not one.is_owned]
         labels = self._labels()
         selectors = [ResourceSelector(api_version=version, kind=kind, label_selector=labels) for version, kind in kinds]
         config = {key: value for key, _, value in (text.partition("=") for text in self.overrides or ())}

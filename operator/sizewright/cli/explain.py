@@ -11,6 +11,7 @@ from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions
 from sizewright.cli.sources import SourceOptions
+from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.rule import Rule
 from sizewright.views.explanation import explanation
 
@@ -20,8 +21,7 @@ _SHORT_NAMES = {
 }
 _WITHOUT_NAMESPACE = {"node", "persistentvolume"}
 _BUILT_IN = {
-    **{kind.lower(): ("apps/v1", kind) for kind in ("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet")},
-    **{kind.lower(): ("batch/v1", kind) for kind in ("CronJob", "Job")},
+    **{kind.lower(): (one.api_version, kind) for kind, one in WORKLOAD_KINDS.items()},
     "rollout": ("argoproj.io/v1alpha1", "Rollout"),
 }
 
@@ -77,7 +77,7 @@ def _narrow(rule: Rule, kinds: set[str], name: str, wanted: AnalyticsOptions) ->
                 f"{max(kinds)} is not a built-in kind of workload; give its Analytics or rule with -f",
             )
         selectors = [ResourceSelector(api_version=known[0], kind=known[1])]
-        if wanted.type_ is None and known[0] != "batch/v1" and known[1] != "DaemonSet":
+        if wanted.type_ is None and (known[1] not in WORKLOAD_KINDS or WORKLOAD_KINDS[known[1]].is_scalable):
             recommenders[AnalyticsType.REPLICAS] = recommenders[AnalyticsType.RESOURCE]
     named = [changed(selector, name=name) for selector in selectors]
     return [replace(rule, selectors=named, recommenders=recommenders, finds_owners=False)] if named else []

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import gc
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -58,11 +59,16 @@ def tune_collector() -> None:
 
 
 def main() -> None:
+    # Our arrays are small, so BLAS's further threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     tune_collector()
     try:
         app(prog_name="kubectl sizewright" if Path(sys.argv[0]).name == "kubectl-sizewright" else "sizewright")
     except SizewrightError as error:
         sys.exit(f"sizewright: {error}")
+    finally:
+        # Python would search everything for cycles once more, only to end.
+        gc.freeze()
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

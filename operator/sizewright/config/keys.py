@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from sizewright.api.proposal import Setting
-from sizewright.base.units import CPU, round_up
+from sizewright.base.units import CPU, RESOURCES, round_up
 from sizewright.config import values as v
 
 _DEFAULT_SIZES = ",".join(
@@ -209,10 +209,10 @@ class ResourceKeys(Keys):
         if resource == CPU:
             formula = (self.cpu_request_percentile, self.cpu_request_margin_fraction, self.cpu_target_utilization)
             history = (self.cpu_model_history_length, self.cpu_histogram_bucket_size)
-            return SizingKeys("cpu", *formula, *history, self.cpu_min, self.cpu_max, self.cpu_limit)
+            return SizingKeys(RESOURCES[CPU].prefix, *formula, *history, self.cpu_min, self.cpu_max, self.cpu_limit)
         formula = (self.mem_request_percentile, self.mem_request_margin_fraction, self.mem_target_utilization)
         history = (self.mem_model_history_length, self.mem_histogram_bucket_size)
-        return SizingKeys("mem", *formula, *history, self.mem_min, self.mem_max, self.mem_limit)
+        return SizingKeys(RESOURCES[resource].prefix, *formula, *history, self.mem_min, self.mem_max, self.mem_limit)
 
     def sized(self, container_name: str) -> tuple[str, ...]:
         """The resources of this container that get advice."""

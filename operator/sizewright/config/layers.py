@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -88,7 +88,7 @@ class Config:
         values = [[(name, getattr(table, name)) for name in sorted(table.model_fields_set)] for table in tables]
         return short_hash(repr([*values, *self.containers]))
 
-    def digest_of(self, settings: Collection[Setting], container_name: str | None = None) -> str:
+    def digest_of(self, settings: frozenset[Setting], container_name: str | None = None) -> str:
         """Changes only with the keys that bear on these numbers."""
         own = self.of(container_name or "")
         sizes = [own.specification_config] if own.specification and Setting.CPU in settings else []

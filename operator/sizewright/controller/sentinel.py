@@ -12,13 +12,17 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.api.follow_up import FollowUp, NamedValues
+from sizewright.api.follow_up import FollowUp
+from sizewright.api.memory import Memory
 from sizewright.api.objects import Json
+from sizewright.api.values import Values
 from sizewright.assess.follow_up.changes import differences, is_ours
-from sizewright.assess.follow_up.regression import WATCHED_SECONDS, is_in_first_day, judge
+from sizewright.assess.follow_up.regression import WATCHED_SECONDS, is_in_first_day
 from sizewright.base.errors import SizewrightError
 from sizewright.base.units import DAY, MINUTE
+from sizewright.config.layers import resolve_config
 from sizewright.controller.inventory import Inventory, Owner
+from sizewright.domain.advice import Case
 from sizewright.domain.cluster import Surroundings
 from sizewright.domain.history import History
 from sizewright.domain.pods import Container
@@ -28,7 +32,7 @@ from sizewright.domain.served_vpa import under_vpa
 from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Workload
 from sizewright.engine.fetch import fetch_histories
-from sizewright.engine.follow import signals
+from sizewright.engine.follow import judged, signals
 from sizewright.engine.run import Services
 from sizewright.engine.selection import Target, build_targets
 from sizewright.kube.client import KubeError, Resource
@@ -49,6 +53,8 @@ T = TypeVar("T")
 _HISTORY_SECONDS = 15 * MINUTE
 # What a look does not need of the thousands of workloads that it keeps.
 _UNUSED: Any = {"labels": {}, "annotations": {}, "constraints": None, "owners": (), "defaults": Container("")}
+# The run that found a change has stored with it what the rule's own keys tolerate.
+_USUAL_KEYS = resolve_config(AnalyticsType.RESOURCE, [])
 _Id = tuple[Owner, str]
 
 
@@ -65,7 +71,7 @@ class _Seen:
     # What was last examined. The objects are compared by identity first, so an unchanged one costs little.
     state: object = None
     # What the last run was asked for, so that one cause starts one run.
-    news: NamedValues = field(default_factory=dict)
+    news: Values = field(default_factory=dict)
     vpa: object = None
     awaited_until: float = 0
     read_at: float = -math.inf
@@ -158,9 +164,9 @@ class Sentinel:
         else:
             self._tell(subject, seen, news)
 
-    def _tell(self, subject: _Subject, seen: _Seen, news: NamedValues) -> None:
+    def _tell(self, subject: _Subject, seen: _Seen, news: Values) -> None:
         if news and news != seen.news:
-            self._run(subject, f"has new values for {', '.join(news)}")
+            self._run(subject, f"has new values for {', '.join(map(str, news))}")
         seen.news = news
 
     def _watch(self, namespace: str, subjects: Sequence[_Subject], now: int) -> None:
@@ -184,7 +190,10 @@ class Sentinel:
             if now < seen.awaited_until:
                 self._tell(subject, seen, _news(subject.follow_up, workload))
             is_watched = _is_in_first_day(subject.follow_up, now) and now - seen.alarmed_at >= _HISTORY_SECONDS
-            if is_watched and judge(subject.follow_up, workload, histories.get(subject.id, History()), now).regressed:
+            case = Case(
+                workload, histories.get(subject.id, History()), _USUAL_KEYS, now, Memory(follow_up=subject.follow_up)
+            )
+            if is_watched and (after := judged(case).memory.follow_up) and after.regressed:
                 seen.alarmed_at = now
                 self._run(subject, "is worse since advice was applied")
 
@@ -200,13 +209,10 @@ class Sentinel:
         self.start_run(subject.rule.key)
 
 
-def _news(follow_up: FollowUp, workload: Workload) -> NamedValues:
+def _news(follow_up: FollowUp, workload: Workload) -> Values:
     """Other changes wait for the next run."""
-    return {
-        name: text
-        for name, text in differences(follow_up, workload).items()
-        if is_ours(follow_up, name, text) or name in (follow_up.baseline or ())
-    }
+    news = differences(follow_up, workload).items()
+    return {key: value for key, value in news if is_ours(follow_up, key, value) or key in (follow_up.baseline or ())}
 
 
 def _is_in_first_day(follow_up: FollowUp, now: int) -> bool:

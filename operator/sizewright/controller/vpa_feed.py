@@ -7,9 +7,9 @@ from sizewright.api.conditions import ConditionType, Finding, find
 from sizewright.api.objects import Json, Quantities
 from sizewright.api.proposal import Proposal
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.values import LIMIT, REQUEST, Key
 from sizewright.base.errors import Reason
 from sizewright.base.units import MAX_AMOUNT, MEMORY, format_amount, format_amounts, format_time, parse_amounts
-from sizewright.domain.tunables import NONE, Tunable, is_cut, way_back
 from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Workload
 from sizewright.kube import store
@@ -97,7 +97,7 @@ def _low_limits(workload: Workload, vpa: Vpa, bounds: _Bounds) -> Iterator[str]:
         for resource in () if policy.scales_limits else workload.fed(one.name):
             _, target, _ = bounds.get(one.name, {}).get(resource, (0, 0, 0))
             if (wanted := policy.bounded(resource, target)) > one.limits.get(resource, MAX_AMOUNT):
-                yield f"{Tunable('limits', resource, one.name)} to {format_amount(resource, wanted)}"
+                yield f"{Key(LIMIT, resource, one.name)} to {format_amount(resource, wanted)}"
 
 
 def _last_fed(status: Json) -> _Bounds:
@@ -127,14 +127,13 @@ def _triples(*texts: Quantities) -> dict[str, tuple[int, int, int]]:
 
 def _with_way_back(bounds: _Bounds, advice: Recommendation) -> _Bounds:
     bounds, follow_up = {name: dict(own) for name, own in bounds.items()}, advice.follow_up
-    for name, text in way_back(follow_up).items():
-        kind, resource, container = tunable = Tunable.parse(name)
-        if kind == "requests":
-            _, target, _ = bounds.setdefault(container, {}).pop(resource, (0, 0, 0))
-            if earlier := tunable.amount(text):
+    for key, earlier in follow_up.way_back().items():
+        if key.field == REQUEST:
+            _, target, _ = bounds.setdefault(key.container, {}).pop(key.resource, (0, 0, 0))
+            if earlier:
                 # Advice that is higher still is for a kill, and stays.
-                amount = max(earlier, target) if is_cut(name, text, follow_up.values.get(name, NONE)) else earlier
-                bounds[container][resource] = amount, amount, amount
+                amount = max(earlier, target) if key.is_cut(earlier, follow_up.values.get(key)) else earlier
+                bounds[key.container][key.resource] = amount, amount, amount
     return bounds
 
 

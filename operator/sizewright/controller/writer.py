@@ -20,7 +20,6 @@ from sizewright.controller.due import is_edited
 from sizewright.controller.seals import is_intact, sealed
 from sizewright.controller.vpa_feed import feed_vpa
 from sizewright.domain.rule import Rule
-from sizewright.domain.tunables import describe_change
 from sizewright.engine.drafts import Draft
 from sizewright.engine.render import failed_status
 from sizewright.engine.run import Run
@@ -172,7 +171,7 @@ class Writer:
 
         applied, earlier = stored.status.applied, before.status.applied if before else None
         if applied and applied.to != (earlier and earlier.to):
-            post("Applied", describe_change(applied), warning=False)
+            post("Applied", applied.describe(), warning=False)
         regressed = find(stored.status.conditions, ConditionType.REGRESSED)
         if regressed and stored.is_regressed and not (before and before.is_regressed):
             logger.warning("%s has regressed. %s", stored.spec.target_ref, regressed.message)

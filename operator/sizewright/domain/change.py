@@ -1,246 +1,183 @@
-"""What advice does to the objects in Git, as typed entries. Patches are made from it, and read back into it."""
+"""What advice does to the objects in Git: Values, and the places that they have there."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import orjson
 
+from sizewright.api.codec import metrics_with, parse_value
 from sizewright.api.evidence import Evidence
 from sizewright.api.hpa_metrics import resource_target
 from sizewright.api.objects import Json, TargetRef
-from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.values import LIMIT, MAX_REPLICAS, MIN_REPLICAS, REPLICAS, REQUEST, Key, Value, Values, differing
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.paths import Named, Steps, leaves, patch_of
-from sizewright.base.units import CPU, MEMORY, SIZED, format_amount, parse_quantity
-from sizewright.domain.advice import Advice, ContainerAdvice
+from sizewright.base.units import SIZED
 from sizewright.domain.pods import ObjectKey, Role
-from sizewright.domain.tunables import NONE, Tunable, count_in, metrics_with, way_back
 from sizewright.domain.workload import HPA, SCALED_OBJECT, Workload, can_wake, is_own_window
-
-# Where each setting of a container lies under its `resources`.
-RESOURCE_FIELDS = {
-    Setting.CPU: ("requests", CPU),
-    Setting.MEMORY: ("requests", MEMORY),
-    Setting.CPU_LIMIT: ("limits", CPU),
-    Setting.MEMORY_LIMIT: ("limits", MEMORY),
-}
-SETTING_AT = {place: setting for setting, place in RESOURCE_FIELDS.items()}
-
-# None is an absent field.
-Value = str | int | list[Json] | None
-
-
-class ContainerRef(NamedTuple):
-    name: str
-    is_sidecar: bool = False
-
-
-class Entry(NamedTuple):
-    # The workload, or its autoscaler.
-    object: ObjectKey
-    container: ContainerRef | None
-    field: Setting
-    present: Value
-    proposed: Value
 
 
 @dataclass(frozen=True)
 class Change:
     ref: TargetRef
-    entries: tuple[Entry, ...] = ()
+    # Of the workload itself. The present ones are those that its manifest states.
+    proposed: Values = field(default_factory=dict)
+    present: Values = field(default_factory=dict)
+    # Those under initContainers.
+    sidecars: frozenset[str] = frozenset()
     replicas_path: Steps = ("spec", "replicas")
     pod_path: Steps = ("spec", "template", "spec")
     # The Deployment that holds the containers, where the workload does not.
     template_from: str | None = None
+    # The one that it has, where that changes too. Its metrics and its crons are set as whole lists.
+    autoscaler: ObjectKey | None = None
+    autoscaler_spec: Json = field(default_factory=dict)
+    present_autoscaler_spec: Json = field(default_factory=dict)
 
     @classmethod
-    def of(cls, workload: Workload, advice: Advice) -> Self:
-        entries = []
+    def of(cls, workload: Workload, values: Values) -> Self:
+        """The part of the values that a patch of the workload is to set."""
         # Setting the count of a workload under an HPA would fight the HPA.
-        if advice.replicas is not None and workload.autoscaler is None:
-            entries.append(Entry(workload.key, None, Setting.REPLICAS, workload.replicas, advice.replicas))
-        for one in sorted(advice.containers, key=lambda one: one.present.role is not Role.APP):
-            entries += _container_entries(workload, one)
-        return cls(
-            workload.ref,
-            tuple(entries),
-            workload.replicas_path,
-            (*workload.template_path, "spec"),
-            workload.template_from,
-        )
+        proposed = {REPLICAS: values[REPLICAS]} if REPLICAS in values and not workload.autoscaler else {}
+        present: dict[Key, Value] = {REPLICAS: workload.replicas}
+        declared = workload.template.containers if workload.template else ()
+        for one in sorted(declared, key=lambda one: list(Role).index(one.role)):
+            in_force, by_vpa = (workload.shape.container(one.name) or one).limits, workload.set_by_vpa(one.name)
+            own = [key for key in values if key.is_of_container and key.container == one.name]
+            for key in sorted(own, key=lambda key: (key.field == LIMIT, values[key] is None)):
+                # A limit that stays may come from a LimitRange. One that goes may be gone only by an exported patch.
+                stays = key.field == LIMIT and values[key] == in_force.get(key.resource)
+                if values[key] is None or not (stays or key.resource in by_vpa):
+                    proposed[key] = values[key]
+                    present[key] = (one.limits if key.field == LIMIT else one.requests).get(key.resource)
+        sidecars = frozenset(one.name for one in declared if one.role is not Role.APP)
+        paths = workload.replicas_path, (*workload.template_path, "spec")
+        return cls(workload.ref, proposed, present, sidecars, *paths, workload.template_from)
 
     @classmethod
     def stored(cls, recommendation: Recommendation) -> Self:
         """Raises InputError where the stored patch sets anything else, as a hand-made one might."""
-        status, ref = recommendation.status, recommendation.spec.target_ref
+        status, evidence = recommendation.status, recommendation.status.evidence or Evidence()
+        change = cls(
+            recommendation.spec.target_ref, template_from=evidence.template.name if evidence.template else None
+        )
         try:
-            change = cls.from_patch(
-                ref, *(orjson.loads(text or "{}") for text in (status.recommended_info, status.current_info))
-            )
-            if source := status.evidence and status.evidence.template:
-                pod = cls.from_patch(ref, *map(orjson.loads, (source.recommended_info, source.current_info)))
-                containers = pod.only(lambda one: one.container).entries
-                change = replace(change, entries=(*change.entries, *containers), template_from=source.name)
-        except (ValueError, TypeError, KeyError):
+            for one in (status, evidence.template) if evidence.template else (status,):
+                change = change.with_patch(
+                    *(orjson.loads(text or "{}") for text in (one.recommended_info, one.current_info))
+                )
+            if any(value is None and key.field != LIMIT for key, value in change.proposed.items()):
+                raise ValueError("advice removes only limits")
+        except (ValueError, TypeError):
             message = "status.recommendedInfo is not a patch of replicas, requests and limits"
             raise InputError(Reason.INVALID_FILE, f"{recommendation.metadata.name}: {message}") from None
-        present, proposed = (
-            status.evidence and status.evidence.autoscaler,
-            status.proposal and status.proposal.effective_hpa,
-        )
-        if not (present and proposed):
+        if not ((present := evidence.autoscaler) and status.proposal and (proposed := status.proposal.effective_hpa)):
             return change
-        before: Json = present.to_json()
-        after: Json = proposed.to_json()
-        # Advice on requests moves the range only where the cut needs it.
-        is_moved = present.max_replicas not in (None, proposed.max_replicas)
-        ranges = (
-            (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS)
-            if recommendation.spec.type.sizes_autoscaler
-            else (Setting.MAX_REPLICAS,) * is_moved
-        )
-        spec = {field: after[field] for field in (*ranges, Setting.METRICS, Setting.CRONS) if field in after}
-        if present.min_replicas == 0 and can_wake(present.triggers or ()):
-            spec.pop(Setting.MIN_REPLICAS, None)
-        if (
-            Setting.CRONS not in spec
-            and recommendation.spec.type.sizes_autoscaler
-            and any(map(is_own_window, present.triggers or ()))
-        ):
-            spec[Setting.CRONS] = []
-        return change.with_autoscaler(ObjectKey(present.kind or HPA, present.name), spec, before)
+        is_sized, triggers = recommendation.spec.type.sizes_autoscaler, present.triggers or ()
+        after: Json = ({"crons": []} if is_sized and any(map(is_own_window, triggers)) else {}) | proposed.to_json()
+        is_set = {
+            "minReplicas": is_sized and not (present.min_replicas == 0 and can_wake(triggers)),
+            # Advice on requests moves the range only where the cut needs it.
+            "maxReplicas": is_sized or present.max_replicas not in (None, proposed.max_replicas),
+            "metrics": True,
+            "crons": "crons" in after,
+        }
+        spec = {name: after[name] for name in is_set if is_set[name]}
+        return change.with_autoscaler(ObjectKey(present.kind or HPA, present.name), spec, present.to_json())
 
     @classmethod
     def reverting(cls, recommendation: Recommendation) -> Self:
         """Back to the values from before a regression. Those that a VPA sets go back through that VPA."""
         evidence, follow_up = recommendation.status.evidence or Evidence(), recommendation.follow_up
-        change, back, present = cls.stored(recommendation), way_back(follow_up), follow_up.values
-        key, entries = ObjectKey(change.ref.kind, change.ref.name), []
-        sidecars = {one.container_name for one in evidence.containers or () if one.origin == "initContainers"}
+        back, present = follow_up.way_back(), follow_up.values
         by_vpa = evidence.vpa.resources if evidence.vpa else {}
-        for name, text in back.items():
-            kind, resource, container = tunable = Tunable.parse(name)
-            if tunable.is_of_container and resource in SIZED and resource not in by_vpa.get(container, ()):
-                if text != NONE and tunable.amount(text) is None:
-                    raise InputError(Reason.INVALID_FILE, f"{recommendation.metadata.name}: {name} was {text[:40]!r}")
-                place = ContainerRef(container, container in sidecars), SETTING_AT[kind, resource]
-                entries.append(Entry(key, *place, present.get(name), None if text == NONE else text))
-        if (replicas := count_in(back, Setting.REPLICAS)) and (running := count_in(present, Setting.REPLICAS)):
-            entries.append(Entry(key, None, Setting.REPLICAS, running, replicas))
-        change = replace(change, entries=tuple(entries))
-        if not (hpa := evidence.autoscaler) or all(Tunable.parse(name).is_of_container for name in back):
-            return change
-        today: Json = {one: count_in(present, one) for one in (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS)}
-        least, most = (count_in(back if count_in(back, one) is not None else present, one) or 0 for one in today)
-        today[Setting.METRICS] = list(metrics_with(hpa.metrics or (), present))
-        spec: Json = {
-            Setting.MIN_REPLICAS: least,
-            Setting.MAX_REPLICAS: max(least, most),
-            Setting.METRICS: list(metrics_with(today[Setting.METRICS], back)),
+        own = {
+            key: value
+            for key, value in back.items()
+            if key.is_of_container and key.resource in SIZED and key.resource not in by_vpa.get(key.container, ())
         }
+        own |= {REPLICAS: back[REPLICAS]} if back.get(REPLICAS) and present.get(REPLICAS) else {}
+        sidecars = frozenset(one.container_name for one in evidence.containers or () if one.origin == "initContainers")
+        change = replace(
+            cls.stored(recommendation), proposed=differing(present, own), present=present, sidecars=sidecars
+        )
+        if not (hpa := evidence.autoscaler) or all(key.is_of_container for key in back):
+            return change.with_autoscaler(None, {})
+        counts = (present.get(key) if back.get(key) is None else back[key] for key in (MIN_REPLICAS, MAX_REPLICAS))
+        least, most = (count or 0 for count in counts)
+        # A count that stays may be a default that Git does not have.
+        range_ = differing(present, {MIN_REPLICAS: least, MAX_REPLICAS: max(least, most)})
+        today = metrics_with(hpa.metrics or (), present)
+        metrics = list(metrics_with(today, back))
         if hpa.kind != SCALED_OBJECT and (proposal := recommendation.status.proposal) and proposal.effective_hpa:
             # A patch replaces the whole list, and the evidence has only the targets on CPU and memory.
-            spec[Setting.METRICS] += [one for one in proposal.effective_hpa.metrics if not resource_target(one)]
-        return change.with_autoscaler(ObjectKey(hpa.kind or HPA, hpa.name), spec, today)
+            metrics += [one for one in proposal.effective_hpa.metrics if not resource_target(one)]
+        return change.with_autoscaler(
+            ObjectKey(hpa.kind or HPA, hpa.name),
+            {**{key.field: count for key, count in range_.items()}, "metrics": metrics},
+            {**{key.field: present.get(key) for key in range_}, "metrics": list(today)},
+        )
 
-    @classmethod
-    def from_patch(cls, ref: TargetRef, patch: Json, undo: Json | None = None) -> Self:
-        """Raises ValueError, TypeError or KeyError for a patch of anything but replicas, requests and limits."""
-        change, before, entries = cls(ref), dict(leaves(undo or {})), []
-        for path, value in leaves({**patch}):
-            container = None
+    def with_patch(self, patch: Json, undo: Json | None = None) -> Self:
+        """Raises ValueError or TypeError for a patch of anything but replicas, requests and limits."""
+        change, before = self, dict(leaves(undo or {}))
+        for path, text in leaves({**patch}):
             match path:
-                case (
-                    *pod,
-                    "containers" | "initContainers" as section,
-                    Named(name),
-                    "resources",
-                    str(kind),
-                    str(resource),
+                case (*pod, "containers" | "initContainers" as section, Named(name), "resources", part, resource) if (
+                    part in (REQUEST, LIMIT) and resource in SIZED
                 ):
-                    if value is not None or kind != "limits":
-                        parse_quantity(str(value))
-                    field, container = SETTING_AT[kind, resource], ContainerRef(name, section == "initContainers")
-                    change = replace(change, pod_path=tuple(pod))
-                case ("spec", *rest) if type(value) is int and all(isinstance(step, str) for step in rest):
-                    field, change = Setting.REPLICAS, replace(change, replicas_path=path)
+                    key, sidecars = Key(str(part), str(resource), name), {name} if section == "initContainers" else ()
+                    change = replace(change, pod_path=tuple(pod), sidecars=change.sidecars.union(sidecars))
+                case ("spec", *rest) if type(text) is int and all(isinstance(step, str) for step in rest):
+                    key, change = REPLICAS, replace(change, replicas_path=path)
                 case _:
                     raise ValueError(path)
-            entries.append(Entry(ObjectKey(ref.kind, ref.name), container, field, before.get(path), value))
-        return replace(change, entries=tuple(entries))
+            change = replace(
+                change,
+                proposed={**change.proposed, key: parse_value(key, text)},
+                present={**change.present, key: parse_value(key, before.get(path))},
+            )
+        return change
 
-    def with_autoscaler(self, autoscaler: ObjectKey, spec: Mapping[Any, Value], present: Json | None = None) -> Self:
-        added = (
-            Entry(autoscaler, None, Setting(field), (present or {}).get(field), value) for field, value in spec.items()
+    def with_autoscaler(self, autoscaler: ObjectKey | None, spec: Json, present: Json | None = None) -> Self:
+        before = {name: value for name, value in (present or {}).items() if name in spec and value is not None}
+        return replace(
+            self, autoscaler=autoscaler if spec else None, autoscaler_spec=spec, present_autoscaler_spec=before
         )
-        return replace(self, entries=(*self.of_workload, *added))
 
     def by_object(self) -> list[Self]:
         """The change of the workload, and that of the Deployment which holds its template, if one does."""
         if self.template_from is None:
             return [self]
         ref = TargetRef(api_version="apps/v1", kind="Deployment", namespace=self.ref.namespace, name=self.template_from)
-        moved = tuple(one._replace(object=ObjectKey(ref.kind, ref.name)) for one in self.entries if one.container)
-        own = replace(self.only(lambda one: not one.container), template_from=None)
-        return [own, replace(self, ref=ref, entries=moved, template_from=None)]
+        whole = replace(self, template_from=None)
+        template = whole.only(lambda key: key.is_of_container).with_autoscaler(None, {})
+        return [whole.only(lambda key: not key.is_of_container), replace(template, ref=ref)]
 
-    def only(self, keep: Callable[[Entry], object]) -> Self:
-        return replace(self, entries=tuple(filter(keep, self.entries)))
-
-    @property
-    def of_workload(self) -> tuple[Entry, ...]:
-        return tuple(one for one in self.entries if one.object == (self.ref.kind, self.ref.name))
+    def only(self, keep: Callable[[Key], bool]) -> Self:
+        return replace(self, proposed={key: value for key, value in self.proposed.items() if keep(key)})
 
     @property
-    def autoscaler(self) -> ObjectKey | None:
-        return next((one.object for one in self.entries if one.object != (self.ref.kind, self.ref.name)), None)
-
-    @property
-    def autoscaler_spec(self) -> Json:
-        return {one.field.value: one.proposed for one in self.entries if one not in self.of_workload}
-
-    @property
-    def present_autoscaler_spec(self) -> Json:
-        return {
-            one.field.value: one.present
-            for one in self.entries
-            if one not in self.of_workload and one.present is not None
-        }
+    def is_empty(self) -> bool:
+        return not (self.proposed or self.autoscaler)
 
     @property
     def sets_resources(self) -> bool:
-        return any(one.container for one in self.entries)
+        return any(key.is_of_container for key in self.proposed)
 
-    def path(self, entry: Entry) -> Steps:
-        """Of an entry of the workload."""
-        if entry.container is None:
+    def path(self, key: Key) -> Steps:
+        if key == REPLICAS:
             return self.replicas_path
-        section = "initContainers" if entry.container.is_sidecar else "containers"
-        return *self.pod_path, section, Named(entry.container.name), "resources", *RESOURCE_FIELDS[entry.field]
+        section = "initContainers" if key.container in self.sidecars else "containers"
+        return *self.pod_path, section, Named(key.container), "resources", key.field, key.resource
+
+    def written(self, key: Key, *, undo: bool = False) -> str | int | None:
+        """As a manifest has it."""
+        value = (self.present if undo else self.proposed).get(key)
+        return key.text(value) if value is not None and key.is_of_container else value
 
     def patch(self, *, undo: bool = False) -> Json:
         """A strategic-merge patch of the workload, in which a null removes a field."""
-        return patch_of({self.path(one): one.present if undo else one.proposed for one in self.of_workload})
-
-
-def _container_entries(workload: Workload, advice: ContainerAdvice) -> Iterator[Entry]:
-    declared = workload.template.container(advice.present.name) if workload.template else None
-    if declared is None:
-        return
-    container = ContainerRef(declared.name, declared.role is not Role.APP)
-    by_vpa = workload.set_by_vpa(declared.name)
-    # A limit that stays as it is has no place in the patch: it may come from a LimitRange.
-    limits = {name: limit for name, limit in advice.limits.items() if limit != advice.present.limits.get(name)}
-    for kind, new, old in (("requests", advice.requests, declared.requests), ("limits", limits, declared.limits)):
-        for resource, amount in new.items():
-            if resource in by_vpa:
-                continue
-            present = format_amount(resource, old[resource]) if resource in old else None
-            yield Entry(workload.key, container, SETTING_AT[kind, resource], present, format_amount(resource, amount))
-
-    for resource in advice.removed_limits:
-        # Also once it is gone, since an exported patch may be what removes it.
-        present = format_amount(resource, declared.limits[resource]) if resource in declared.limits else None
-        yield Entry(workload.key, container, SETTING_AT["limits", resource], present, None)
+        return patch_of({self.path(key): self.written(key, undo=undo) for key in self.proposed})

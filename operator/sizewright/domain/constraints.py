@@ -1,33 +1,14 @@
 """What a pod says about where it may run. Only hard rules are kept, since preferences never leave a pod Pending."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from sizewright.api.selectors import Match
+
 DEFAULT_SCHEDULER = "default-scheduler"
 HOSTNAME = "kubernetes.io/hostname"
 ANY_ADDRESS = "0.0.0.0"
-_INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
-
-
-class Match(NamedTuple):
-    """A test of one label. Unlike a `Requirement` it is hashable, and has the operators that only nodes take."""
-
-    key: str
-    operator: str
-    values: tuple[str, ...] = ()
-
-    def matches(self, labels: Mapping[str, str]) -> bool:
-        value = labels.get(self.key)
-        if self.operator in ("In", "NotIn"):
-            return (value in self.values) == (self.operator == "In")
-        if self.operator in ("Exists", "DoesNotExist"):
-            return (value is not None) == (self.operator == "Exists")
-        if value is None or len(self.values) != 1 or not all(map(_INTEGER.fullmatch, (value, *self.values))):
-            return False
-        return int(value) > int(self.values[0]) if self.operator == "Gt" else int(value) < int(self.values[0])
-
 
 # All must hold.
 Selector = tuple[Match, ...]

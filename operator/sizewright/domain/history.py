@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sizewright.base.units import CPU, MEMORY, floor
+from sizewright.base.units import CPU, MEMORY
 from sizewright.domain.origins import ClusterLabels, Origin
 from sizewright.domain.pods import OomKill
 
-Values = NDArray[np.floating[Any]]
+Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 METRIC_NAMES = {CPU: "container_cpu_usage_seconds_total", MEMORY: "container_memory_working_set_bytes"}
@@ -33,7 +33,7 @@ class Series:
 
     start: int
     step: int
-    values: Values = field(repr=False)
+    values: Floats = field(repr=False)
 
     @property
     def end(self) -> int:
@@ -43,15 +43,21 @@ class Series:
     def times(self) -> NDArray[np.int64]:
         return self.start + np.arange(len(self.values), dtype=np.int64) * self.step
 
-    def over(self, other: "Series") -> Values:
+    def over(self, other: "Series") -> Floats:
         """Its values at the times of another series, which it must span."""
         return self.values[(other.start - self.start) // self.step :][: len(other.values)]
 
-    def at(self, times: NDArray[np.int64]) -> Values:
+    def at(self, times: NDArray[np.int64]) -> Floats:
         """The value of the step that each time lies in; NaN outside the series."""
         index = -((self.start - times) // self.step)
         inside = (index >= 0) & (index < len(self.values))
         return np.where(inside, self.values[np.where(inside, index, 0)], np.nan)
+
+    @property
+    def known(self) -> Floats:
+        """Its values without the gaps."""
+        values = self.values
+        return np.compress(~np.isnan(values), values) if math.isnan(values.sum()) else values
 
     @property
     def peak(self) -> float:
@@ -95,8 +101,6 @@ class History:
     has_committed_memory: bool = False
     # One that the settings demand of every series, and that those of kube-state-metrics lack.
     label_hiding_kills: str | None = None
-    # Series that are costly to compute from it, and are needed again. A changed copy begins without them.
-    derived: dict[str, Series] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def series(self) -> list[Series]:
@@ -125,9 +129,9 @@ def peak_of(pods: PodSeries) -> float:
     return max((one.peak for one in pods.values()), default=0)
 
 
-def pooled(series: Iterable[Series]) -> Values:
+def pooled(series: Iterable[Series]) -> Floats:
     """All samples in one array, without gaps."""
-    values: Values = np.concatenate([np.empty(0), *(one.values for one in series)])
+    values: Floats = np.concatenate([np.empty(0), *(one.values for one in series)])
     return np.compress(~np.isnan(values), values) if math.isnan(values.sum()) else values
 
 
@@ -160,21 +164,17 @@ def count(series: Sequence[Series]) -> Series:
     return Series(start, series[0].step, np.where(values > 0, values, np.nan))
 
 
-def _blank(series: Sequence[Series], dtype: np.dtype[Any]) -> tuple[int, Values]:
+def _blank(series: Sequence[Series], dtype: np.dtype[Any]) -> tuple[int, Floats]:
     start = min(one.start for one in series)
     return start, np.full((max(one.end for one in series) - start) // series[0].step + 1, np.nan, dtype)
 
 
-def percentile(values: Values, share: float, bucket: float | None = None) -> float:
-    """Exact, or lifted to the upper edge of its bucket."""
-    exact = float(values.max()) if share == 1 else _interpolated(values, share)
-    return (floor(exact / bucket) + 1) * bucket if bucket else exact
+def percentile(values: Floats, share: float) -> float:
+    return in_order(np.sort(values), share)
 
 
-def _interpolated(values: Values, share: float) -> float:
-    # np.quantile gives the same, and its overhead is most of the analysis time of a large fleet.
-    position = share * (len(values) - 1)
-    below = int(position)
-    parted = np.partition(values, below)
-    low = float(parted[below])
-    return low if position == below else low + (position - below) * (float(parted[below + 1 :].min()) - low)
+def in_order(ordered: Floats, share: float) -> float:
+    """As np.quantile, whose overhead would be most of the analysis time of a large fleet."""
+    position = share * (len(ordered) - 1)
+    low = float(ordered[below := int(position)])
+    return low if position == below else low + (position - below) * (float(ordered[below + 1]) - low)

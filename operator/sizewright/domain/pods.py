@@ -1,15 +1,19 @@
 """Pods and their containers, and what they take of a node or a quota, as Kubernetes 1.34 counts it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from sizewright.api.codec import container_values
+from sizewright.api.values import LIMIT, REQUEST, Key, Value, Values
 from sizewright.base.units import HOUR, MINUTE, SIZED, Amounts
 
 KUBERNETES_VERSION = "1.34"
 # For how long the samples of a running pod may stop, and how soon the first must come.
 LONGEST_SILENCE_SECONDS, _FIRST_SAMPLES_SECONDS = 2 * HOUR, 30 * MINUTE
+# A pod that starts is busy or unready for up to this long, as far as a rate over minutes can tell.
+START_UP_SECONDS = 10 * MINUTE
 QosClass = Literal["Guaranteed", "Burstable", "BestEffort"]
 
 
@@ -62,6 +66,18 @@ class Container:
     def effective_requests(self) -> Amounts:
         return {**self.limits, **self.requests}
 
+    def with_values(self, values: Values) -> "Container":
+        def amounts(field: str, present: Amounts) -> dict[str, int]:
+            own = {one: values[key] for one in SIZED if (key := Key(field, one, self.name)) in values}
+            return {resource: amount for resource, amount in {**present, **own}.items() if amount is not None}
+
+        return replace(self, requests=amounts(REQUEST, self.requests), limits=amounts(LIMIT, self.limits))
+
+
+def values_of(containers: Iterable[Container]) -> dict[Key, Value]:
+    each = (container_values(one.name, one.effective_requests, one.limits) for one in containers)
+    return {key: value for values in each for key, value in values.items()}
+
 
 @dataclass(frozen=True, slots=True)
 class PodShape:
@@ -83,6 +99,9 @@ class PodShape:
 
     def container(self, name: str) -> Container | None:
         return next((container for container in self.containers if container.name == name), None)
+
+    def with_values(self, values: Values) -> "PodShape":
+        return replace(self, containers=tuple(one.with_values(values) for one in self.containers))
 
     def reserved(self, resource: str) -> int:
         """What the running pod sets aside."""
@@ -117,6 +136,11 @@ class Pod:
     # The scheduler has found no node for it.
     is_unschedulable: bool = False
     claims: tuple[str, ...] = ()
+
+    def has_values(self, values: Values) -> bool:
+        """Whether it runs with the requests and limits among them."""
+        own = values_of(self.shape.containers)
+        return all(own.get(key) == value for key, value in values.items() if key.is_of_container)
 
     def must_show_at(self, now: float) -> bool:
         """Whether it has been ready for so long that any scrape has recent samples of it."""

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from sizewright.api.selectors import Requirement
 from sizewright.base.units import CPU, Amounts
 from sizewright.domain.constraints import Selector, selects
-from sizewright.domain.pods import Container, PodShape, qos_class
+from sizewright.domain.pods import Container, ObjectKey, PodShape, qos_class
 from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Workload, scaled_count
 
@@ -32,7 +31,7 @@ class Quota:
     hard: Amounts
     used: Amounts = field(default_factory=dict)
     # Each key is a scope's name.
-    scopes: tuple[Requirement, ...] = ()
+    scopes: Selector = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +51,8 @@ class Policies:
     limit_rules: list[LimitRule] = field(default_factory=list)
     quotas: list[Quota] = field(default_factory=list)
     budgets: list[Budget] = field(default_factory=list)
-    vpas: list[Vpa] = field(default_factory=list)
+    # By their target.
+    vpas: dict[ObjectKey, list[Vpa]] = field(default_factory=dict)
     # The class that pods get if they name none.
     default_priority_class: str = ""
     # Those of the Namespace that set keys. None if it could not be read.
@@ -104,7 +104,7 @@ def quotas_on(workload: Workload, shape: PodShape, policies: Policies) -> list[Q
     }
     if priority_class := workload.priority_class or policies.default_priority_class:
         scopes["PriorityClass"] = priority_class
-    return [quota for quota in policies.quotas if all(scope.matches(scopes) for scope in quota.scopes)]
+    return [quota for quota in policies.quotas if selects(quota.scopes, scopes)]
 
 
 def exceeds_ratio(resource: str, request: int, limit: int, ratio: Fraction) -> bool:

@@ -23,6 +23,7 @@ from sizewright.api.recommendation_rule import RecommendationRule, RuleSpec, Rul
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.units import DAY, parse_duration
 from sizewright.config.layers import Layer
+from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.workload import Workload
 
 _NAME_LIMIT = 253
@@ -33,8 +34,7 @@ _CLAIMING_DOMAINS = ("argoproj.io", "fluxcd.io", "helm.sh", "applyset.kubernetes
 
 _TYPES: dict[str, AdviceType] = {one.value: one for one in (*AnalyticsType, *IdleType)}
 _API_VERSIONS = {
-    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), "apps/v1"),
-    **dict.fromkeys(("CronJob", "Job"), "batch/v1"),
+    **{kind: one.api_version for kind, one in WORKLOAD_KINDS.items()},
     **dict.fromkeys(("Node", "PersistentVolume", "Service", "ReplicationController"), "v1"),
 }
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from sizewright.base.units import Amounts
 from sizewright.domain.pods import Container, Pod, PodShape
-from sizewright.domain.tunables import own_containers
 from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Workload
 
 
 def under_vpa(workload: Workload, vpas: Iterable[Vpa]) -> Workload:
     """The workload with the values that its VPA has given to the pods in place of the template's."""
-    vpa = next((one for one in vpas if one.is_served and one.target == workload.key), None)
+    vpa = next((one for one in vpas if one.is_served), None)
     workload, template = replace(workload, vpa=vpa), workload.template
     if vpa is None or not vpa.is_active or template is None:
         return workload
@@ -31,7 +30,7 @@ def under_vpa(workload: Workload, vpas: Iterable[Vpa]) -> Workload:
     def requests(shape: PodShape) -> list[Amounts]:
         return [one.effective_requests for one in shape.containers]
 
-    declared = replace(template, containers=tuple(own_containers(workload)))
+    declared = replace(template, containers=workload.own_containers)
     upcoming = taking(replace(template, containers=tuple(map(vpa.recreate, declared.containers))))
 
     def progress(pod: Pod) -> tuple[bool, bool, float]:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from sizewright.api.codec import autoscaler_values, metrics_with
 from sizewright.api.evidence import Trigger
 from sizewright.api.hpa_metrics import cpu_target, describe_autoscaler, resource_targets
+from sizewright.api.memory import Window
 from sizewright.api.objects import Json, TargetRef, is_ignored
 from sizewright.api.owners import Owner
 from sizewright.api.selectors import LabelSelector
+from sizewright.api.values import MAX_REPLICAS, MIN_REPLICAS, REPLICAS, Key, Value, Values, differing
 from sizewright.base.units import CPU, SIZED
 from sizewright.domain.constraints import Constraints
-from sizewright.domain.pods import Container, ObjectKey, Pod, PodShape, Role
+from sizewright.domain.pods import Container, ObjectKey, Pod, PodShape, Role, values_of
 from sizewright.domain.vpa import Vpa
 
 
@@ -31,8 +34,9 @@ WINDOW_PREFIX = "sizewright-"
 
 @dataclass(frozen=True, slots=True)
 class Autoscaler:
-    """An HPA, or the object that owns one, in the terms of autoscaling/v2."""
+    """An HPA, the object that owns one, or a proposal for either, in the terms of autoscaling/v2."""
 
+    # Empty in a proposal.
     name: str
     min_replicas: int
     max_replicas: int
@@ -40,6 +44,18 @@ class Autoscaler:
     behavior: Json | None
     kind: str = HPA
     triggers: tuple[Trigger, ...] = ()
+    # Of a proposal: the cycle of the load, and the floors that rise ahead of it.
+    period_seconds: int | None = None
+    windows: tuple[Window, ...] = ()
+
+    @property
+    def values(self) -> dict[Key, Value]:
+        return autoscaler_values(self.min_replicas, self.max_replicas, self.metrics)
+
+    def with_values(self, values: Values) -> "Autoscaler":
+        news = differing(self.values, values)
+        least, most = news.get(MIN_REPLICAS) or self.min_replicas, news.get(MAX_REPLICAS) or self.max_replicas
+        return replace(self, min_replicas=least, max_replicas=most, metrics=metrics_with(self.metrics, news))
 
     @property
     def is_driven_by_more_than_cpu(self) -> bool:
@@ -55,9 +71,8 @@ class Autoscaler:
         return max(1, self.min_replicas) >= self.max_replicas
 
     def describe(self) -> str:
-        return describe_autoscaler(
-            self.min_replicas, self.max_replicas, self.metrics, sum(map(is_own_window, self.triggers))
-        )
+        windows = len(self.windows) + sum(map(is_own_window, self.triggers))
+        return describe_autoscaler(self.min_replicas, self.max_replicas, self.metrics, windows)
 
 
 def is_own_window(trigger: Trigger) -> bool:
@@ -174,6 +189,22 @@ class Workload:
                 replace(declared, requests=requests, limits={**container.limits, **defaults.limits, **declared.limits})
             )
         return replace(self.template, containers=tuple(containers), overhead=live.overhead)
+
+    @cached_property
+    def own_containers(self) -> tuple[Container, ...]:
+        """As the template and the LimitRanges set them. Pods do not count, since old ones outlast a change."""
+        if self.template is None:
+            return self.shape.containers
+        requests, limits = self.defaults.requests, self.defaults.limits
+        return tuple(
+            replace(one, requests={**requests, **one.effective_requests}, limits={**limits, **one.limits})
+            for one in self.template.containers
+        )
+
+    @property
+    def values(self) -> dict[Key, Value]:
+        count = {} if self.replicas is None else {REPLICAS: self.replicas}
+        return values_of(self.own_containers) | (self.autoscaler.values if self.autoscaler else count)
 
     def fed(self, container_name: str) -> tuple[str, ...]:
         """The resources of a container that the VPA is given. It knows no init container, and must not fight an HPA."""

@@ -1,6 +1,5 @@
 """Takes the targets through fetching and advising, a few batches at a time, so that history never piles up."""
 
-import fnmatch
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -10,31 +9,17 @@ from itertools import chain
 from typing import NamedTuple
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.api.conditions import cut
-from sizewright.api.evidence import NAMESPACE_UNREAD, Note
-from sizewright.api.objects import BUILT_IN_GROUPS, CONFIG_ANNOTATION, changed
 from sizewright.api.recommendation import RecommendationStatus
-from sizewright.assess.backtesting import backtest, still_valid
-from sizewright.assess.charting import chart
-from sizewright.assess.proposal_replay import with_replay
-from sizewright.assess.savings import saving
 from sizewright.base.errors import Reason, SizewrightError
-from sizewright.base.units import MEMORY
 from sizewright.domain.advice import Advice, Case, NoAdviceError, Signal
 from sizewright.domain.history import History
-from sizewright.domain.podnames import parent_name
-from sizewright.domain.pods import Pod
-from sizewright.domain.workload import Workload
+from sizewright.engine.decide import advise
 from sizewright.engine.fetch import Fetcher, check_size
 from sizewright.engine.selection import Target
 from sizewright.engine.workers import forked
-from sizewright.guards.false_samples import without_false_samples
-from sizewright.guards.setbacks import counts_clear_of_setbacks
 from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.reader import Reader
-from sizewright.recommenders.coverage import check_cluster
 from sizewright.recommenders.registry import RECOMMENDERS
-from sizewright.recommenders.requests.init_containers import with_init_containers
 
 logger = logging.getLogger(__name__)
 
@@ -67,83 +52,6 @@ class Job(NamedTuple):
         return self.type, self.case.workload.ref.identity
 
 
-def advise(type_: AnalyticsType, case: Case, stored: RecommendationStatus | None = None) -> Advice:
-    check_cluster(case.history, case.workload.active_pods)
-    case = without_false_samples(case)
-
-    def decide(case: Case) -> Advice:
-        return counts_clear_of_setbacks(case, with_init_containers(case, RECOMMENDERS[type_].advise(case)))
-
-    advice = with_replay(case, decide(case))
-    advice = advice.noting(*_remarks(case, advice))
-    kept = still_valid(case, advice, stored) if stored else None
-    tested, drawn = (kept.backtest, kept.chart) if kept else (backtest(case, advice, decide), chart(case, advice))
-    evidence = changed(advice.evidence, backtest=tested, chart=drawn, saving=saving(case, advice))
-    # The forecast was needed only for the chart, and thousands of them would fill the memory.
-    return replace(advice, evidence=evidence, forecast=None)
-
-
-def _remarks(case: Case, advice: Advice) -> Iterator[Note]:
-    sizes_memory = any(MEMORY in one.sizings for one in advice.containers)
-    if sizes_memory and case.workload.is_windows and not case.history.has_committed_memory:
-        yield Note(
-            reason=Reason.MISSING_METRIC,
-            message="it runs on Windows, and the store has its working set, which can be far less than the memory "
-            "that it commits; scrape windows_exporter, or set controlled-resources to cpu",
-            is_objection=True,
-        )
-    if sizes_memory and (label := case.history.label_hiding_kills):
-        yield Note(
-            reason=Reason.MISSING_METRIC,
-            message=f"the series of kube-state-metrics lack the label {label}, so --prometheus-label hides past OOM "
-            "kills; add the label to them, or give its name there with --prometheus-label-name",
-            is_objection=True,
-        )
-    for (resource, name), dropped in case.history.dropped.items():
-        message = (
-            f"container {name} has {dropped} {resource} sample{'s' * (dropped > 1)} that cannot be true, which the "
-            "advice leaves out"
-        )
-        yield Note(reason="DroppedSamples", message=message)
-    names = [one.name for one in case.workload.shape.containers]
-    for key, value in case.workload.annotations.items() if case.workload.active_pods else ():
-        named = [name for name in case.config.containers if key.startswith(f"{CONFIG_ANNOTATION}container.{name}.")]
-        globs = case.config.resource.exclude_containers if key == f"{CONFIG_ANNOTATION}exclude-containers" else None
-        if any(not fnmatch.filter(names, glob) for glob in (*named, *(globs or ()))):
-            yield Note(
-                reason="UnknownContainer",
-                message=f"annotation {key} ({cut(value, 60)}) names a container that its pods lack",
-            )
-    if groups := _unlike_pods(case.workload):
-        yield Note(
-            reason=Reason.MIXED_PODS,
-            message=f"it owns pods of different sorts ({', '.join(groups[:3])}), and one size may not suit them all; "
-            "select their nearer owners instead",
-            is_objection=True,
-        )
-    if case.policies.annotations is None:
-        yield Note(
-            reason=NAMESPACE_UNREAD,
-            message="its Namespace may not be read, so keys in its annotations are not in force",
-        )
-
-
-def _unlike_pods(workload: Workload) -> list[str]:
-    """One of each sort, where a custom resource runs several, such as brokers and their coordinators."""
-
-    def sort(pod: Pod) -> object:
-        owner = pod.owner or workload.key
-        family = parent_name(owner) if owner.kind == "ReplicaSet" else "" if owner.kind == "Job" else owner.name
-        if workload.template:
-            return family
-        return family, tuple((one.name, *sorted(one.effective_requests.items())) for one in pod.shape.running)
-
-    if workload.ref.group in BUILT_IN_GROUPS or (workload.template and workload.replicas is not None):
-        return []
-    sorts = {sort(pod): pod.name for pod in workload.active_pods}
-    return sorted(sorts.values()) if len(sorts) > 1 else []
-
-
 @dataclass
 class Analyser:
     """For one run."""
@@ -152,6 +60,7 @@ class Analyser:
     # Once Prometheus fails as a whole, the remaining batches fail without asking it.
     _outage: PromError | None
     _processes: int = 1
+    _in_full: bool = True
     _split_batches: int = 0
 
     def analyse(self, jobs: Sequence[Job], progress: Callable[[int], None]) -> dict[Hashable, Outcome]:
@@ -184,7 +93,7 @@ class Analyser:
         pool = ThreadPoolExecutor(self._reader.client.settings.concurrency + processes, thread_name_prefix="batch")
 
         def work_on(pairs: _Histories) -> list[Outcome]:
-            return [_outcome(by_key[key], history) for key, history in pairs]
+            return [_outcome(by_key[key], history, self._in_full) for key, history in pairs]
 
         with forked(work_on, processes) as decide:
             try:
@@ -219,9 +128,9 @@ class Analyser:
         return decide([(job.key, history) for job, history in zip(jobs, histories, strict=True)])
 
 
-def _outcome(job: Job, history: History) -> Outcome:
+def _outcome(job: Job, history: History, in_full: bool) -> Outcome:
     try:
-        return advise(job.type, replace(job.case, history=history), job.stored)
+        return advise(job.type, replace(job.case, history=history), job.stored, in_full=in_full)
     except NoAdviceError as verdict:
         # Its traceback would keep the batch's history alive.
         return verdict.with_traceback(None)

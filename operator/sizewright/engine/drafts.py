@@ -29,6 +29,8 @@ class RunOptions:
     objection: SizewrightError | None = None
     # More than one only where no other threads are at work, since they are forked.
     processes: int = 1
+    # With the backtest and the chart, which a table does not show.
+    in_full: bool = True
     # Read all history again instead of using the cache.
     fresh: bool = False
     # Raises CancelledError once the run is no longer wanted.

@@ -9,7 +9,6 @@ from sizewright.base.groups import grouped
 from sizewright.base.units import SIZED
 from sizewright.domain.advice import NoAdviceError, Signal
 from sizewright.domain.history import OOM_KILLED, RATES, History, Series, highest, total
-from sizewright.domain.kills import recorded_kills
 from sizewright.domain.origins import ClusterLabels, Origin
 from sizewright.domain.podnames import PodScope
 from sizewright.domain.pods import LONGEST_SILENCE_SECONDS
@@ -20,6 +19,7 @@ from sizewright.prom.promql import Query, query_for
 from sizewright.prom.reader import Found, Reader
 from sizewright.prom.setting_checks import check_counter, label_hiding_kills
 from sizewright.prom.survey import USUAL_INTERVAL_SECONDS, scrape_intervals
+from sizewright.usage.kills import recorded_kills
 
 # About 10,000 containers at the default steps.
 MAX_WORKLOAD_POINTS = 50_000_000

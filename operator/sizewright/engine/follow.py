@@ -10,7 +10,7 @@ from sizewright.assess.follow_up.changes import notice, recall_follow_up
 from sizewright.assess.follow_up.realised import realise
 from sizewright.assess.follow_up.regression import followed, judge
 from sizewright.base.units import CPU, HOUR, MEMORY, MINUTE, SIZED
-from sizewright.domain.advice import Case, NoAdviceError, Signal
+from sizewright.domain.advice import Case, Signal
 from sizewright.domain.history import (
     CPU_PERIODS,
     LIMITS,
@@ -20,13 +20,13 @@ from sizewright.domain.history import (
     THROTTLED_PERIODS,
     History,
 )
-from sizewright.domain.load import LOAD_WINDOW_SECONDS
+from sizewright.domain.origins import rivals
 from sizewright.engine.analyse import Job, batches
 from sizewright.engine.fetch import fetch_histories
-from sizewright.guards.false_samples import without_false_samples
 from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.reader import Reader
-from sizewright.recommenders.coverage import check_cluster
+from sizewright.usage.false_samples import without_false_samples
+from sizewright.usage.load import LOAD_WINDOW_SECONDS
 
 _STEP = 5 * MINUTE
 
@@ -74,15 +74,19 @@ def follow(jobs: Sequence[Job], reader: Reader | None) -> list[Job]:
 
 
 def followed_up(case: Case, known: FollowUp | None, *, is_read: bool) -> FollowUp:
+    is_read = is_read and not rivals(case.history.origins)
+    case = judged(case)
+    current = case.memory.follow_up or FollowUp()
+    return changed(current, realised=realise(case, known, current, is_read=is_read))
+
+
+def judged(case: Case) -> Case:
+    """With the history that can be trusted, and what that shows of each change. The watch between runs asks too."""
+    case = without_false_samples(replace(case, history=History()) if rivals(case.history.origins) else case)
     keys = (case.config.of(one.name).of(resource) for one in case.workload.shape.running for resource in SIZED)
     tolerated = 1 - min((one.percentile for one in keys), default=1)
-    try:
-        check_cluster(case.history)
-    except NoAdviceError:
-        case, is_read = replace(case, history=History()), False
-    case = without_false_samples(case)
     current = judge(case.memory.follow_up or FollowUp(), case.workload, case.history, case.now, tolerated)
-    return changed(current, realised=realise(case, known, current, is_read=is_read))
+    return replace(case, memory=changed(case.memory, follow_up=current))
 
 
 def _with(job: Job, follow_up: FollowUp) -> Job:

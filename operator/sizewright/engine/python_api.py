@@ -13,19 +13,22 @@ from numpy.typing import NDArray
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.objects import TargetRef
+from sizewright.api.values import REQUEST, Key
+from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MINUTE, format_duration, to_usage
 from sizewright.config.layers import resolve_config
-from sizewright.domain.advice import Case, ContainerAdvice, Sizing
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
 from sizewright.domain.history import History, Series
 from sizewright.domain.pods import Container
 from sizewright.domain.workload import Workload
 from sizewright.forecasting.arrays import Floats
 from sizewright.forecasting.prediction import predict
-from sizewright.guards.bounds import NO_SPECIFICATION_FITS
 from sizewright.guards.order import guarded
-from sizewright.recommenders.outlook import with_outlook
-from sizewright.recommenders.replicas.demand import FORECAST_WINDOW_SECONDS
-from sizewright.recommenders.requests.formula import size_resource
+from sizewright.recommenders.replicas.load import FORECAST_WINDOW_SECONDS
+from sizewright.recommenders.requests.formula import proposing, size_request, with_outlook
+from sizewright.usage.profile import Profile
+from sizewright.usage.samples import Usage
 
 Seconds = NDArray[np.int64]
 
@@ -161,7 +164,8 @@ def size_container(
         warnings.warn(message, stacklevel=2)
     keys, least = resolved.resource, resolved.common.min_history_length
 
-    sizings: dict[str, Sizing] = {}
+    case = Case(Workload(TargetRef(api_version="", kind="", namespace="", name="")), History(), resolved, 0)
+    plan = Plan(containers=(Container(name := "in question"),))
     too_short = []
     for resource, usage, window, step in (
         (CPU, cpu, keys.cpu_model_history_length, keys.cpu_sample_interval),
@@ -178,24 +182,21 @@ def size_container(
             )
             continue
         series = Samples(recent.times, np.maximum(recent.values, 0)).per_step(step, peaks=resource == MEMORY)
-        sizings[resource] = with_outlook(
-            size_resource(resource, {"": series}, keys), resource, {"": series}, series.end
+        own = Usage(resource, {"": series}, series.end, window)
+        plan = proposing(
+            case, plan, Key(REQUEST, resource, name), with_outlook(size_request(own, keys.of(resource)), own)
         )
-    if not sizings:
+    if not plan.decisions:
         raise ValueError("; ".join(too_short) or "neither cpu nor memory has a finite sample")
     for message in too_short:
         warnings.warn(message, stacklevel=2)
 
-    nameless = Workload(TargetRef(api_version="", kind="", namespace="", name=""))
-    [advice] = guarded(Case(nameless, History(), resolved, 0), (ContainerAdvice(Container("in question"), sizings),))
-    sizings = dict(advice.sizings)
-    for note in advice.notes:
-        if note.is_objection or note.reason == NO_SPECIFICATION_FITS:
+    plan = guarded(case, Profile(case), plan)
+    for note in plan.notes:
+        if note.is_objection or note.reason == Reason.NO_SPECIFICATION_FITS:
             warnings.warn(f"the {note.message}", stacklevel=2)
-    return ContainerSize(
-        cpu_cores=to_usage(CPU, sizings[CPU].request) if CPU in sizings else None,
-        memory_bytes=sizings[MEMORY].request if MEMORY in sizings else None,
-    )
+    millicores, memory_bytes = (plan.values.get(Key(REQUEST, resource, name)) for resource in (CPU, MEMORY))
+    return ContainerSize(to_usage(CPU, millicores) if millicores else None, memory_bytes)
 
 
 def _read(series: "pd.Series[Any]", name: str) -> tuple[Samples | None, int]:

@@ -8,7 +8,7 @@ import orjson
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.conditions import ConditionType, Finding, amend, stamp
-from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence, VpaEvidence
+from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence, UsageEvidence, VpaEvidence
 from sizewright.api.follow_up import FollowUp
 from sizewright.api.hpa_metrics import resource_targets
 from sizewright.api.objects import Quantities, changed
@@ -25,21 +25,16 @@ from sizewright.api.proposal import (
     recommended_parts,
 )
 from sizewright.api.recommendation import RecommendationStatus, safe_to_apply
+from sizewright.api.values import LIMIT, differing
 from sizewright.assess.follow_up.regression import regressed_finding
-from sizewright.assess.proposal_replay import assurance
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.units import CPU, MEMORY, SIZED, format_amount, format_amounts, to_datetime
 from sizewright.config.layers import Config
-from sizewright.domain.advice import (
-    Advice,
-    AutoscalerAdvice,
-    Case,
-    ContainerAdvice,
-    NoAdviceError,
-    autoscaled_resources,
-)
+from sizewright.domain.advice import Advice, Case, NoAdviceError
 from sizewright.domain.change import Change
+from sizewright.domain.decision import Plan
+from sizewright.domain.pods import Container
 from sizewright.domain.schedule import to_cron
 from sizewright.domain.workload import HPA, Autoscaler, Workload
 from sizewright.engine.remember import remember
@@ -52,8 +47,8 @@ def render_status(
     type_: AnalyticsType, case: Case, outcome: Advice | SizewrightError, previous: RecommendationStatus
 ) -> RecommendationStatus:
     if isinstance(outcome, Advice):
-        status = _with_verdict(_advised_status(type_, case, outcome, previous), previous, case.now)
-        memory = remember(type_, case, previous, status, outcome.autoscaler.windows if outcome.autoscaler else ())
+        status = _with_verdict(_advised_status(type_, case, outcome, previous), previous, case.now, outcome.assurance)
+        memory = remember(type_, case, previous, outcome.plan)
     else:
         status = failed_status(outcome, previous, now=case.now, withdraws=_is_withdrawn(case, outcome, previous))
         memory = remember(type_, case, previous, None)
@@ -75,8 +70,10 @@ def _is_withdrawn(case: Case, error: SizewrightError, previous: RecommendationSt
     return error.reason is Reason.EXCLUDED or (is_edited and is_screened)
 
 
-def _with_verdict(status: RecommendationStatus, previous: RecommendationStatus, now: int) -> RecommendationStatus:
-    verdict = safe_to_apply(status, assurance(status.evidence.replay if status.evidence else None))
+def _with_verdict(
+    status: RecommendationStatus, previous: RecommendationStatus, now: int, assurance: str = ""
+) -> RecommendationStatus:
+    verdict = safe_to_apply(status, assurance)
     others = [one for one in status.conditions or () if one.type != ConditionType.SAFE_TO_APPLY]
     return changed(status, conditions=[*others, *stamp([verdict], previous.conditions, now=now)])
 
@@ -89,15 +86,11 @@ def _advised_status(
     status = RecommendationStatus(action="None", evidence=evidence, last_update_time=to_datetime(case.now))
     if advice.is_empty:
         # Type HPA on a load that is not elastic, or values that are held where there are none today.
-        held = Finding(
-            ConditionType.READY,
-            False,
-            Reason.PODS_UNAVAILABLE,
-            "; ".join(note.message for one in advice.containers for note in one.notes),
-        )
+        why = "; ".join(note.message for container, note in advice.plan.tagged_notes if container)
+        held = Finding(ConditionType.READY, False, Reason.PODS_UNAVAILABLE, why)
         not_ready = replace(advice.findings.get(ConditionType.ELASTIC, held), type=ConditionType.READY)
         return changed(status, conditions=stamp([not_ready, *findings], previous.conditions, now=case.now))
-    proposal, change = _proposal(case, advice), Change.of(workload, advice)
+    proposal, change = _proposal(case, advice), Change.of(workload, advice.plan.values)
     own, *others = change.by_object()
     template = next((TemplateSource(name=one.ref.name, **_patches(one)) for one in others), None)
     return changed(
@@ -105,8 +98,8 @@ def _advised_status(
         evidence=changed(evidence, template=template),
         recommended_value=to_yaml(recommended_parts(type_, proposal)),
         # Crane's kubectl plugin fails on a patch of this type that has no count.
-        **(_patches(own) if own.of_workload or type_ is not AnalyticsType.REPLICAS else {}),
-        action="Patch" if any(one.present != one.proposed for one in change.of_workload) else "None",
+        **(_patches(own) if own.proposed or type_ is not AnalyticsType.REPLICAS else {}),
+        action="Patch" if differing(change.present, change.proposed) else "None",
         summary=_summary(proposal),
         present=_present(workload, proposal, evidence),
         monthly_saving=round(evidence.saving.monthly) if evidence.saving else None,
@@ -134,8 +127,7 @@ def failed_status(
 
 
 def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
-    hpa = workload.autoscaler
-    notes = [*(note for container in advice.containers for note in container.notes), *(advice.evidence.notes or ())]
+    hpa, plan = workload.autoscaler, advice.plan
     by_vpa = {one.name: list(fed) for one in workload.shape.running if (fed := workload.set_by_vpa(one.name))}
     return changed(
         advice.evidence,
@@ -144,9 +136,9 @@ def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
         keys=list(config.in_force) or None,
         owners=list(workload.owners) or None,
         autoscaler=_autoscaler_evidence(hpa) if hpa else None,
-        containers=[_container_evidence(workload, container) for container in advice.containers if container.sizings]
+        containers=[_container_evidence(workload, plan, one) for one in plan.containers if plan.requests(one.name)]
         or None,
-        notes=notes or None,
+        notes=plan.notes or None,
     )
 
 
@@ -163,9 +155,11 @@ def _autoscaler_evidence(hpa: Autoscaler) -> AutoscalerEvidence:
     )
 
 
-def _container_evidence(workload: Workload, advice: ContainerAdvice) -> ContainerEvidence:
-    present = advice.present
-    usage = {resource: sizing.evidence for resource, sizing in advice.sizings.items()}
+def _container_evidence(workload: Workload, plan: Plan, present: Container) -> ContainerEvidence:
+    usage = {
+        key.resource: UsageEvidence(rule=one.rule, **vars(one.figures))
+        for key, one in plan.requests(present.name).items()
+    }
     others = {
         kind: own
         for kind, amounts in (("requests", present.requests), ("limits", present.limits))
@@ -185,16 +179,17 @@ def _container_evidence(workload: Workload, advice: ContainerAdvice) -> Containe
 def _proposal(case: Case, advice: Advice) -> Proposal:
     workload = case.workload
     target = ScaleTarget(api_version=workload.ref.api_version, kind=workload.ref.kind, name=workload.ref.name)
-    containers = [_container(container) for container in advice.containers if container.sizings]
+    plan, hpa = advice.plan, advice.autoscaler
+    names = [one.name for one in plan.containers if plan.requests(one.name)]
     # A VPA and an HPA on one resource would fight.
-    policies = [_policy(case, one, autoscaled_resources(workload, advice)) for one in advice.containers if one.sizings]
+    policies = [_policy(case, plan, name, advice.autoscaled_resources(workload)) for name in names]
     vpa = None
     if any(policy.controlled_resources for policy in policies):
         vpa = VpaSpec(target_ref=target, resource_policy=ResourcePolicy(container_policies=policies))
     return Proposal(
         replicas=advice.replicas,
-        effective_hpa=_effective_hpa(target, advice.autoscaler) if advice.autoscaler else None,
-        containers=containers or None,
+        effective_hpa=_effective_hpa(target, hpa) if hpa else None,
+        containers=[_container(plan, name) for name in names] or None,
         vertical_pod_autoscaler=vpa,
     )
 
@@ -218,7 +213,7 @@ def _in_brief(replicas: int | None, autoscaler: str | None, requests: Mapping[st
     return ", ".join(parts if len(parts) <= 4 else [*parts[:3], f"{len(parts) - 3} more"])
 
 
-def _effective_hpa(target: ScaleTarget, advice: AutoscalerAdvice) -> EffectiveHpaSpec:
+def _effective_hpa(target: ScaleTarget, advice: Autoscaler) -> EffectiveHpaSpec:
     behavior = {
         direction: kept
         for direction, rules in (advice.behavior or {}).items()
@@ -235,29 +230,27 @@ def _effective_hpa(target: ScaleTarget, advice: AutoscalerAdvice) -> EffectiveHp
     )
 
 
-def _container(advice: ContainerAdvice) -> ContainerProposal:
-    sizings = advice.sizings.items()
+def _container(plan: Plan, name: str) -> ContainerProposal:
+    requests = {key.resource: one for key, one in plan.requests(name).items()}
+    limits = {key.resource: value for key, value in plan.values.items() if (key.field, key.container) == (LIMIT, name)}
     return ContainerProposal(
-        container_name=advice.present.name,
-        target=format_amounts(advice.requests),
-        lower_bound=format_amounts({resource: sizing.lower for resource, sizing in sizings}),
-        upper_bound=format_amounts({resource: sizing.upper for resource, sizing in sizings}),
-        uncapped_target=format_amounts({resource: sizing.uncapped for resource, sizing in sizings}),
-        limits=format_amounts(advice.limits) or None,
-        removed_limits=advice.removed_limits or None,
+        container_name=name,
+        target=format_amounts({resource: one.value for resource, one in requests.items()}),
+        lower_bound=format_amounts({resource: one.lower for resource, one in requests.items()}),
+        upper_bound=format_amounts({resource: one.upper for resource, one in requests.items()}),
+        uncapped_target=format_amounts({resource: int(one.need or 0) for resource, one in requests.items()}),
+        limits=format_amounts({resource: limit for resource, limit in limits.items() if limit}) or None,
+        removed_limits=[resource for resource, limit in limits.items() if not limit] or None,
     )
 
 
-def _policy(case: Case, advice: ContainerAdvice, excluded: set[str]) -> ContainerPolicy:
+def _policy(case: Case, plan: Plan, name: str, excluded: set[str]) -> ContainerPolicy:
     """Its bounds are the user's alone, since bounds from the history would keep a VPA from following growth."""
-    keys = {
-        resource: case.config.of(advice.present.name).of(resource)
-        for resource in advice.sizings
-        if resource not in excluded
-    }
-    has_ratio = any(own.limit.ratio or advice.sizings[resource].is_tied for resource, own in keys.items())
+    requests = [key for key in plan.requests(name) if key.resource not in excluded]
+    keys = {key.resource: case.keys(key) for key in requests}
+    has_ratio = any(case.keys(key).limit.ratio or plan[key].is_tied for key in requests)
     return ContainerPolicy(
-        container_name=advice.present.name,
+        container_name=name,
         controlled_resources=list(keys),
         controlled_values="RequestsAndLimits" if has_ratio else "RequestsOnly",
         min_allowed=format_amounts({resource: own.least for resource, own in keys.items()}) or None,

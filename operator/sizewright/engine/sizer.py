@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from itertools import chain
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.api.evidence import Note
 from sizewright.api.objects import BUILT_IN_GROUPS
 from sizewright.api.totals import NodeEstimate
 from sizewright.assess.cluster_fit import fit_cluster
@@ -66,7 +65,7 @@ class Sizer:
             except PromError as error:
                 recorded, self._outage = {}, error
             self._targets = build_targets(workloads, surroundings, self._policies, recorded)
-        self._analyser = Analyser(reader, self._outage, self._options.processes)
+        self._analyser = Analyser(reader, self._outage, self._options.processes, self._options.in_full)
         self._taken = {type_: self._keys_taken(type_) for type_ in configs}
         # Of each type, for the estimate of nodes.
         self._proposed: dict[AnalyticsType, list[NewPods]] = {type_: [] for type_ in configs}
@@ -133,7 +132,7 @@ class Sizer:
 
     def _draft(self, job: Job, outcome: Outcome) -> Draft:
         if isinstance(outcome, Advice) and (why := self._options.objection):
-            outcome = outcome.noting(Note(reason=why.reason, message=str(why), is_objection=True))
+            outcome = outcome.noting(why.reason, str(why), objects=True)
         status = render_status(job.type, job.case, outcome, job.stored)
         return self._drafter.draft(job.type, job.case.workload, status, outcome)
 
@@ -149,8 +148,8 @@ class Sizer:
             if workload.key not in selected.get(ref.namespace, ()):
                 continue
             config, around = configs.of(ref), self._policies[ref.namespace]
-            if type_ is AnalyticsType.RESOURCE and around.vpas:
-                target = replace(target, workload=(workload := under_vpa(workload, around.vpas)))
+            if type_ is AnalyticsType.RESOURCE and (vpas := around.vpas.get(workload.key)):
+                target = replace(target, workload=(workload := under_vpa(workload, vpas)))
             fault = NoAdviceError(Reason.INVALID_WORKLOAD, workload.defect) if workload.defect else None
             try:
                 config = configs.annotated(ref, around.annotations or {}, workload.annotations)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sizewright.base.units import WEEK
-from sizewright.domain.history import Values
 from sizewright.forecasting.arrays import Floats, median
 
 # Under this share of the level in a week, a rise is not worth acting on.
@@ -17,7 +16,7 @@ _LEAST_SHARE_IN_HALVES = 0.3
 _FEWEST_LEVELS = 4
 
 
-def bucket_levels(values: Values, size: int, share: float = 1) -> Floats:
+def bucket_levels(values: NDArray[np.floating], size: int, share: float = 1) -> Floats:
     """A high quantile of each run of `size` values, counted back from the last. NaN where all are gaps."""
     rows = np.sort(np.append(np.full(-len(values) % size, np.nan), values).reshape(-1, size), axis=1)
     known = np.isfinite(rows).sum(axis=1)

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from sizewright.api.evidence import Trigger
 from sizewright.api.hpa_metrics import ResourceTarget, resource_target, resource_targets
 from sizewright.api.objects import Json, shorten
-from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
+from sizewright.api.proposal import AutoscalerKind, Proposal
 from sizewright.api.recommendation import Recommendation
-from sizewright.base.units import CPU, same_quantity
+from sizewright.api.values import REQUEST, differing
+from sizewright.base.units import CPU
 from sizewright.domain.change import Change
 from sizewright.domain.workload import EFFECTIVE_HPA, HPA, SCALED_OBJECT
 
@@ -22,7 +23,7 @@ KINDS = {
     AutoscalerKind.KEDA: SCALED_OBJECT,
     AutoscalerKind.VPA: "VerticalPodAutoscaler",
 }
-KEDA_COUNTS = {Setting.MIN_REPLICAS.value: "minReplicaCount", Setting.MAX_REPLICAS.value: "maxReplicaCount"}
+KEDA_COUNTS = {"minReplicas": "minReplicaCount", "maxReplicas": "maxReplicaCount"}
 ADDED_TRIGGER = "sizewright-cpu"
 PLAIN_HPA_REFUSAL = (
     "its advice has a schedule, and a plain HPA cannot hold the floors; use KEDA or an EffectiveHPA, or turn "
@@ -133,11 +134,8 @@ def _trigger_conflicts(present: Sequence[ResourceTarget], change: Change) -> Ite
 
 
 def _changes_request(change: Change, target: ResourceTarget) -> bool:
-    return any(
-        one.field == target.resource and not same_quantity(one.present, one.proposed)
-        for one in change.entries
-        if one.container and target.container in (None, one.container.name)
-    )
+    requests = (key for key in differing(change.present, change.proposed) if key.field == REQUEST)
+    return any(key.resource == target.resource and target.container in (None, key.container) for key in requests)
 
 
 def v1_spec(spec: Json) -> Json | None:

@@ -7,17 +7,10 @@ from typing import ClassVar
 
 from sizewright.api.objects import TargetRef
 from sizewright.api.owners import Manager
+from sizewright.api.values import Key
 from sizewright.base.documents import file_error
-from sizewright.domain.change import RESOURCE_FIELDS, Change, Entry
-from sizewright.gitops.component_files import (
-    KUSTOMIZATION,
-    is_marked,
-    render,
-    scopes,
-    served_by,
-    stem,
-    workload_of,
-)
+from sizewright.domain.change import Change
+from sizewright.gitops.component_files import KUSTOMIZATION, is_marked, render, scopes, served_by, stem, workload_of
 from sizewright.gitops.exports import Export, LeftOut, Plan
 from sizewright.gitops.in_force import carry_over, read_earlier
 from sizewright.gitops.updates import Update
@@ -40,7 +33,10 @@ class Component:
             for index, change in enumerate(export.change.by_object()):
                 asked = replace(export, change=change, autoscaler=None if index else export.autoscaler)
                 kept = carry_over(asked, read_earlier(asked, own))
-                parts[change.ref.identity] = replace(kept, change=kept.change.only(lambda one: not _is_removal(one)))
+                settable = {
+                    key: value for key, value in kept.change.proposed.items() if key not in _removals(kept.change)
+                }
+                parts[change.ref.identity] = replace(kept, change=replace(kept.change, proposed=settable))
                 if asked.autoscaler and kept.autoscaler and asked.autoscaler["kind"] != kept.autoscaler["kind"]:
                     notes.append(f"{kept.ref}: its exported autoscaler is in force, and stays")
         ordered = sorted(parts.values(), key=lambda one: (one.ref.namespace, one.ref.name, one.ref.identity))
@@ -99,26 +95,22 @@ def _why_owned(export: Export) -> str | None:
     makers = [
         one for one in export.owners if one.manager in (Manager.OPERATOR, Manager.HELM) or one.kind == "HelmRelease"
     ]
-    if makers and export.change.entries:
+    if makers and not export.change.is_empty:
         return f"it is made from {makers[-1]}, which a component cannot reach; use --edit"
     return None
 
 
-def _is_removal(entry: Entry) -> bool:
-    """Of a value of a native sidecar. Those are changed by replacements, which can only set one."""
-    return bool(entry.container and entry.container.is_sidecar and entry.proposed is None)
+def _removals(change: Change) -> list[Key]:
+    """Of values of native sidecars. Those are changed by replacements, which can only set one."""
+    return [key for key, value in change.proposed.items() if key.container in change.sidecars and value is None]
 
 
 def _why_irremovable(export: Export, files: Mapping[str, bytes]) -> str | None:
     """Going back to no value works where the component is what sets it. A limit may be in the base as well."""
     change = export.change.by_object()[-1]
-    if not (removals := [one for one in change.entries if _is_removal(one) and one.present is not None]):
-        return None
-    earlier = {(one.container, one.field) for one in read_earlier(replace(export, change=change), files).change.entries}
-    for one in removals:
-        if not (export.is_revert and (one.container, one.field) in earlier):
-            kind = RESOURCE_FIELDS[one.field][0].removesuffix("s")
-            return f"a component cannot remove the {kind} of a native sidecar; use --edit"
+    for key in (key for key in _removals(change) if change.present.get(key) is not None):
+        if not (export.is_revert and key in read_earlier(replace(export, change=change), files).change.proposed):
+            return f"a component cannot remove the {key.field.removesuffix('s')} of a native sidecar; use --edit"
     return None
 
 

@@ -9,7 +9,8 @@ import orjson
 from sizewright.api.objects import Json, TargetRef, api_group, short_hash
 from sizewright.base.documents import file_error, parse_documents, to_yaml, unpack
 from sizewright.base.paths import Named, escape_pattern
-from sizewright.domain.change import RESOURCE_FIELDS, Change
+from sizewright.domain.change import Change
+from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.pods import ObjectKey
 from sizewright.domain.workload import EFFECTIVE_HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import API_VERSIONS, scaled_object_operations, v1_spec
@@ -22,7 +23,6 @@ _SERVES = "# It holds the advice for: "
 PATCH, SIDECARS, HPA_PATCH, HPA_V1_PATCH, AUTOSCALER = "patch", "sidecars", "hpa-patch", "hpa-v1-patch", "autoscaler"
 # Kustomize has no schema for a custom resource, and would replace the list. It reads one from this comment.
 _MERGE_BY_NAME = '# {"type":"array","x-kubernetes-patch-merge-key":"name","x-kubernetes-patch-strategy":"merge"}'
-_BUILT_IN = {kind.lower(): kind for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "CronJob")}
 _CREATE = {"create": True}
 
 
@@ -42,9 +42,10 @@ def file_name(ref: TargetRef, role: str) -> str:
 def workload_of(key: str, files: Mapping[str, bytes]) -> TargetRef:
     """That of the files with one stem. Where they do not name it, the stem does."""
     namespace, kind, name, *_ = *key.split("_"), "", ""
+    kind = next((one for one in WORKLOAD_KINDS if one.lower() == kind), kind)
     named = {
-        "kind": _BUILT_IN.get(kind, kind),
-        "apiVersion": "batch/v1" if kind == "cronjob" else "apps/v1",
+        "kind": kind,
+        "apiVersion": WORKLOAD_KINDS.get(kind, WORKLOAD_KINDS["Deployment"]).api_version,
         "name": name,
     }
     if patch := _manifest(files, f"{key}.{PATCH}.yaml"):
@@ -120,11 +121,11 @@ class _Component:
 
     def add(self, export: Export) -> None:
         change, autoscaler = export.change, export.autoscaler
-        ref, sidecars = change.ref, change.only(lambda one: one.container and one.container.is_sidecar)
-        if patch := change.only(lambda one: one not in sidecars.entries).patch():
+        ref, sidecars = change.ref, change.only(lambda key: key.container in change.sidecars)
+        if patch := change.only(lambda key: key not in sidecars.proposed).patch():
             target = {"group": ref.group, "kind": ref.kind}
             self._patch(change, PATCH, ref.api_version, target, ref.name, patch)
-        if sidecars.entries:
+        if sidecars.proposed:
             self._sidecars(sidecars)
         if (advised := export.advice.spec.target_ref).identity != ref.identity:
             for name in self.files.keys() & {file_name(ref, PATCH), file_name(ref, SIDECARS)}:
@@ -182,19 +183,17 @@ class _Component:
         ref = change.ref
         name = f"sizewright-{short_hash(ref.identity)}"
         metadata = {"name": name, "annotations": {"config.kubernetes.io/local-config": "true"}}
-        entries = {
-            "_".join((one.container.name, *RESOURCE_FIELDS[one.field])): one for one in change.entries if one.container
-        }
-        data = {key: one.proposed for key, one in entries.items()}
+        entries = {f"{key.container}_{key.field}_{key.resource}": key for key in change.proposed}
+        data = {entry: change.written(key) for entry, key in entries.items()}
         self._resource(change, SIDECARS, {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
-        for key, entry in entries.items():
+        for entry, key in entries.items():
             # Kustomize searches for a pattern in the name as it is written, quotes included.
             field = ".".join(
                 rf"[name=^\W?{escape_pattern(step.name)}\W?$]" if isinstance(step, Named) else str(step)
-                for step in change.path(entry)
+                for step in change.path(key)
             )
             targets = [{"select": self._select(change, ref.kind, ref.name), "fieldPaths": [field], "options": _CREATE}]
-            source = {"kind": "ConfigMap", "name": name, "fieldPath": f"data.{key}"}
+            source = {"kind": "ConfigMap", "name": name, "fieldPath": f"data.{entry}"}
             self.replacements.append({"source": source, "targets": targets})
 
     def _present_autoscaler(self, export: Export, key: ObjectKey) -> None:

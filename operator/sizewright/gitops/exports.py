@@ -5,9 +5,9 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from sizewright.api.objects import Json, TargetRef, changed
 from sizewright.api.owners import Owner
-from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import Recommendation
 from sizewright.api.totals import TotalSaving
+from sizewright.api.values import REPLICAS
 from sizewright.domain.change import Change
 from sizewright.domain.workload import HPA
 from sizewright.gitops.updates import Update
@@ -29,9 +29,8 @@ class Export:
     def saving(self) -> TotalSaving | None:
         """Of what is written, which is either the count or the autoscaler."""
         saving = None if self.is_revert else self.advice.saving
-        sets_count = any(one.field is Setting.REPLICAS for one in self.change.entries)
         if saving and saving.as_fixed_count:
-            return saving.as_fixed_count if sets_count else changed(saving, as_fixed_count=None)
+            return saving.as_fixed_count if REPLICAS in self.change.proposed else changed(saving, as_fixed_count=None)
         return saving
 
     @property

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from sizewright.api.objects import api_group
 from sizewright.api.owners import Manager
-from sizewright.domain.change import RESOURCE_FIELDS, Change
+from sizewright.api.values import REPLICAS
+from sizewright.domain.change import Change
 from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import API_VERSIONS
 from sizewright.gitops.exports import Export, Plan
@@ -27,15 +28,15 @@ class Locator:
         self._survey, self._renderings, self._markers, self._namesakes = survey, renderings, markers, plan.namesakes()
         self._advised: dict[str, dict[object, object]] = {}
         for change in (part for one in plan.exports for part in one.change.by_object()):
-            for entry in change.entries:
-                if entry.container:
-                    self._advised.setdefault(key_of(change.ref, entry.container.name), {})[entry.field] = entry.proposed
+            for key, value in change.proposed.items():
+                if key.container:
+                    self._advised.setdefault(key_of(change.ref, key.container), {})[key.field, key.resource] = value
 
     def settings(self, export: Export) -> dict[Site, Settings]:
         """Each path begins with the index of an object of that site."""
         located: list[tuple[Found, Settings]] = []
         for change in export.change.by_object():
-            if change.of_workload:
+            if change.proposed:
                 located += self._of_workload(export, change)
         if key := export.change.autoscaler:
             identity = Identity(api_group(API_VERSIONS[key.kind]), *key)
@@ -54,13 +55,13 @@ class Locator:
         return settings
 
     def _of_workload(self, export: Export, change: Change) -> Iterator[tuple[Found, Settings]]:
-        ref, names = change.ref, list(dict.fromkeys(one.container.name for one in change.of_workload if one.container))
+        ref, names = change.ref, list(dict.fromkeys(key.container for key in change.proposed if key.container))
         try:
             if operator := next((one for one in export.owners if one.manager is Manager.OPERATOR), None):
                 raise AbsentError(f"it is made from {operator}")
             found = self._find(export, Identity(ref.group, ref.kind, ref.name), [])
         except AbsentError as error:
-            if not names or any(one.container is None for one in change.of_workload):
+            if REPLICAS in change.proposed:
                 raise
             if missing := [f"`{comment(ref, name)}`" for name in names if not self._markers.has(ref, name)]:
                 raise UneditableError(
@@ -71,7 +72,7 @@ class Locator:
             return
         if isinstance(found.site, Overlay) and found.site.problem:
             raise UneditableError(found.site.problem)
-        if any(one.container is None for one in change.of_workload) and (scaler := _scaler_of(found, ref.namespace)):
+        if REPLICAS in change.proposed and (scaler := _scaler_of(found, ref.namespace)):
             raise UneditableError(
                 f"Git has {scaler} for it, and a count would fight that; analyse again once it is applied"
             )
@@ -87,12 +88,8 @@ class Locator:
                     "the same"
                 )
         found = self._survey.holder(marker, change.ref.namespace)
-        entries = {
-            (*marker.block, *RESOURCE_FIELDS[one.field]): one
-            for one in change.of_workload
-            if one.container and one.container.name == name
-        }
-        proposed: Settings = {path: one.proposed for path, one in entries.items()}
+        keys = {(*marker.block, key.field, key.resource): key for key in change.proposed if key.container == name}
+        proposed: Settings = {path: change.written(key) for path, key in keys.items()}
         evidence = export.advice.status.evidence
         if not value_at(found.body, marker.block) and evidence:
             # Today's values then come from a default, which the first value in the block may displace.
@@ -102,7 +99,9 @@ class Locator:
                 for resource, limit in limits.items()
                 if (path := (*marker.block, "limits", resource)) not in proposed
             }
-        return found, checked(found.body, proposed, {path: one.present for path, one in entries.items()})
+        return found, checked(
+            found.body, proposed, {path: change.written(key, undo=True) for path, key in keys.items()}
+        )
 
     def _find(self, export: Export, identity: Identity, near: Sequence[Site]) -> Found:
         """`near` holds the site of the workload, where its autoscaler most likely is."""

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sizewright.api.analytics import AdviceType, AnalyticsType
+from sizewright.api.codec import analysed_values, proposed_values
 from sizewright.api.conditions import ConditionType, find
-from sizewright.api.evidence import NAMESPACE_UNREAD, Evidence
-from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
+from sizewright.api.evidence import Evidence
+from sizewright.api.proposal import AutoscalerKind, Proposal
 from sizewright.api.recommendation import Recommendation, by_workload
+from sizewright.api.values import REPLICAS
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.units import MEMORY
 from sizewright.domain.change import Change
-from sizewright.domain.tunables import NONE, Tunable, container_values, is_cut, proposed_values
 from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import KINDS, PLAIN_HPA_REFUSAL, autoscaler_manifest, why_unchangeable
 from sizewright.gitops.exports import Export, LeftOut, Plan
@@ -44,10 +45,10 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
             plan.left_out.append(
                 LeftOut(advice, f"saves {monthly:,.2f} a month, under --min-saving {min_saving:g}", is_unplaced=False)
             )
-        elif export.change.entries or export.autoscaler:
+        elif export.autoscaler or not export.change.is_empty:
             plan.exports.append(export)
             notes = (advice.status.evidence.notes if advice.status.evidence else None) or ()
-            plan.notes += [f"{export.ref}: {one.message}" for one in notes if one.reason == NAMESPACE_UNREAD]
+            plan.notes += [f"{export.ref}: {one.message}" for one in notes if one.reason == Reason.NAMESPACE_UNREAD]
             if not find(advice.status.conditions, ConditionType.SAFE_TO_APPLY):
                 plan.notes.append(f"{export.ref}: its advice is from a release without guards; analyse it again")
         else:
@@ -64,15 +65,10 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan
 def _is_a_fix(advice: Recommendation) -> bool:
     """It costs money by its nature."""
     evidence, proposed = advice.status.evidence or Evidence(), proposed_values(advice.status.proposal or Proposal())
-    killed = [one for one in evidence.containers or () if one.memory and one.memory.oom_killed_at]
-    present = {
-        name: text
-        for one in killed
-        for name, text in container_values(one.container_name, one.requests, one.limits).items()
-    }
-    names = (str(Tunable(kind, MEMORY, one.container_name)) for one in killed for kind in ("requests", "limits"))
+    killed = {one.container_name for one in evidence.containers or () if one.memory and one.memory.oom_killed_at}
+    of_memory = (key for key in proposed if key.is_of_container and key.resource == MEMORY and key.container in killed)
     return advice.is_regressed or any(
-        is_cut(name, proposed[name], present.get(name, NONE)) for name in names if name in proposed
+        key.is_cut(proposed[key], analysed_values(evidence).get(key)) for key in of_memory
     )
 
 
@@ -128,7 +124,7 @@ def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: Plan) -> 
     # An EffectiveHPA in Preview scales nothing, and new requests hold only at the count that they were sized for.
     needs_count = kind is AutoscalerKind.EHPA and change.sets_resources
     if present or (new and kind is not AutoscalerKind.VPA and not needs_count):
-        change = change.only(lambda entry: entry.field is not Setting.REPLICAS)
+        change = change.only(lambda key: key != REPLICAS)
     if new and kind is AutoscalerKind.EHPA:
         plan.notes.append(f"{ref}: the EffectiveHPA is in Preview, and scales only once scaleStrategy is Auto")
     return Export(advice, change, new)

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 from sizewright.api.evidence import Evidence
 from sizewright.api.hpa_metrics import resource_target
-from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import Recommendation, by_workload
-from sizewright.base.units import SIZED
+from sizewright.api.values import MIN_REPLICAS, describe
 from sizewright.domain.change import Change
-from sizewright.domain.tunables import NONE, Tunable, way_back
 from sizewright.domain.workload import SCALED_OBJECT
 from sizewright.gitops.autoscalers import why_unchangeable
 from sizewright.gitops.exports import Export, LeftOut, Plan
@@ -21,19 +19,17 @@ def revert_plan(recommendations: Sequence[Recommendation]) -> Plan:
         if (advice := next((one for one in group if one.is_regressed), None)) is None:
             plan.untouched += group[:1]
             continue
-        # An autoscaler is written with its targets, but a count that stays may be a default that Git does not have.
-        change = Change.reverting(advice).only(lambda one: one.present != one.proposed or one.field is Setting.METRICS)
+        change, back = Change.reverting(advice), advice.follow_up.way_back()
         evidence = advice.status.evidence or Evidence()
         if why := why_unchangeable(advice, change) or _why_incomplete(advice, change) or _why_invalid(advice):
-            back = ", ".join(f"{name} {text}" for name, text in way_back(advice.follow_up).items())
-            plan.left_out.append(LeftOut(advice, f"{why}; the earlier values are {back}"))
-        elif any(one.present != one.proposed for one in change.entries):
+            plan.left_out.append(LeftOut(advice, f"{why}; the earlier values are {', '.join(describe(back))}"))
+        elif change.proposed or change.autoscaler_spec != change.present_autoscaler_spec:
             plan.exports.append(Export(advice, change, is_revert=True))
-            if key := change.autoscaler:
+            if hpa := change.autoscaler:
                 plan.notes += [
-                    f"{change.ref}: {name} was not set before, and stays in {key.kind} {key.name}"
-                    for name, text in way_back(advice.follow_up).items()
-                    if text == NONE and not Tunable.parse(name).is_of_container
+                    f"{change.ref}: {key} was not set before, and stays in {hpa.kind} {hpa.name}"
+                    for key, value in back.items()
+                    if value is None and not key.is_of_container
                 ]
         elif evidence.vpa:
             plan.left_out.append(
@@ -50,12 +46,12 @@ def _why_incomplete(advice: Recommendation, change: Change) -> str | None:
     described = {one.container_name for one in evidence.containers or ()}
     # Only the stored patch shows where another kind has its pod template.
     knows_template = change.ref.group == "apps" or Change.stored(advice).sets_resources
-    for one in change.entries:
-        if one.container and not (knows_template and one.container.name in described):
-            return f"its Recommendation does not describe container {one.container.name}"
+    for key in change.proposed:
+        if key.container and not (knows_template and key.container in described):
+            return f"its Recommendation does not describe container {key.container}"
     if (hpa := evidence.autoscaler) is None:
-        is_scaled = Setting.MIN_REPLICAS in advice.follow_up.values
-        needs_it = is_scaled and not all(Tunable.parse(name).is_of_container for name in way_back(advice.follow_up))
+        is_scaled = MIN_REPLICAS in advice.follow_up.values
+        needs_it = is_scaled and not all(key.is_of_container for key in advice.follow_up.way_back())
         return "its Recommendation does not name its autoscaler" if needs_it else None
     others = [one for one in change.autoscaler_spec.get("metrics", ()) if not resource_target(one)]
     # The triggers of a ScaledObject are changed one by one, so the others need not be known.
@@ -66,11 +62,13 @@ def _why_incomplete(advice: Recommendation, change: Change) -> str | None:
 
 def _why_invalid(advice: Recommendation) -> str | None:
     """Someone may have changed the other of a request and its limit since."""
-    back = way_back(advice.follow_up)
-    values = advice.follow_up.values | back
-    for one in map(Tunable.parse, back):
-        if one.is_of_container and one.resource in SIZED:
-            request, limit = (values.get(str(one._replace(kind=kind)), NONE) for kind in ("requests", "limits"))
-            if limit != NONE and (one.amount(request) or 0) > (one.amount(limit) or 0):
-                return f"container {one.container} would have a {one.resource} request above its limit of {limit}"
+    back = advice.follow_up.way_back()
+    values = {**advice.follow_up.values, **back}
+    for key in back:
+        if (
+            key.is_of_container
+            and (limit := values.get(key.limit)) is not None
+            and (values.get(key.request) or 0) > limit
+        ):
+            return f"container {key.container} would have a {key.resource} request above its limit of {key.text(limit)}"
     return None

@@ -15,9 +15,8 @@ from sizewright.gitops.places import Settings, UneditableError, follow, spelled,
 
 def workload_settings(body: Json, change: Change, *, is_whole: bool = False) -> Settings:
     """With `is_whole`, Git must also have every value that the cluster had."""
-    entries = {change.path(one): one for one in change.of_workload}
     proposed, present = (
-        {path: getattr(one, side) for path, one in entries.items()} for side in ("proposed", "present")
+        {change.path(key): change.written(key, undo=undo) for key in change.proposed} for undo in (False, True)
     )
     return checked(body, proposed, present, is_whole=is_whole)
 

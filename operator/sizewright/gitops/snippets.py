@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from sizewright.api.evidence import Evidence
 from sizewright.api.objects import BUILT_IN_GROUPS, Json, TargetRef, changed
-from sizewright.api.proposal import AutoscalerKind, Proposal, Setting
+from sizewright.api.proposal import AutoscalerKind, Proposal
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.values import REPLICAS
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import InputError
 from sizewright.domain.change import Change
@@ -24,7 +25,7 @@ def snippets(advice: Recommendation) -> list[tuple[str, str]]:
         return [(f"There is nothing to paste, because {why}.", "")]
     blocks, autoscalers = list(_resources(advice)), list(_autoscaler(advice, change))
     if blocks and autoscalers:
-        change = change.only(lambda one: one.field is not Setting.REPLICAS)
+        change = change.only(lambda key: key != REPLICAS)
     cautions = _cautions(advice, change, has_requests=bool(blocks), has_autoscaler=bool(autoscalers))
     parts = (*blocks, *_patches(change), *autoscalers)
     return [*((one, "") for one in cautions), *((title, to_yaml(value, sort_keys=False)) for title, value in parts)]
@@ -33,7 +34,7 @@ def snippets(advice: Recommendation) -> list[tuple[str, str]]:
 def _cautions(advice: Recommendation, change: Change, *, has_requests: bool, has_autoscaler: bool) -> Iterator[str]:
     """Each piece has its own button, and some are harmful without the others."""
     proposed = advice.status.proposal.effective_hpa if advice.status.proposal else None
-    count = next((one for one in change.entries if one.field is Setting.REPLICAS), None)
+    count = change.proposed.get(REPLICAS)
     if proposed and (present := change.autoscaler) and not has_autoscaler:
         when = " together with these requests" if has_requests else ""
         yield (
@@ -42,8 +43,8 @@ def _cautions(advice: Recommendation, change: Change, *, has_requests: bool, has
         )
     elif has_requests and has_autoscaler:
         yield "These requests are sized for the autoscaler below. Apply both together."
-    elif has_requests and count and count.present != count.proposed:
-        yield f"These requests are sized for {count.proposed} replicas. Set that count together with them."
+    elif has_requests and count and count != change.present[REPLICAS]:
+        yield f"These requests are sized for {count} replicas. Set that count together with them."
     elif count and has_autoscaler:
         yield "Apply either the fixed count or the autoscaler."
     if has_autoscaler and not change.autoscaler:
@@ -77,8 +78,8 @@ def _patches(change: Change) -> Iterator[tuple[str, Json]]:
     for one in change.by_object():
         # A patch of a custom kind would replace its list of containers, and the template of a Job is immutable.
         is_refused = one.ref.group not in BUILT_IN_GROUPS or (one.ref.group, one.ref.kind) == ("batch", "Job")
-        if one.of_workload and not (is_refused and one.sets_resources):
-            has_sidecar = any(each.container and each.container.is_sidecar for each in one.entries)
+        if one.proposed and not (is_refused and one.sets_resources):
+            has_sidecar = any(key.container in one.sidecars for key in one.proposed)
             yield _patch(one.ref, one.patch(), has_sidecar=has_sidecar)
 
 

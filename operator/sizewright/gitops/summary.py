@@ -5,12 +5,11 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from sizewright.api.codec import target_values
 from sizewright.api.conditions import ConditionType, find
-from sizewright.api.hpa_metrics import resource_targets
 from sizewright.api.recommendation import Totals
 from sizewright.api.totals import money
-from sizewright.domain.change import RESOURCE_FIELDS
-from sizewright.domain.tunables import NONE, Tunable
+from sizewright.api.values import describe
 from sizewright.gitops.exports import Export, Plan
 from sizewright.views.rows import Row, change_rows, remarks, replay_rows
 from sizewright.views.terminal import printable
@@ -36,16 +35,10 @@ def summarize_revert(plan: Plan) -> str:
 
 def _values_back(export: Export) -> Iterator[str]:
     """Those that are written, which are not all of the earlier ones where the advice brought an autoscaler."""
-    for one in export.change.entries:
-        if one.container:
-            yield f"{Tunable(*RESOURCE_FIELDS[one.field], one.container.name)} {one.proposed or NONE}"
-        elif not isinstance(one.proposed, list):
-            yield f"{one.field.value} {one.proposed}"
-        elif one.proposed != one.present:
-            yield from (
-                f"{Tunable('target', target.resource, target.container or '')} {target.describe()}"
-                for target in resource_targets(one.proposed)
-            )
+    spec, before = export.change.autoscaler_spec, export.change.present_autoscaler_spec
+    yield from describe(export.change.proposed)
+    yield from (f"{name} {count}" for name, count in spec.items() if name != "metrics")
+    yield from describe(target_values(spec["metrics"])) if spec.get("metrics") != before.get("metrics") else ()
 
 
 def summarize(plan: Plan) -> str:
@@ -116,7 +109,7 @@ def _section(export: Export) -> list[str]:
 
 
 def _exported_rows(export: Export) -> list[Row]:
-    patched = {one.container.name if one.container else "replicas" for one in export.change.of_workload}
+    patched = {key.container or key.field for key in export.change.proposed}
     if export.change.autoscaler or (export.autoscaler and "scaleTargetRef" in export.autoscaler["spec"]):
         patched.add("HPA")
     return [row for row in change_rows(export.advice) if (row.container or row.setting) in patched]

@@ -2,47 +2,40 @@
 
 from dataclasses import replace
 
+from sizewright.api.values import REQUEST, Key
 from sizewright.base.errors import Reason
-from sizewright.base.units import CPU, MEMORY, format_amount
-from sizewright.config.keys import ResourceKeys
-from sizewright.domain.advice import Case, Cause, ContainerAdvice, Origin, Sizing
-
-NO_SPECIFICATION_FITS = "NoSpecificationFits"
-
-
-def round_to_specification(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
-    keys = case.config.of(advice.present.name)
-    if not keys.specification:
-        return advice
-    if fitted := fit_specification(dict(advice.sizings), keys):
-        return replace(advice, sizings=fitted)
-    return advice.noting(
-        NO_SPECIFICATION_FITS, "needs more than any size in specification-config, so it is not rounded"
-    )
+from sizewright.base.groups import grouped_by
+from sizewright.base.units import SIZED
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
+from sizewright.usage.profile import Profile
 
 
-def fit_specification(sizings: dict[str, Sizing], keys: ResourceKeys) -> dict[str, Sizing] | None:
-    """The smallest listed size that covers the requests, or None if none does."""
-    for cpu, memory in keys.specification_config:
-        size = {CPU: cpu, MEMORY: memory}
-        if all(sizing.request <= size[resource] for resource, sizing in sizings.items()):
-            return {resource: sizing.needing(size[resource], "specification") for resource, sizing in sizings.items()}
-    return None
-
-
-def cap_requests(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
-    for resource, sizing in advice.sizings.items():
-        keys = case.config.of(advice.present.name).of(resource)
-        if keys.most is None or sizing.request <= keys.most:
+def round_to_specification(case: Case, _: Profile, plan: Plan) -> Plan:
+    """To the smallest listed size that covers a container's requests."""
+    for name, own in grouped_by(plan.open(REQUEST), lambda key: key.container).items():
+        if not (keys := case.config.of(name)).specification:
             continue
-        capped = sizing.with_request(keys.most, Cause(f"{keys.prefix}-max", Origin.GUARD))
-        # A limit does not follow a request under its own floor.
-        is_tied = sizing.is_tied and sizing.least_limit <= keys.most
-        capped = replace(capped, upper=keys.most, least_request=min(sizing.least_request, keys.most), is_tied=is_tied)
-        advice = advice.with_sizing(resource, capped).noting(
-            Reason.CAP_UNDER_NEED,
-            f"needs {format_amount(resource, sizing.request)} of {resource} (set by {sizing.evidence.rule}), and "
-            f"{keys.prefix}-max is {format_amount(resource, keys.most)}",
-            objects=True,
-        )
-    return advice
+        sizes = (dict(zip(SIZED, one, strict=True)) for one in keys.specification_config)
+        if size := next((one for one in sizes if all(plan[key].value <= one[key.resource] for key in own)), None):
+            plan = plan.setting({key: plan[key].needing(size[key.resource], "specification") for key in own})
+        else:
+            message = "needs more than any size in specification-config, so it is not rounded"
+            plan = plan.saying(own[0], Reason.NO_SPECIFICATION_FITS, message)
+    return plan
+
+
+def cap_request(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
+    keys, request = case.keys(key), plan[key]
+    if keys.most is None:
+        return plan
+    capped = request.at_most(keys.most, f"{keys.prefix}-max")
+    if request.value <= keys.most:
+        return plan.setting({key: capped})
+    # A limit does not follow a request under its own floor.
+    capped = replace(capped, upper=keys.most, is_tied=request.is_tied and plan[key.limit].floor <= keys.most)
+    message = (
+        f"needs {key.text(request.value)} of {key.resource} (set by {request.rule}), and {keys.prefix}-max is "
+        f"{key.text(keys.most)}"
+    )
+    return plan.setting({key: capped}).saying(key, Reason.CAP_UNDER_NEED, message, objects=True)

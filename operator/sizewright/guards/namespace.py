@@ -4,15 +4,19 @@ Where there are none, they stay as usage asks, and `violations` says what must c
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from sizewright.base.units import CPU, GRAIN, MEMORY, SIZED
-from sizewright.domain.advice import Case, Cause, ContainerAdvice, Containers, Origin, patched_shape
+from sizewright.api.values import REQUEST, Key
+from sizewright.base.units import CPU, RESOURCES, SIZED
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Decision, Plan
 from sizewright.domain.pods import PodShape, has_pod_level_resources, pod_limits, pod_requests, qos_class
 from sizewright.domain.policies import LimitRule, Policies, exceeds_ratio, quotas_on
 from sizewright.domain.workload import Workload
+from sizewright.guards.dead_band import DEAD_BAND
+from sizewright.usage.profile import Profile
 
 _CORE = 1000
 # Room for bursts, in a limit that only a rule asks for.
@@ -42,6 +46,8 @@ class _Slot:
     # Request and limit move together, in these steps.
     tied: bool
     grain: int
+    # The request that it had before the dead band, or else the present one.
+    unheld: int
     rule: str = ""
 
     def move(self, request: int, rule: str) -> None:
@@ -50,6 +56,11 @@ class _Slot:
         if self.limit is not None:
             self.limit = request if self.tied else max(self.limit, request)
 
+    def credit(self, rule: str, *, is_floor: bool) -> None:
+        """A held request that lies on a bound would no longer name the rule that first put it there."""
+        if self.unheld != self.request and (self.unheld < self.request) == is_floor:
+            self.rule = self.rule or rule
+
     @property
     def lowest_request(self) -> int:
         ratio = self.bounds.ratio
@@ -57,55 +68,44 @@ class _Slot:
         return max(self.bounds.least[0], self.grain, by_ratio, self.least_limit if self.tied else 0)
 
 
-def fit_namespace(case: Case, containers: Containers) -> Containers:
-    policies, shape = case.policies, case.workload.shape
-    is_tied = any(sizing.is_tied for one in containers for sizing in one.sizings.values())
-    fitted = tuple(containers)
-    if is_tied or policies.limit_rules or policies.quotas or has_pod_level_resources(shape):
-        for resource in SIZED:
-            fitted = _fit_resource(case, fitted, resource)
-    return fitted
+def fit_namespace(case: Case, _: Profile, plan: Plan) -> Plan:
+    policies, requests = case.policies, plan.open(REQUEST)
+    has_rules = policies.limit_rules or policies.quotas or has_pod_level_resources(case.workload.shape)
+    for resource in SIZED if requests and (has_rules or any(plan[key].is_tied for key in requests)) else ():
+        plan = _fit_resource(case, plan, resource)
+    return plan
 
 
-def _fit_resource(case: Case, containers: Containers, resource: str) -> Containers:
-    workload, policies = case.workload, case.policies
-    shape = patched_shape(workload, containers)
+def _fit_resource(case: Case, plan: Plan, resource: str) -> Plan:
+    workload, policies, shape = case.workload, case.policies, plan.shape(case.workload)
     own = _bounds([rule for rule in policies.limit_rules if not rule.is_for_pod], resource)
     whole = _bounds([rule for rule in policies.limit_rules if rule.is_for_pod], resource)
     if resource in shape.pod_limits:
         own = replace(own, most=min(own.most, (shape.pod_limits[resource], "the pod's spec.resources")))
     demand = _demand_for_limit(workload, shape, policies, resource, own, whole)
     slots = {
-        one.present.name: _fit_container(case, one, resource, own, demand)
-        for one in containers
-        if resource in one.sizings
+        key: _fit_container(case, plan, key, own, demand) for key in plan.open(REQUEST) if key.resource == resource
     }
 
-    def advised() -> Containers:
-        return tuple(
-            _with_slot(one, slots[one.present.name]) if one.present.name in slots else one for one in containers
-        )
-
     def current() -> PodShape:
-        return replace(patched_shape(workload, advised()), overhead={})
+        return replace(_with_slots(plan, slots).shape(workload), overhead={})
 
-    movable = [slot for name, slot in slots.items() if workload.can_resize(name)]
+    movable = [slot for key, slot in slots.items() if workload.can_resize(key.container)]
     if resource not in shape.pod_limits:
         _lower_limits(movable, pod_limits(current()).get(resource, 0) - whole.most[0], whole.most[1])
     if resource not in shape.pod_requests:
         limit = pod_limits(current()).get(resource)
         by_ratio = (_request_for(resource, limit, whole.ratio[0]), whole.ratio[1]) if whole.ratio and limit else (0, "")
         least = max(whole.least, by_ratio)
-        if pod_requests(current()).get(resource, 0) < least[0]:
+        if pod_requests(current()).get(resource, 0) <= least[0]:
             _raise_requests(movable, least[0] - current().reserved(resource), least[1])
     needed = sum(slot.least_limit for slot in slots.values())
-    if resource == MEMORY and needed > shape.pod_limits.get(resource, _UNBOUNDED):
-        # Lower requests would be admitted, and the pod then killed at its own limit.
-        return advised()
-    pod_level = shape.pod_requests.get(resource, shape.pod_limits.get(resource, _UNBOUNDED))
-    most = min(whole.most, (pod_level, "the pod's spec.resources"))
-    _lower_requests(movable, PodShape(current().containers).reserved(resource) - most[0], most[1])
-    return advised()
+    # Lower requests would be admitted, and the pod then killed at its own limit.
+    if not (RESOURCES[resource].shortage_kills and needed > shape.pod_limits.get(resource, _UNBOUNDED)):
+        pod_level = shape.pod_requests.get(resource, shape.pod_limits.get(resource, _UNBOUNDED))
+        most = min(whole.most, (pod_level, "the pod's spec.resources"))
+        _lower_requests(movable, PodShape(current().containers).reserved(resource) - most[0], most[1])
+    return _with_slots(plan, slots)
 
 
 def _bounds(rules: Sequence[LimitRule], resource: str) -> _Bounds:
@@ -135,22 +135,20 @@ def _demand_for_limit(
     return next(filter(None, demands), None)
 
 
-def _fit_container(case: Case, advice: ContainerAdvice, resource: str, bounds: _Bounds, demand: str | None) -> _Slot:
-    sizing, cap = advice.sizings[resource], case.config.of(advice.present.name).of(resource).most or _UNBOUNDED
-    tied = sizing.is_tied
+def _fit_container(case: Case, plan: Plan, key: Key, bounds: _Bounds, demand: str | None) -> _Slot:
+    request, limit, resource, tied = plan[key], plan[key.limit], key.resource, plan[key].is_tied
     # The static CPU manager gives cores of their own only to Guaranteed containers that ask for whole ones.
     has_cores = (
-        resource == CPU
-        and tied
-        and qos_class(case.workload.shape) == "Guaranteed"
-        and not advice.present.limits.get(CPU, 1) % _CORE
+        resource == CPU and tied and qos_class(case.workload.shape) == "Guaranteed" and not (limit.present or 1) % _CORE
     )
-    grain = _CORE if has_cores and _round_up(sizing.request, _CORE) <= cap else GRAIN[resource]
-    # Too little CPU is slow; too little memory is killed, so that limit gives way to no rule.
-    least_limit = sizing.least_limit if resource == MEMORY else min(sizing.least_limit, bounds.most[0])
-    slot = _Slot(resource, bounds, sizing.request, sizing.limit, least_limit, tied, grain)
+    grain = _CORE if has_cores and _round_up(request.value, _CORE) <= request.ceiling else RESOURCES[resource].grain
+    # A limit that would kill gives way to no rule.
+    least_limit = limit.floor if RESOURCES[resource].shortage_kills else min(limit.floor, bounds.most[0])
+    unheld = request.unheld if request.rule == DEAD_BAND and request.unheld else request.value
+    slot = _Slot(resource, bounds, request.value, limit.value or None, least_limit, tied, grain, unheld)
     if grain == _CORE:
         slot.move(_round_up(slot.request, grain), "Guaranteed QoS")
+        slot.credit("Guaranteed QoS", is_floor=True)
     if least_limit > bounds.most[0] or bounds.least[0] > bounds.most[0]:
         return slot
     if slot.request < bounds.least[0]:
@@ -173,6 +171,12 @@ def _fit_container(case: Case, advice: ContainerAdvice, resource: str, bounds: _
         slot.limit, slot.rule = bounds.most[0], slot.rule or bounds.most[1]
     if bounds.ratio and slot.request < slot.lowest_request:
         slot.move(slot.lowest_request, bounds.ratio[1])
+    # A limit that follows its request meets the ratio at any request.
+    is_fixed = not case.keys(key).limit.ratio or limit.value == limit.floor
+    lowest = (slot.lowest_request, bounds.ratio[1] if bounds.ratio and is_fixed else "")
+    for (bound, rule), is_floor in ((bounds.least, True), (lowest, True), (bounds.most, False)):
+        if slot.request == bound:
+            slot.credit(rule, is_floor=is_floor)
     return slot
 
 
@@ -201,12 +205,16 @@ def _raise_requests(slots: Sequence[_Slot], shortfall: int, rule: str) -> None:
         for slot, rise in zip(slots, _shares(slots, room, min(shortfall, sum(room))), strict=True):
             slot.move(slot.request + rise, rule)
             shortfall -= rise
+            if len(slots) == 1:
+                slot.credit(rule, is_floor=True)
 
 
 def _lower_requests(slots: Sequence[_Slot], excess: int, rule: str) -> None:
     spare = [max(0, slot.request - slot.lowest_request) for slot in slots]
     for slot, cut in zip(slots, _shares(slots, spare, excess), strict=True):
         slot.move(slot.request - cut, rule)
+        if not excess and len(slots) == 1:
+            slot.credit(rule, is_floor=False)
 
 
 def _shares(slots: Sequence[_Slot], room: Sequence[int], amount: int) -> list[int]:
@@ -220,21 +228,22 @@ def _shares(slots: Sequence[_Slot], room: Sequence[int], amount: int) -> list[in
     return shares
 
 
-def _with_slot(advice: ContainerAdvice, slot: _Slot) -> ContainerAdvice:
-    sizing = advice.sizings[slot.resource].with_request(slot.request, Cause(slot.rule, Origin.CLUSTER))
-    # The bounds become a VPA's range, which must be admissible too.
-    lower, upper = (
-        max(sizing.lower, min(slot.bounds.least[0], slot.request)),
-        min(sizing.upper, max(slot.bounds.most[0], slot.request)),
-    )
-    return advice.with_sizing(
-        slot.resource, replace(sizing, limit=slot.limit, lower=lower, upper=upper, bound_by=slot.rule)
-    )
+def _with_slots(plan: Plan, slots: Mapping[Key, _Slot]) -> Plan:
+    decisions: dict[Key, Decision] = {}
+    for key, slot in slots.items():
+        request = plan[key].moved(slot.request, slot.rule)
+        rule = slot.rule if slot.rule and slot.unheld != slot.request else request.rule
+        # The bounds become a VPA's range, which must be admissible too.
+        lower = max(request.lower, min(slot.bounds.least[0], slot.request))
+        upper = min(request.upper, max(slot.bounds.most[0], slot.request))
+        decisions[key] = replace(request, rule=rule, lower=lower, upper=upper, bound_by=slot.rule)
+        decisions[key.limit] = replace(plan[key.limit], value=slot.limit or 0)
+    return plan.setting(decisions)
 
 
 def _request_for(resource: str, limit: int, ratio: Fraction) -> int:
-    request = min(limit, _round_up(math.ceil(limit / ratio), GRAIN[resource]))
-    return min(limit, request + GRAIN[resource]) if exceeds_ratio(resource, request, limit, ratio) else request
+    request = min(limit, _round_up(math.ceil(limit / ratio), grain := RESOURCES[resource].grain))
+    return min(limit, request + grain) if exceeds_ratio(resource, request, limit, ratio) else request
 
 
 def _round_up(amount: int, grain: int) -> int:

@@ -1,57 +1,63 @@
-"""The guards, in the order in which they act."""
+"""The guards, in the order in which they act. Every value that is proposed has been through them."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial, reduce
 
-from sizewright.domain.advice import Case, ContainerAdvice, Containers, Origin
-from sizewright.guards.bounds import cap_requests, round_to_specification
-from sizewright.guards.dead_band import hold_requests
-from sizewright.guards.floors import cover_last_hour, cover_week_ahead, limit_step
-from sizewright.guards.incidents import hold_in_incident
-from sizewright.guards.limits import floor_limits, set_limits
-from sizewright.guards.namespace import fit_namespace
-from sizewright.guards.setbacks import cover_setbacks, lift_failed_limits
+from sizewright.api.values import COUNTS, LIMIT, MAX_REPLICAS, MIN_REPLICAS, REPLICAS, REQUEST, TARGET, Key
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
+from sizewright.guards import bounds, counts, dead_band, floors, incidents, limits, namespace, setbacks
+from sizewright.usage.profile import Profile
 
-Guard = Callable[[Case, Containers], Containers]
+# It changes only the decisions that are open, and may read the others.
+Guard = Callable[[Case, Profile, Plan], Plan]
 
-
-def each(step: Callable[[Case, ContainerAdvice], ContainerAdvice]) -> Guard:
-    return lambda case, containers: tuple(step(case, one) for one in containers)
+_COUNTS = tuple(key.field for key in COUNTS)
+_LEAST_COUNTS = REPLICAS.field, MIN_REPLICAS.field
 
 
-def guarded(case: Case, containers: Containers, *, keeps_present: bool = False) -> Containers:
-    """With `keeps_present`, the dead band also holds a request that is already set."""
+def each(guard: Callable[[Case, Profile, Plan, Key], Plan], *fields: str) -> Guard:
+    """From a guard of one value, one of all the values with these fields."""
 
-    def through(*dead_band: Guard) -> Containers:
-        guards = (
-            each(cover_last_hour),
-            each(cover_week_ahead),
-            each(limit_step),
-            each(cover_setbacks),
-            floor_limits,
-            each(round_to_specification),
-            each(cap_requests),
-            *dead_band,
-            each(set_limits),
-            each(lift_failed_limits),
-            each(hold_in_incident),
-            fit_namespace,
-        )
-        return reduce(lambda result, guard: guard(case, result), guards, containers)
+    def on_each(case: Case, profile: Profile, plan: Plan) -> Plan:
+        for key in plan.open(*fields):
+            plan = guard(case, profile, plan, key)
+        return plan
 
-    held = through(each(partial(hold_requests, or_present=keeps_present)))
-    if any(sizing.origin is Origin.DEAD_BAND for one in held for sizing in one.sizings.values()):
-        held = tuple(map(_with_rules_of, held, through()))
-    return held
+    return on_each
 
 
-def _with_rules_of(held: ContainerAdvice, unheld: ContainerAdvice) -> ContainerAdvice:
-    """A held value already meets the rule that set it, and would otherwise no longer name that rule."""
-    for resource, sizing in held.sizings.items():
-        cold = unheld.sizings[resource]
-        if cold.bound_by and (cold.request, cold.limit) == (sizing.request, sizing.limit):
-            held = held.with_sizing(
-                resource, replace(sizing, bound_by=cold.bound_by, origin=cold.origin, evidence=cold.evidence)
-            )
-    return held
+def optional(guard: Guard) -> Guard:
+    """One that `guards: false` turns off."""
+    return lambda case, profile, plan: guard(case, profile, plan) if case.is_guarded else plan
+
+
+GUARDS: tuple[Guard, ...] = (
+    optional(each(floors.cover_last_hour, REQUEST)),
+    optional(each(floors.cover_week_ahead, REQUEST)),
+    optional(each(incidents.keep_count, *_LEAST_COUNTS)),
+    each(counts.allow_disruptions, *_LEAST_COUNTS),
+    each(floors.limit_step, REQUEST, *_COUNTS),
+    optional(each(counts.serve_the_load, REPLICAS.field)),
+    optional(each(counts.leave_room_for_other_metrics, MAX_REPLICAS.field)),
+    setbacks.cover_setbacks,
+    limits.floor_limits,
+    bounds.round_to_specification,
+    each(bounds.cap_request, REQUEST),
+    each(dead_band.hold, REQUEST, TARGET, *_COUNTS),
+    each(limits.set_limit, LIMIT),
+    setbacks.lift_failed_limits,
+    optional(incidents.keep_resources),
+    namespace.fit_namespace,
+)
+
+
+def guarded(case: Case, profile: Profile, plan: Plan) -> Plan:
+    """The engine ends with this. A recommender calls it where its next value rests on one that is settled."""
+    if all(one.is_settled for one in plan.decisions.values()):
+        return plan
+    for guard in GUARDS:
+        plan = guard(case, profile.actual, plan)
+    return plan.setting(
+        {key: replace(one, is_settled=True) for key, one in plan.decisions.items() if not one.is_settled}
+    )

@@ -3,95 +3,68 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sizewright.api.evidence import Note
-from sizewright.api.objects import changed
-from sizewright.api.proposal import Setting
-from sizewright.base.units import ceil, floor, format_time, format_usage, to_usage
-from sizewright.domain.advice import Advice, Case, Cause, ContainerAdvice, Origin
-from sizewright.domain.tunables import COUNTS, NONE, Tunable, autoscaler_values, is_cut, metrics_with
+from sizewright.api.values import COUNTS, LIMIT, REQUEST, TARGET, Key, Percent, Value
+from sizewright.base.errors import Reason
+from sizewright.base.units import ceil, floor, format_time, round_up, to_usage
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
+from sizewright.usage.profile import Profile
 
 # A value just above the one that failed would fail too.
 _CLEAR_OF_FAILED = 1.2
-_CAUSE = Cause("an earlier cut that failed", Origin.GUARD)
-SETBACK = "Setback"
+_RULE = "an earlier cut that failed"
 
 
-def floors(case: Case) -> Iterator[tuple[Tunable, str, str]]:
+def cover_setbacks(case: Case, _: Profile, plan: Plan) -> Plan:
+    for failed, bound, why in _bounds(case):
+        # A fixed count that was too low is too low for minReplicas as well, and that for maxReplicas.
+        for key in COUNTS[COUNTS.index(failed) :] if failed in COUNTS else [failed]:
+            if key in plan.open(key.field):
+                plan = _cover(plan, key, bound, why)
+    return plan
+
+
+def _cover(plan: Plan, key: Key, bound: Value, why: str) -> Plan:
+    one, least = plan[key], bound or 0
+    if key.is_of_container and least > (one.present or 0):
+        plan = plan.setting({key.request: replace(plan[key.request], undoes_cut=True)})
+    if key.field == LIMIT:
+        return plan.setting({key: one.with_floor(least)}).noting(Reason.SETBACK, why, key.container)
+    if key.field == TARGET:
+        is_comparable = bound and isinstance(bound, Percent) == isinstance(one.value, Percent)
+        covered = one.at_most(least, _RULE) if is_comparable else one
+    else:
+        covered = plan[key].at_least(least, _RULE)
+    if covered.value == one.value:
+        return plan if key.field == REQUEST else plan.setting({key: covered})
+    container = key.container if key.is_of_container else ""
+    return plan.setting({key: replace(covered, lower=least)}).noting(Reason.SETBACK, why, container)
+
+
+def lift_failed_limits(case: Case, _: Profile, plan: Plan) -> Plan:
+    """Where what worked was no limit at all."""
+    for key, bound, _why in _bounds(case):
+        if bound is None and key in plan.open(LIMIT):
+            request = replace(plan[key.request], is_tied=False, undoes_cut=True)
+            plan = plan.setting({key.request: request, key: replace(plan[key], value=0, is_removed=True)})
+    return plan
+
+
+def _bounds(case: Case) -> Iterator[tuple[Key, Value, str]]:
     """Each value with the least that it may be (the most, for a target), and the reason in words."""
     for one in (case.memory.follow_up.setbacks if case.memory.follow_up else None) or ():
-        tunable = Tunable.parse(one.value)
+        key, worked = one.value, one.worked_value
         if one.reverted_at is None:
-            yield tunable, one.worked, f"{one.value} regressed at {one.failed}, so the advice is {one.worked} or safer"
+            yield key, worked, f"{key} regressed at {one.failed}, so the advice is {one.worked} or safer"
         elif case.now < (end := one.reverted_at.timestamp() + case.config.common.cool_down):
-            yield (
-                tunable,
-                one.worked,
-                f"{one.value} was put back to {one.worked}, and is not cut before {format_time(end)}",
-            )
-        elif one.failed and (failed := tunable.amount(one.failed)):
-            clear = _clear_of(tunable, failed, one.failed)
-            floor = one.worked if is_cut(one.value, clear, one.worked) else clear
-            yield tunable, floor, f"{one.value} failed at {one.failed}, so it is not cut beyond {floor}"
+            yield key, worked, f"{key} was put back to {one.worked}, and is not cut before {format_time(end)}"
+        elif failed := one.failed_value:
+            bound = worked if key.is_cut(clear := _clear_of(key, failed), worked) else clear
+            yield key, bound, f"{key} failed at {one.failed}, so it is not cut beyond {key.text(bound)}"
 
 
-def _clear_of(tunable: Tunable, failed: int, text: str) -> str:
-    amount = max(1, floor(failed / _CLEAR_OF_FAILED)) if tunable.is_target else ceil(failed * _CLEAR_OF_FAILED)
-    if text.endswith("%") or not tunable.resource:
-        return f"{amount}{'%' * tunable.is_target}"
-    return format_usage(tunable.resource, to_usage(tunable.resource, amount))
-
-
-def cover_setbacks(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
-    for tunable, text, why in _own_floors(case, advice):
-        sizing, amount = advice.sizings[tunable.resource], tunable.amount(text) or 0
-        present = advice.present.limits if tunable.kind == "limits" else advice.present.effective_requests
-        sizing = replace(sizing, undoes_cut=sizing.undoes_cut or amount > present.get(tunable.resource, 0))
-        if tunable.kind == "limits":
-            sizing = replace(sizing, least_limit=max(sizing.least_limit, amount))
-        elif amount > sizing.request:
-            sizing = replace(sizing.at_least(amount, _CAUSE), lower=amount)
-        else:
-            continue
-        advice = replace(
-            advice.with_sizing(tunable.resource, sizing), notes=(*advice.notes, Note(reason=SETBACK, message=why))
-        )
-    return advice
-
-
-def lift_failed_limits(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
-    """Where what worked was no limit at all."""
-    for tunable, text, _ in _own_floors(case, advice):
-        if (tunable.kind, text) == ("limits", NONE):
-            sizing = advice.sizings[tunable.resource]
-            sizing = replace(sizing, limit=None, removes_limit=True, is_tied=False, undoes_cut=True)
-            advice = advice.with_sizing(tunable.resource, sizing)
-    return advice
-
-
-def _own_floors(case: Case, advice: ContainerAdvice) -> list[tuple[Tunable, str, str]]:
-    return [
-        (tunable, text, why)
-        for tunable, text, why in floors(case)
-        if tunable.is_of_container and tunable.container == advice.present.name and tunable.resource in advice.sizings
-    ]
-
-
-def counts_clear_of_setbacks(case: Case, advice: Advice) -> Advice:
-    """More pods take load off each, so the requests of the advice still hold."""
-    for tunable, text, why in floors(case):
-        hpa, raised, amount = advice.autoscaler, advice, tunable.amount(text) or 0
-        if tunable.kind == Setting.REPLICAS and advice.replicas:
-            raised = replace(advice, replicas=max(advice.replicas, amount))
-        if hpa and tunable.kind in COUNTS:
-            least = hpa.min_replicas if tunable.kind == Setting.MAX_REPLICAS else max(hpa.min_replicas, amount)
-            hpa = replace(hpa, min_replicas=least, max_replicas=max(hpa.max_replicas, amount))
-        elif hpa and tunable.is_target:
-            proposed = autoscaler_values(0, 0, hpa.metrics).get(str(tunable), NONE)
-            if text.endswith("%") == proposed.endswith("%") and is_cut(str(tunable), text, proposed):
-                hpa = replace(hpa, metrics=metrics_with(hpa.metrics, {str(tunable): text}))
-        if (raised.replicas, hpa) != (advice.replicas, advice.autoscaler):
-            evidence, name = advice.evidence, Setting.UTILIZATION.value if tunable.is_target else tunable.kind
-            if figures := evidence.replicas:
-                evidence = changed(evidence, replicas=changed(figures, rules={**figures.rules, name: _CAUSE.rule}))
-            advice = replace(raised, autoscaler=hpa, evidence=evidence).noting(Note(reason=SETBACK, message=why))
-    return advice
+def _clear_of(key: Key, failed: int) -> int:
+    amount = max(1, floor(failed / _CLEAR_OF_FAILED)) if key.field == TARGET else ceil(failed * _CLEAR_OF_FAILED)
+    if isinstance(failed, Percent):
+        return Percent(amount)
+    return round_up(key.resource, to_usage(key.resource, amount)) if key.resource else amount

@@ -14,6 +14,7 @@ from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.groups import grouped
 from sizewright.domain.cluster import ClusterPod, Node, Snapshot, Surroundings
 from sizewright.domain.idle import Candidate, Claim
+from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.pods import ObjectKey, Pod
 from sizewright.domain.policies import Policies
 from sizewright.domain.workload import Autoscaler, Workload
@@ -39,14 +40,7 @@ NODES = Resource("v1", "nodes")
 NAMESPACES = Resource("v1", "namespaces")
 PODS = Resource("v1", "pods")
 HPAS = Resource("autoscaling/v2", "horizontalpodautoscalers")
-OWNER_KINDS = {
-    "Deployment": Resource("apps/v1", "deployments"),
-    "ReplicaSet": Resource("apps/v1", "replicasets"),
-    "StatefulSet": Resource("apps/v1", "statefulsets"),
-    "DaemonSet": Resource("apps/v1", "daemonsets"),
-    "CronJob": Resource("batch/v1", "cronjobs"),
-    "Job": Resource("batch/v1", "jobs"),
-}
+OWNER_KINDS = {kind: Resource(one.api_version, f"{kind.lower()}s") for kind, one in WORKLOAD_KINDS.items()}
 # Beyond this, one cluster-wide list is fewer requests than a list for each namespace.
 _FEW_NAMESPACES = 3
 _EVERYWHERE = ""
@@ -201,7 +195,8 @@ class ClusterView:
         for namespace, budget in noted(BUDGETS, lambda: self._shared(BUDGETS, parse_budget, namespaces)):
             found[namespace].budgets.append(budget)
         for namespace, raw in noted(VPAS, lambda: self.custom_autoscalers(VPAS, namespaces)):
-            found[namespace].vpas.append(parse_vpa(raw))
+            vpa = parse_vpa(raw)
+            found[namespace].vpas.setdefault(vpa.target, []).append(vpa)
         if any(
             scope.key == "PriorityClass" for one in found.values() for quota in one.quotas for scope in quota.scopes
         ):

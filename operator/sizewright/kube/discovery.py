@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from sizewright.api.objects import BUILT_IN_GROUPS, Json, api_group
 from sizewright.base.errors import Reason, SizewrightError
+from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.kube.client import KubeClient, KubeError, Resource, group_path
 
 CRDS = Resource("apiextensions.k8s.io/v1", "customresourcedefinitions")
-_UNSCALED_WORKLOADS = (("apps", "DaemonSet"), ("batch", "CronJob"), ("batch", "Job"))
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Kind:
     @property
     def is_workload(self) -> bool:
         """Any custom kind may own pods."""
-        return self.scalable or self.group not in BUILT_IN_GROUPS or (self.group, self.name) in _UNSCALED_WORKLOADS
+        return self.scalable or self.group not in BUILT_IN_GROUPS or self.name in WORKLOAD_KINDS
 
 
 class Discovery:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from sizewright.api.objects import Json
+from sizewright.api.selectors import Match
 from sizewright.domain.constraints import (
     ANY_ADDRESS,
     DEFAULT_SCHEDULER,
     Constraints,
     HostPort,
-    Match,
     NodeTerm,
     PodTerm,
     Selector,

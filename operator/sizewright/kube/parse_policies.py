@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from sizewright.api.objects import MANAGED_LABEL, Json
-from sizewright.api.selectors import Requirement
+from sizewright.api.selectors import Match
 from sizewright.base.units import SIZED, parse_amount, parse_amounts, parse_quantity
 from sizewright.domain.pods import ObjectKey
 from sizewright.domain.policies import Budget, LimitRule, Quota
@@ -72,8 +72,8 @@ def parse_quota(raw: Json) -> Quota:
     spec = raw.get("spec") or {}
     expressions = (spec.get("scopeSelector") or {}).get("matchExpressions") or ()
     scopes = (
-        *(Requirement(key=scope, operator="Exists") for scope in spec.get("scopes") or ()),
-        *(Requirement(key=one["scopeName"], operator=one["operator"], values=one.get("values")) for one in expressions),
+        *(Match(scope, "Exists") for scope in spec.get("scopes") or ()),
+        *(Match(one["scopeName"], one["operator"], tuple(one.get("values") or ())) for one in expressions),
     )
     used = _quota_amounts((raw.get("status") or {}).get("used"), max)
     return Quota(raw["metadata"]["name"], _quota_amounts(spec.get("hard"), min), used, scopes)

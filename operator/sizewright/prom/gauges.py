@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from sizewright.domain.history import Series, Values
+from sizewright.domain.history import Floats, Series
 from sizewright.domain.idle import Gauge
 from sizewright.prom.failures import Piece, answers
 from sizewright.prom.promql import label_matchers
@@ -26,7 +26,7 @@ def read_gauge(reader: Reader, gauge: Gauge, window: int) -> dict[tuple[str, ...
     first = last - -(-window // step) * step
     replies = [reply for _, reply in answers(Piece([gauge], first, last, step), request)]
     replies.append(reader.client.query(text, reader.now))
-    found: dict[tuple[str, ...], Values] = {}
+    found: dict[tuple[str, ...], Floats] = {}
     for samples in chain(*replies):
         key = tuple(samples.labels.get(name, "") for name in gauge.by)
         values = found.setdefault(key, np.full((last - first) // step + 2, np.nan))

@@ -1,5 +1,6 @@
 """Turns reply bodies into arrays on a grid, under the workload scopes that asked for them."""
 
+import struct
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +11,7 @@ import orjson
 from numpy.typing import NDArray
 
 from sizewright.api.objects import Json
-from sizewright.domain.history import Series, Values
+from sizewright.domain.history import Floats, Series
 from sizewright.domain.podnames import PodScope
 from sizewright.prom.promql import Query
 
@@ -57,7 +58,7 @@ def parse_reply(body: bytes) -> Json:
             data["result"] = [_samples(entry, arrays) for entry in data["result"]]
         elif not all(isinstance(labels, dict) for labels in data):
             raise TypeError("not label sets")
-    except (AttributeError, IndexError, KeyError, TypeError) as error:
+    except (AttributeError, IndexError, KeyError, TypeError, struct.error) as error:
         raise ValueError(f"unexpected structure: {error!r}") from None
     return document
 
@@ -65,7 +66,7 @@ def parse_reply(body: bytes) -> Json:
 def _flat_numbers(text: bytes) -> NDArray[np.float64]:
     try:
         numbers = orjson.loads(b"[%b]" % text)
-        return np.fromiter(numbers, np.float64, len(numbers))
+        return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))
     except orjson.JSONDecodeError:
         # NaN and Inf are not JSON.
         return np.array(text.split(b",")).astype(np.float64)
@@ -138,7 +139,7 @@ def on_grid(samples: Samples, query: Query, first: int, last: int) -> Series | N
     if not len(index):
         return None
     offset = int(index.min())
-    grid: Values = np.full(int(index.max()) - offset + 1, np.nan, kind)
+    grid: Floats = np.full(int(index.max()) - offset + 1, np.nan, kind)
     if query.is_raw_counter:
         counts = np.bincount(index - offset)
         np.divide(np.bincount(index - offset, values), counts, out=grid, where=counts > 0)

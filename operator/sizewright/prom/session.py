@@ -1,11 +1,12 @@
-"""The calls to Prometheus, on a session of our own, since prometheus-api-client drops warnings and error bodies."""
+"""The calls to Prometheus. prometheus-api-client makes them, on a session that sees the warnings and the errors."""
 
 import copy
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
@@ -31,15 +32,6 @@ _TIMEOUT_SLACK_SECONDS = 2
 LONGEST_QUERY_STRING = 1800
 
 
-@dataclass(frozen=True)
-class _Reply:
-    document: Json
-    status_code: int = 200
-
-    def json(self) -> Json:
-        return self.document
-
-
 class PromSession(requests.Session):
     def __init__(self, settings: PromSettings, *, is_tunnelled: bool = False) -> None:
         super().__init__()
@@ -63,9 +55,26 @@ class PromSession(requests.Session):
         self.headers["User-Agent"] = "sizewright"
         self.headers.update(settings.headers)
 
-    def request(self, method: str, url: str, *, params: Mapping[str, Any], **_: Any) -> _Reply:  # type: ignore[override]
+    def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:
+        form = urlencode(request.params, doseq=True, quote_via=quote)
+        # To the API server a POST is a write, which needs a further right.
+        if self._is_tunnelled or len(form) <= LONGEST_QUERY_STRING:
+            request.params = form
+        else:
+            request.method, request.params, request.data = "POST", {}, form
+            request.headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        return super().prepare_request(request)
+
+    def request(self, method: str, url: str, *, params: Json, **options: Any) -> requests.Response:  # type: ignore[override]
+        # A redirect would carry the extra headers to another host.
+        options |= {"allow_redirects": False, "stream": True, "timeout": (_CONNECT_TIMEOUT_SECONDS, self._timeout)}
         try:
-            response, body = self._negotiate(url, params)
+            is_negotiated = url in self._refuses_extras
+            response, body = self._read(method, url, params if is_negotiated else self._extras | params, options)
+            if response.status_code == 400 and not is_negotiated:
+                # Google answers so to a parameter that it does not know. A partial response still shows without them.
+                response, body = self._read(method, url, params, options)
+                self._refuses_extras |= {url} if response.ok else set()
         except requests.ReadTimeout:
             raise self._timed_out() from None
         except OSError as error:
@@ -77,36 +86,14 @@ class PromSession(requests.Session):
                 raise refused
             text = self._credentials.redact(body.decode(errors="replace"))
             raise classify(response.status_code, text, url=self.url, retry_after=response.headers.get("Retry-After"))
-        return _Reply(self._checked(body))
+        # The server's own response, with a faster decoder for its body.
+        response.json = partial(dict, self._checked(body))  # type: ignore[method-assign]
+        return response
 
-    def _negotiate(self, url: str, params: Mapping[str, Any]) -> tuple[requests.Response, bytes]:
-        """Google answers 400 to a parameter that it does not know. A partial response still shows without them."""
-        if url not in self._refuses_extras:
-            response, body = self._exchange(url, {**self._extras, **params})
-            if response.status_code != 400:
-                return response, body
-        response, body = self._exchange(url, params)
-        if response.status_code == 200:
-            self._refuses_extras.add(url)
-        return response, body
-
-    def _exchange(self, url: str, params: Mapping[str, Any]) -> tuple[requests.Response, bytes]:
-        form = urlencode(params, doseq=True, quote_via=quote)
-        deadline = time.monotonic() + self._timeout
-        # To the API server a POST is a write, which needs a further right.
-        short = self._is_tunnelled or len(form) <= LONGEST_QUERY_STRING
-        with super().request(
-            "GET" if short else "POST",
-            f"{url}?{form}" if short else url,
-            data=None if short else form,
-            headers=None if short else {"Content-Type": "application/x-www-form-urlencoded"},
-            timeout=(_CONNECT_TIMEOUT_SECONDS, self._timeout),
-            verify=self.verify,
-            # A redirect would carry the extra headers to another host.
-            allow_redirects=False,
-            stream=True,
-        ) as response:
-            chunks, size = [], 0
+    def _read(self, method: str, url: str, params: Json, options: Json) -> tuple[requests.Response, bytes]:
+        """The body is bounded in size and in time, which requests alone does not do."""
+        deadline, chunks, size = time.monotonic() + self._timeout, [], 0
+        with super().request(method, url, params=params, **options) as response:
             for chunk in response.iter_content(2**20):
                 chunks.append(chunk)
                 size += len(chunk)
@@ -114,7 +101,7 @@ class PromSession(requests.Session):
                     raise TooLargeError(f"a reply from Prometheus at {self.url} is over {MAX_REPLY_BYTES >> 20} MiB")
                 if time.monotonic() > deadline:
                     raise self._timed_out()
-            return response, b"".join(chunks)
+        return response, b"".join(chunks)
 
     def _timed_out(self) -> TooLargeError:
         return TooLargeError(f"Prometheus at {self.url} timed out after {self._timeout} s", timed_out=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sizewright.api.proposal import Setting
 from sizewright.config.layers import Config
 from sizewright.domain.advice import Advice, Case, Signal
+from sizewright.usage.profile import Profile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +17,7 @@ class Recommender:
     signals: Callable[[Config], tuple[Signal, ...]]
     # Raises NoAdviceError where no history could lead to advice, so that none is fetched.
     screen: Callable[[Case], object] = lambda case: None
-    advise: Callable[[Case], Advice]
+    # Whatever it leaves open, the engine passes through the guards.
+    advise: Callable[[Case, Profile], Advice]
     # The other numbers that a number is computed from. Their keys bear on it too.
     rests_on: Mapping[Setting, tuple[Setting, ...]] = field(default_factory=dict)

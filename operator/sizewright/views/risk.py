@@ -22,7 +22,11 @@ class Risk(NamedTuple):
 _THROTTLED = 0.1
 _SHORT = 0.05
 # Notes of trouble that the figures may not show: usage at its limit looks like a good fit.
-_TROUBLES = {"CrashLoop": (90, "Crash loop"), "PodsUnready": (50, "Pods not ready"), "Throttled": (29, "Throttled")}
+_TROUBLES = {
+    Reason.CRASH_LOOP.value: (90, "Crash loop"),
+    Reason.PODS_UNREADY.value: (50, "Pods not ready"),
+    Reason.THROTTLED.value: (29, "Throttled"),
+}
 
 
 def risks(group: Sequence[Recommendation]) -> list[Risk]:
@@ -70,18 +74,18 @@ def _of_merging(one: Recommendation) -> Iterator[Risk]:
     # A window in the past is the user's choice, and says nothing about the workload.
     if any(note.is_objection and note.reason != Reason.PAST_WINDOW for note in notes):
         yield Risk(40, "Not safe to apply")
-    backtest = one.status.evidence.backtest if one.status.evidence else None
-    if backtest is None:
+    # The backtest has numbers of its own, which nobody merges.
+    if not (replay := one.status.evidence and one.status.evidence.replay):
         return
-    for container in backtest.containers or ():
+    for container in replay.containers or ():
         proposed = container.proposed
         if proposed.memory_days_above_limit:
-            yield Risk(50, "Backtest: over the memory limit")
+            yield Risk(50, "With the advice: over the memory limit")
         elif proposed.memory_days_above_request:
-            yield Risk(20, "Backtest: over the memory request")
+            yield Risk(20, "With the advice: over the memory request")
         if (proposed.cpu_time_above_request or 0) > _SHORT:
-            yield Risk(15, "Backtest: over the CPU request")
-    if scaling := backtest.replicas:
+            yield Risk(15, "With the advice: over the CPU request")
+    if scaling := replay.replicas:
         for score in (scaling.replicas, scaling.autoscaler):
             if score and score.time_overloaded > _SHORT:
-                yield Risk(20, "Backtest: overloaded")
+                yield Risk(20, "With the advice: overloaded")

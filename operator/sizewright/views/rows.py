@@ -4,9 +4,11 @@ import re
 from typing import NamedTuple
 
 from sizewright.api.backtest import Replay
+from sizewright.api.codec import analysed_values, proposed_values
 from sizewright.api.conditions import ConditionType, flaws, is_true
 from sizewright.api.objects import GROUP, Quantities
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.values import REPLICAS, REQUEST, Key, differing
 from sizewright.base.units import SIZED, parse_amount, to_usage
 
 _ACRONYMS = ("CPU", "CRD", "HPA", "OOM", "QOS", "VPA")
@@ -24,21 +26,16 @@ def change_rows(recommendation: Recommendation) -> list[Row]:
     proposal, evidence = recommendation.status.proposal, recommendation.status.evidence
     if proposal is None or evidence is None:
         return []
-    rows = []
-    if proposal.replicas is not None and evidence.replicas:
-        rows.append(Row("", "replicas", str(evidence.replicas.current_replicas), str(proposal.replicas)))
-    if proposal.effective_hpa:
-        present = evidence.autoscaler.settings if evidence.autoscaler else ""
-        rows.append(Row("", "HPA", present, proposal.effective_hpa.describe()))
-    for container, now in zip(proposal.containers or (), evidence.containers or (), strict=False):
-        name, requests, limits = container.container_name, now.requests or {}, now.limits or {}
-        for resource in SIZED:
-            if resource in container.target:
-                rows.append(Row(name, resource, requests.get(resource, ""), container.target[resource]))
-            if (limit := (container.limits or {}).get(resource)) not in (None, limits.get(resource)):
-                rows.append(Row(name, f"{resource} limit", limits.get(resource, ""), limit or ""))
-            if resource in (container.removed_limits or ()) and resource in limits:
-                rows.append(Row(name, f"{resource} limit", limits[resource], "none"))
+    present, proposed, rows = analysed_values(evidence), proposed_values(proposal), []
+    if REPLICAS in proposed and REPLICAS in present:
+        rows.append(Row("", "replicas", str(present[REPLICAS]), str(proposed[REPLICAS])))
+    if hpa := proposal.effective_hpa:
+        rows.append(Row("", "HPA", evidence.autoscaler.settings if evidence.autoscaler else "", hpa.describe()))
+    for request in (Key(REQUEST, one, each.container_name) for each in proposal.containers or () for one in SIZED):
+        for key in (request, request.limit):
+            if key in (proposed if key == request else differing(present, proposed)):
+                before = key.text(present[key]) if key in present else ""
+                rows.append(Row(key.container, key.setting, before, key.text(proposed[key])))
     return rows
 
 

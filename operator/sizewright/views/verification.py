@@ -7,7 +7,6 @@ from sizewright.api.follow_up import ChangeCause
 from sizewright.api.recommendation import Recommendation, Totals, by_workload, followers
 from sizewright.base.errors import Reason
 from sizewright.base.units import format_time
-from sizewright.domain.tunables import describe_change
 from sizewright.views.terminal import printable, styled, wrapped
 
 _CAUSES = {ChangeCause.ADVICE: "advice", ChangeCause.REVERT: "revert", ChangeCause.OTHER: "not our advice"}
@@ -35,7 +34,7 @@ def verification(recommendations: Sequence[Recommendation]) -> str:
 def _most_telling(group: Sequence[Recommendation]) -> list[Recommendation]:
     """Two Analytics may follow the same change, which is shown once, or each a change of its own."""
     applied, counted = [one for one in group if one.status.applied], followers(group)
-    shown: dict[frozenset[tuple[str, str]], Recommendation] = {}
+    shown: dict[frozenset[object], Recommendation] = {}
     for one in sorted(applied, key=lambda one: (not one.is_regressed, one not in counted)):
         if one.status.applied:
             shown.setdefault(frozenset(one.status.applied.to.items()), one)
@@ -44,7 +43,7 @@ def _most_telling(group: Sequence[Recommendation]) -> list[Recommendation]:
 
 def follow_up_lines(one: Recommendation) -> Iterator[str]:
     for change in one.follow_up.changes or ():
-        yield f"{format_time(change.at.timestamp())}, {_CAUSES[change.cause]}: {describe_change(change)}"
+        yield f"{format_time(change.at.timestamp())}, {_CAUSES[change.cause]}: {change.describe()}"
     if one.status.realised:
         yield f"Saved {one.status.realised.describe()}"
     state = find(one.status.conditions, ConditionType.REGRESSED)

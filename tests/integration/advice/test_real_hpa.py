@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 
 from localcluster import Cluster, objects
 from localcluster.metrics_api import metrics_api
-from sizewright.assess.hpa_replay import SYNC_SECONDS
-from sizewright.assess.scaling import Demand
 from sizewright.domain.history import History
 from sizewright.kube.parse_autoscalers import parse_autoscaler
+from sizewright.usage.hpa_replay import SYNC_SECONDS
+from sizewright.usage.profile import Profile
 from tests.integration.support import hpa
 from tests.unit import factories
 
@@ -114,7 +114,7 @@ def replayed(name):
     workload = factories.workload(*(factories.container(key, cpu=REQUEST_MILLICORES) for key in cores))
     case = factories.case(workload, history, config={"pod-startup-seconds": script.startup_seconds})
     _, autoscaler = parse_autoscaler(script.manifest(name))
-    return Demand.of(case, history).under(autoscaler, workload.shape).replicas.tolist()
+    return Profile(case).demand.under(autoscaler, workload.shape).replicas.tolist()
 
 
 class Pace:

@@ -10,11 +10,12 @@ from sizewright.assess.admission import admissibility
 from sizewright.base.errors import Reason
 from sizewright.base.units import MIB
 from sizewright.domain.advice import Advice
+from sizewright.domain.decision import Plan
 from sizewright.domain.pods import Container, OomKill, Pod, PodShape, Role
 from sizewright.domain.policies import LimitRule, Policies
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from sizewright.kube.parse_policies import parse_quota
-from tests.unit.factories import DAY_STEPS, NOW, case, container, history, status_of, workload
+from tests.unit.factories import DAY_STEPS, NOW, case, container, history, proposed, status_of, workload
 
 # With the margin, each of two pods needs about 950m.
 USAGE = history(np.full(7 * DAY_STEPS, 1.65))
@@ -43,10 +44,12 @@ def test_a_held_value_still_names_its_rule(limits, rules):
 
     second = advise(AnalyticsType.RESOURCE, case(web, USAGE, config=PLAIN, previous=stored, policies=policies))
 
-    assert first.containers[0].requests["cpu"] == 1000
+    assert proposed(first).requests["cpu"] == 1000
     assert verdict(web, first, policies).reason is Reason.ADJUSTED
     assert verdict(web, second, policies) == verdict(web, first, policies)
-    assert second.containers == first.containers
+    assert [(one.value, one.rule) for one in second.plan.decisions.values()] == [
+        (one.value, one.rule) for one in first.plan.decisions.values()
+    ]
 
 
 def test_an_oom_bump_is_not_lowered_to_the_pods_own_limit():
@@ -56,7 +59,7 @@ def test_an_oom_bump_is_not_lowered_to_the_pods_own_limit():
 
     advice = advise(AnalyticsType.RESOURCE, case(web, USAGE))
 
-    assert advice.containers[0].requests["memory"] >= 612 * MIB
+    assert proposed(advice).requests["memory"] >= 612 * MIB
     assert verdict(web, advice, Policies()).reason is Reason.POD_LEVEL_RESOURCES
 
 
@@ -66,7 +69,7 @@ def test_an_init_container_that_old_pods_lack_is_checked():
     quota = parse_quota({"metadata": {"name": "team"}, "spec": {"hard": {"cpu": "100"}}})
 
     assert [one.name for one in web.shape.containers] == ["migrate", "app", "proxy"]
-    assert verdict(web, Advice(web.shape), Policies(quotas=[quota])).reason is Reason.QUOTA_NEEDS_VALUES
+    assert verdict(web, Advice(Plan(), shape=web.shape), Policies(quotas=[quota])).reason is Reason.QUOTA_NEEDS_VALUES
 
 
 @pytest.mark.parametrize(("objects", "fits"), [("60", True), ("99", False)])
@@ -74,4 +77,4 @@ def test_finished_pods_count_only_as_objects(objects, fits):
     spec, status = {"hard": {"pods": "10", "count/pods": "100"}}, {"used": {"pods": "5", "count/pods": objects}}
     quota = parse_quota({"metadata": {"name": "team"}, "spec": spec, "status": status})
 
-    assert verdict(workload(), Advice(workload().shape), Policies(quotas=[quota])).status is fits
+    assert verdict(workload(), Advice(Plan(), shape=workload().shape), Policies(quotas=[quota])).status is fits

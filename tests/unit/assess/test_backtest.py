@@ -3,7 +3,7 @@ import pytest
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.base.units import MIB
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from tests.unit.factories import DAY_STEPS, autoscaler, case, container, daily, history, workload
 
 REPLAYED = 2 * DAY_STEPS

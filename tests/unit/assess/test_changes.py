@@ -5,11 +5,12 @@ from dataclasses import replace
 import pytest
 
 from sizewright.api.follow_up import ChangeCause
+from sizewright.api.values import REQUEST, Key
 from sizewright.assess.follow_up.changes import notice
 from sizewright.base.units import DAY, MIB
 from tests.unit.factories import NOW, container, workload
 
-CPU = "app.requests.cpu"
+CPU, MEMORY = Key(REQUEST, "cpu", "app"), Key(REQUEST, "memory", "app")
 
 
 def after(known, of, days=1):
@@ -18,7 +19,7 @@ def after(known, of, days=1):
 
 @pytest.fixture
 def advised():
-    proposed = {CPU: ["300m", "115m"], "app.requests.memory": ["200Mi"]}
+    proposed = {CPU: [300, 115], MEMORY: [200 * MIB]}
     return after(None, workload()).model_copy(update={"proposed": proposed})
 
 
@@ -29,12 +30,12 @@ def advised():
 )
 def test_a_part_of_the_advice_counts_also_where_it_is_rounded_or_old(advised, cpu, cause):
     [change] = after(advised, workload(container(cpu=cpu))).changes
-    assert (change.cause, change.from_, list(change.to)) == (cause, {CPU: "1"}, [CPU])
+    assert (change.cause, change.from_, list(change.to)) == (cause, {CPU: 1000}, [CPU])
 
 
 def test_one_merge_may_hold_our_values_and_others(advised):
     changes = after(advised, workload(container(cpu=115, memory=900 * MIB))).changes
-    assert {one.cause: list(one.to) for one in changes} == {"Advice": [CPU], "Other": ["app.requests.memory"]}
+    assert {one.cause: list(one.to) for one in changes} == {"Advice": [CPU], "Other": [MEMORY]}
 
 
 def test_a_revert_by_hand_is_remembered_and_ends_the_saving(advised):
@@ -51,4 +52,4 @@ def test_daily_scaling_does_not_push_our_change_out(advised):
     for day in range(2, 12):
         known = after(known, replace(of, replicas=day + 1), days=day)
     assert len(known.changes) == 5
-    assert known.ours[0].to == {CPU: "115m"}
+    assert known.ours[0].to == {CPU: 115}

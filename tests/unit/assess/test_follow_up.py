@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 
 from sizewright.api.objects import TargetRef
-from sizewright.api.proposal import ContainerProposal, Proposal
 from sizewright.assess.follow_up.changes import with_proposal
 from sizewright.base.units import DAY, GIB, HOUR, MINUTE
-from sizewright.domain.tunables import way_back
 from sizewright.domain.vpa import Vpa, VpaPolicy
 from tests.unit.assess.timeline import Timeline
-from tests.unit.factories import autoscaler, container, workload
+from tests.unit.factories import autoscaler, container, values, workload
 
 CPU, MEMORY, LIMIT = "app.requests.cpu", "app.requests.memory", "app.limits.memory"
 CUT = {CPU: "500m", MEMORY: "2Gi", LIMIT: "2Gi"}
@@ -96,7 +94,7 @@ def test_a_revert_of_the_value_that_did_the_harm_clears_the_rest():
     life.edit({MEMORY: "8Gi", LIMIT: "8Gi"})
     life.wait(DAY)
     assert life.state == "Reverted"
-    assert {one.value for one in life.follow_up.setbacks} == {MEMORY, LIMIT}
+    assert {str(one.value) for one in life.follow_up.setbacks} == {MEMORY, LIMIT}
 
 
 def test_a_kill_at_a_limit_that_someone_else_cut_is_not_ours():
@@ -173,7 +171,7 @@ def test_a_pod_that_has_found_a_node_no_longer_names_the_regression():
     life.pods[-1].is_pending = False
     life.pods[0].throttled = 1
     life.wait(HOUR)
-    assert (life.state, life.follow_up.regressed[0].regression.values) == ("Throttling", ["app.limits.cpu"])
+    assert (life.state, list(map(str, life.follow_up.regressed[0].harmful))) == ("Throttling", ["app.limits.cpu"])
 
 
 def test_the_value_that_failed_first_is_remembered_after_a_further_cut():
@@ -186,11 +184,12 @@ def test_the_value_that_failed_first_is_remembered_after_a_further_cut():
     life.now += HOUR
     life.restart(killed=True)
     life.wait(HOUR)
-    assert way_back(life.follow_up) == {CPU: "2", MEMORY: "8Gi", LIMIT: "8Gi"}
+    back = {CPU: "2", MEMORY: "8Gi", LIMIT: "8Gi"}
+    assert life.follow_up.way_back() == values(back)
     assert {(one.failed, one.worked) for one in life.follow_up.setbacks} == {("2Gi", "8Gi")}
-    life.edit(way_back(life.follow_up))
+    life.edit(back)
     assert life.state == "Reverted"
-    assert {(one.failed, one.worked) for one in life.follow_up.setbacks if one.value != CPU} == {("2Gi", "8Gi")}
+    assert {(one.failed, one.worked) for one in life.follow_up.setbacks if str(one.value) != CPU} == {("2Gi", "8Gi")}
 
 
 def test_a_cut_of_memory_is_still_followed_after_many_steps_of_cpu():
@@ -204,7 +203,7 @@ def test_a_cut_of_memory_is_still_followed_after_many_steps_of_cpu():
     life.now += HOUR
     life.merge({CPU: "150m"})
     assert life.state == "OOMKills"
-    assert way_back(life.follow_up) == {MEMORY: "8Gi", LIMIT: "8Gi"}
+    assert life.follow_up.way_back() == values({MEMORY: "8Gi", LIMIT: "8Gi"})
 
 
 def test_a_nightly_stop_is_no_change_of_the_count():
@@ -215,7 +214,7 @@ def test_a_nightly_stop_is_no_change_of_the_count():
         life.edit({"replicas": "0"})
         life.now += 12 * HOUR
         life.edit({"replicas": "4"})
-    assert [one.from_ for one in life.follow_up.changes] == [{"replicas": "10"}]
+    assert [one.from_ for one in life.follow_up.changes] == [values({"replicas": "10"})]
     hourly = 6 * (2 * 0.04 + 8 * 0.005)
     assert life.follow_up.realised.total == pytest.approx(hourly * 8 * 12, rel=0.01)
     assert life.follow_up.realised.monthly == pytest.approx(hourly * 730 / 2, rel=0.02)
@@ -277,14 +276,7 @@ def test_short_jobs_that_are_throttled_have_regressed():
 def test_advice_that_a_policy_of_the_vpa_has_bounded_is_still_ours():
     life = Timeline(service())
     served(life, VpaPolicy(min_allowed={"memory": 2 * GIB}), memory=2 * GIB)
-    proposal = Proposal(
-        containers=[
-            ContainerProposal(
-                container_name="app", target={"memory": "400Mi"}, lower_bound={}, upper_bound={}, uncapped_target={}
-            )
-        ]
-    )
-    life.follow_up = with_proposal(life.follow_up, proposal, life.vpas[0])
+    life.follow_up = with_proposal(life.follow_up, values({MEMORY: "400Mi"}), life.vpas[0])
     life.roll_out({MEMORY: "2Gi", LIMIT: "2Gi"})
     life.wait(HOUR)
     life.restart(killed=True)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sizewright.assess.scaling import Demand
 from sizewright.domain.history import History
+from sizewright.usage.profile import Profile
 from tests.unit.factories import autoscaler, case, series, workload
 
 AT_ONCE = {"stabilizationWindowSeconds": 0}
@@ -12,7 +12,7 @@ AT_ONCE = {"stabilizationWindowSeconds": 0}
 def run(cores, *, startup=0, step=60, **hpa):
     usage = History({"cpu": {"app": {"web-0": series(cores, step=step)}}})
     subject = case(workload(), usage, config={"pod-startup-seconds": startup})
-    return Demand.of(subject, usage).under(autoscaler(50, **hpa), subject.workload.shape)
+    return Profile(subject).demand.under(autoscaler(50, **hpa), subject.workload.shape)
 
 
 def counts(cores, **options):

@@ -14,9 +14,9 @@ from sizewright.base.units import DAY, HOUR, MIB, MINUTE, WEEK
 from sizewright.domain.history import CPU_PERIODS, RESTARTS, THROTTLED_PERIODS, History, Series
 from sizewright.domain.pods import OomKill, Pod, PodShape
 from sizewright.domain.served_vpa import under_vpa
-from sizewright.domain.tunables import shape_with
 from sizewright.engine.follow import followed_up
 from tests.unit.factories import NOW, case
+from tests.unit.factories import values as parsed
 
 PRICES = {"cpu-price": "0.04", "mem-price": "0.005"}
 
@@ -56,7 +56,7 @@ class Timeline:
         for _ in range(count):
             taken = {one.name for one in (self.pods if self.workload.is_stateful else self.lived)}
             name = next(name for index in range(len(taken) + 1) if (name := f"web-{index}") not in taken)
-            self.lived.append(Lived(name, shape_with(self.workload.template, values or {}), self.now, **fields))
+            self.lived.append(Lived(name, self.workload.template.with_values(parsed(values or {})), self.now, **fields))
 
     def roll_out(self, values=None, **fields):
         """`values` are those that a webhook gives the pods."""
@@ -65,12 +65,12 @@ class Timeline:
         self.start_pods(self.workload.replicas or 0, values, **fields)
 
     def propose(self, values):
-        proposed = (self.follow_up.proposed or {}) | {name: [text] for name, text in values.items()}
+        proposed = (self.follow_up.proposed or {}) | {key: [value] for key, value in parsed(values).items()}
         self.follow_up = changed(self.follow_up, proposed=proposed)
 
     def edit(self, values, *, rolls_out=True, **fields):
         replicas = int(values["replicas"]) if "replicas" in values else self.workload.replicas
-        template = shape_with(self.workload.template, values)
+        template = self.workload.template.with_values(parsed(values))
         self.workload = replace(self.workload, template=template, replicas=replicas, edited_at=self.now)
         if rolls_out:
             self.roll_out(**fields)

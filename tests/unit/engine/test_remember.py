@@ -124,7 +124,8 @@ def test_numbers_stored_by_the_first_release_are_held(type_):
 
     memory = recall(type_, config, status)
 
-    assert memory.count(Setting.REPLICAS) == status.proposal.replicas
-    assert memory.count(Setting.MAX_REPLICAS) == status.proposal.effective_hpa.max_replicas
+    held = {(one.setting, one.container_name): one.value for one in memory.held}
+    assert held[Setting.REPLICAS, None] == status.proposal.replicas
+    assert held[Setting.MAX_REPLICAS, None] == status.proposal.effective_hpa.max_replicas
     for one in status.proposal.containers or ():
-        assert {name: memory.of(name, one.container_name).value for name in one.target} == parse_amounts(one.target)
+        assert {name: held[name, one.container_name] for name in one.target} == parse_amounts(one.target)

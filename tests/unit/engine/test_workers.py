@@ -8,7 +8,7 @@ import pytest
 from sizewright.api.analytics import AnalyticsType
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.domain.advice import NoAdviceError
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from sizewright.engine.workers import forked
 from tests.unit.factories import case, daily, history, workload
 

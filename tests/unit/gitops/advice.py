@@ -7,18 +7,21 @@ from typer.testing import CliRunner
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.backtest import Backtest
+from sizewright.api.codec import container_values
 from sizewright.api.conditions import ConditionType, Finding
-from sizewright.api.evidence import Evidence, Trigger, UsageEvidence
+from sizewright.api.evidence import Evidence, Trigger
 from sizewright.api.objects import Metadata, TargetRef
 from sizewright.api.recommendation import Recommendation, RecommendationSpec, RecommendationStatus
 from sizewright.api.totals import Saving
+from sizewright.api.values import REPLICAS
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.units import parse_amounts
 from sizewright.cli.main import app
-from sizewright.domain.advice import Advice, AutoscalerAdvice, ContainerAdvice, NoAdviceError, Sizing, patched_shape
+from sizewright.domain.advice import Advice, NoAdviceError
+from sizewright.domain.decision import Decision, Plan
 from sizewright.domain.history import History
 from sizewright.domain.pods import Container, PodShape, Role
-from sizewright.domain.workload import Workload
+from sizewright.domain.workload import Autoscaler, Workload
 from sizewright.engine.render import render_status
 from tests.unit.factories import autoscaler, case
 
@@ -80,22 +83,19 @@ def advice(
         template_from=template_from,
         autoscaler=hpa and replace(autoscaler(80, 2, 50), name=hpa, **_as_keda(triggers)),
     )
-    figures = UsageEvidence(percentile=1, margin=0, rule="a test")
-    sizings = {
-        resource: Sizing(*[amount] * 4, figures, limit=parse_amounts(limits).get(resource))
-        for resource, amount in parse_amounts({"cpu": cpu, "memory": "256Mi"}).items()
-    }
-    advised = tuple(ContainerAdvice(one, sizings) for one in members)
+    requests, plan = parse_amounts({"cpu": cpu, "memory": "256Mi"}), Plan(containers=tuple(members))
+    for one in members:
+        for key, amount in container_values(one.name, requests, parse_amounts(limits)).items():
+            plan = plan.setting({key: Decision(None, amount, "a test", amount, lower=amount, upper=amount)})
+    plan = plan.carrying({}, {REPLICAS: replicas} if replicas else {})
+    if target:
+        draft = Autoscaler("", *((2, 50) if type_ == "Resource" else (3, 9)), tuple(metrics(target)), None)
+        plan = replace(plan, autoscaler_draft=draft).carrying({}, draft.values)
     saving = Saving(
         **{name: 1 for name, one in Saving.model_fields.items() if one.is_required()} | {"monthly": monthly}
     )
-    outcome = Advice(
-        patched_shape(workload, advised),
-        replicas=replicas,
-        autoscaler=target and AutoscalerAdvice(*((2, 50) if type_ == "Resource" else (3, 9)), tuple(metrics(target))),
-        containers=advised,
-        evidence=Evidence(saving=saving, backtest=Backtest(message="2 days were replayed")),
-    )
+    evidence = Evidence(saving=saving, backtest=Backtest(message="2 days were replayed"))
+    outcome = Advice(plan, evidence, shape=plan.shape(workload))
     for key in conditions.keys() & FLAWS:
         outcome = outcome.finding(
             Finding(ConditionType(key), {"True": True, "False": False}.get(conditions[key]), FLAWS[key], "")

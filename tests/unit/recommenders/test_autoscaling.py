@@ -11,7 +11,7 @@ from sizewright.base.units import GIB, parse_amounts
 from sizewright.domain.history import History
 from sizewright.domain.pods import Container
 from sizewright.domain.workload import Autoscaler
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from tests.unit.closed_loop import lived
 from tests.unit.factories import (
     DAY_STEPS,

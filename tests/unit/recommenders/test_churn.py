@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.api.evidence import ContainerEvidence, Evidence
+from sizewright.api.evidence import ContainerEvidence, Evidence, UsageEvidence
 from sizewright.api.recommendation import RecommendationStatus
+from sizewright.api.values import REQUEST, Key
 from sizewright.base.units import DAY, HOUR, MIB, MINUTE, WEEK, to_datetime
 from sizewright.domain.history import History, Series, highest, total
-from sizewright.domain.load import spread_history
 from sizewright.domain.pods import OomKill
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from sizewright.recommenders.requests.containers import size_containers
+from sizewright.usage.profile import Profile
 from tests.unit.factories import NOW, autoscaler, case, container, daily, history, series, workload
 
 MINUTES = 600
@@ -42,7 +43,7 @@ def test_an_even_load_is_spread_evenly(spike, lives):
     cores[200:210] *= spike
     usage = shared(cores, lives)
 
-    spread = spread_history(workload(), usage, 8).of("cpu", "app")
+    spread = Profile(case(workload(), usage)).spread(8).history.of("cpu", "app")
 
     load = total(list(usage.of("cpu", "app").values()))
     assert highest(list(spread.values())).values == pytest.approx(load.values / 8, rel=0.01)
@@ -51,33 +52,35 @@ def test_an_even_load_is_spread_evenly(spike, lives):
 def test_spreading_keeps_a_leader():
     usage = History({"cpu": {"app": {"a": series([1.0] * 4), "b": series([0.01] * 4), "c": series([0.0] * 4)}}})
 
-    assert spread_history(workload(), usage, 3).of("cpu", "app")["a"].values == pytest.approx([1] * 4)
+    assert Profile(case(workload(), usage)).spread(3).history.of("cpu", "app")["a"].values == pytest.approx([1] * 4)
 
 
 def test_a_young_leader_is_not_sized_for_its_start():
     pods = {"leader": series([4.0] + [1.0] * 23), "standby": series([4.0] + [0.01] * 23)}
 
-    [advice] = size_containers(case(workload(), History({"cpu": {"app": pods}}))).containers
+    assert need_of("cpu", case(workload(), History({"cpu": {"app": pods}}))).value == 1150
 
-    assert advice.requests["cpu"] == 1150
+
+def need_of(resource, subject):
+    return size_containers(subject, Profile(subject))[Key(REQUEST, resource, "app")]
 
 
 def memory_after(kills, limit, peak, **fields):
     usage = replace(history(daily(1, 1, days=1), memory=peak), oom_kills=kills)
     of = workload(container(limits={"memory": limit}))
-    return size_containers(case(of, usage, **fields)).containers[0].sizings["memory"]
+    return need_of("memory", case(of, usage, **fields))
 
 
 def test_a_kill_at_an_unrecorded_limit_does_not_compound_without_stored_advice():
     kills = (OomKill("web-0", "app", NOW - HOUR, None),)
 
-    first = memory_after(kills, 1000 * MIB, 990 * MIB).request
+    first = memory_after(kills, 1000 * MIB, 990 * MIB).value
 
-    assert first == memory_after(kills, first, 990 * MIB).request == 1200 * MIB
+    assert first == memory_after(kills, first, 990 * MIB).value == 1200 * MIB
 
 
 def test_a_second_kill_counts_though_dated_to_the_start_of_the_hour():
-    evidence = memory_after((), 500 * MIB, 300 * MIB).evidence.model_copy(
+    evidence = UsageEvidence(percentile=1, margin=0, rule="oom-bump-ratio").model_copy(
         update={"oom_killed_at": to_datetime(NOW - 50 * MINUTE), "oom_level": 500 * MIB}
     )
     previous = RecommendationStatus(
@@ -85,7 +88,7 @@ def test_a_second_kill_counts_though_dated_to_the_start_of_the_hour():
     )
     kills = (OomKill("web-1", "app", NOW - HOUR + 1, 600 * MIB),)
 
-    assert memory_after(kills, 600 * MIB, 300 * MIB, previous=previous).request == 720 * MIB
+    assert memory_after(kills, 600 * MIB, 300 * MIB, previous=previous).value == 720 * MIB
 
 
 def test_a_weekly_job_saves_for_one_run_a_week():

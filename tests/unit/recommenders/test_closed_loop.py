@@ -3,7 +3,7 @@ import pytest
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.recommendation import RecommendationStatus
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from sizewright.engine.render import render_status
 from tests.unit.closed_loop import lived, merged
 from tests.unit.factories import autoscaler, case, container, daily, workload

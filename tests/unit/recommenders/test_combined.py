@@ -5,16 +5,15 @@ from hypothesis import Phase, assume, example, given, settings
 from hypothesis import strategies as st
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.domain.advice import patched_shape
 from sizewright.domain.history import History
-from sizewright.engine.analyse import advise
-from tests.unit.factories import case, container, daily, history, series, workload
+from sizewright.engine.decide import advise
+from tests.unit.factories import case, container, daily, history, proposed, series, workload
 
 COMBINED = AnalyticsType.COMBINED
 
 
 def numbers(advice):
-    return advice.replicas, [(one.requests, one.limits) for one in advice.containers]
+    return advice.plan.values
 
 
 @settings(max_examples=40, derandomize=True, deadline=None, phases=[Phase.explicit, Phase.generate])
@@ -58,15 +57,14 @@ def test_an_applied_count_is_a_fixed_point(
 
     first = advise(COMBINED, case(before, history(cores, replicas), COMBINED, config))
     assume(first.autoscaler is None)
-    shape = patched_shape(before, first.containers)
-    after = replace(before, template=shape, replicas=first.replicas)
+    after = replace(before, template=first.shape, replicas=first.replicas)
 
     # On the old pods' series, and on the same load spread over the new count.
     for pods in {replicas, first.spread_over or replicas}:
         second = advise(COMBINED, case(after, history(cores, pods), COMBINED, config))
         assert numbers(second) == numbers(first)
     # The dead band may leave it 5% short.
-    assert first.replicas * shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) / 1.0501
+    assert first.replicas * first.shape.reserved("cpu") / 1000 >= 2 * np.quantile(sum(cores.values()), 0.95) / 1.0501
 
 
 def test_more_replicas_take_nothing_from_a_leader():
@@ -74,4 +72,4 @@ def test_more_replicas_take_nothing_from_a_leader():
 
     advice = advise(COMBINED, case(workload(), History({"cpu": {"app": pods}}), COMBINED, {"default-min-replicas": 4}))
 
-    assert (advice.replicas, advice.containers[0].requests["cpu"]) == (4, 1150)
+    assert (advice.replicas, proposed(advice).requests["cpu"]) == (4, 1150)

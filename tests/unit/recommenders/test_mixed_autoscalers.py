@@ -8,12 +8,12 @@ import pytest
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.evidence import Trigger
 from sizewright.api.hpa_metrics import ResourceTarget, resource_targets
-from sizewright.assess.scaling import Demand
 from sizewright.base.units import GIB, MIB
 from sizewright.domain.history import History
 from sizewright.domain.pods import Container, Pod, PodShape
 from sizewright.domain.workload import SCALED_OBJECT
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
+from sizewright.usage.profile import Profile
 from tests.unit.closed_loop import lived, merged
 from tests.unit.factories import (
     DAY_STEPS,
@@ -23,6 +23,7 @@ from tests.unit.factories import (
     container,
     daily,
     history,
+    proposed,
     series,
     status_of,
     workload,
@@ -48,8 +49,7 @@ def advised(type_, of, usage, config=None):
 
 
 def notes(advice):
-    found = (*(advice.evidence.notes or ()), *(note for one in advice.containers for note in one.notes))
-    return {one.reason: one for one in found}
+    return {one.reason: one for one in advice.plan.notes}
 
 
 def memory_point(advice):
@@ -68,7 +68,7 @@ def test_pods_that_linger_were_asked_for_by_no_other_metric():
     of = workload(autoscaler=with_queue(autoscaler(50, behavior=SLOW)))
     usage = lived(of, daily(2, 20))
 
-    assert not Demand.of(case(of, usage), usage).asked_by_others.any()
+    assert not Profile(case(of, usage)).demand.asked_by_others.any()
 
 
 def test_pods_that_cpu_never_called_for_were_asked_for():
@@ -76,7 +76,7 @@ def test_pods_that_cpu_never_called_for_were_asked_for():
     counts[500:520] = 9
     usage = run_by(counts, 0.5 * WEEK)
 
-    assert Demand.of(case(of, usage), usage).asked_by_others[499:521].tolist() == [0, *[9] * 20, 0]
+    assert Profile(case(of, usage)).demand.asked_by_others[499:521].tolist() == [0, *[9] * 20, 0]
 
 
 def test_a_silent_second_metric_changes_no_round_of_advice():
@@ -143,7 +143,7 @@ def test_fewer_pods_get_the_memory_of_their_greater_load(hpa):
     after = lived(merged(of, advice), load).of("cpu", "app")
     need = memory_at(max(one.peak for one in after.values()))
     assert len(after) < 40
-    assert need <= advice.containers[0].limits["memory"] <= 1.3 * need
+    assert need <= proposed(advice).limits["memory"] <= 1.3 * need
     assert "MemoryFollowsLoad" in notes(advice)
 
 
@@ -214,7 +214,7 @@ def test_the_replay_sees_the_overload_of_every_container_with_a_target():
     of, cores = two_targets(app=80, proxy=80)
     usage = history(cores)
 
-    scaling = Demand.of(case(of, usage), usage).under(replace(of.autoscaler, max_replicas=12), of.shape)
+    scaling = Profile(case(of, usage)).demand.under(replace(of.autoscaler, max_replicas=12), of.shape)
 
     assert scaling.time_overloaded == pytest.approx(0.5, abs=0.01)
 

@@ -10,7 +10,7 @@ from sizewright.api.recommendation import RecommendationStatus
 from sizewright.base.errors import InputError
 from sizewright.config.layers import resolve_config
 from sizewright.domain.schedule import floors_at, is_on_every_clock, to_cron
-from sizewright.engine.analyse import advise
+from sizewright.engine.decide import advise
 from sizewright.engine.render import render_status
 from tests.unit.closed_loop import lived, merged
 from tests.unit.factories import DAY_STEPS, NOW, autoscaler, case, daily, series, status_of, workload

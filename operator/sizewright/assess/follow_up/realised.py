@@ -2,33 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from sizewright.api.follow_up import AppliedChange, FollowUp, NamedValues, Realised
+from sizewright.api.follow_up import AppliedChange, FollowUp, Realised
 from sizewright.api.hpa_metrics import cpu_target
 from sizewright.api.objects import changed
-from sizewright.api.proposal import Setting
 from sizewright.api.totals import HOURS_A_MONTH
+from sizewright.api.values import REPLICAS, Values
 from sizewright.assess.follow_up.rollout import unreached
-from sizewright.assess.scaling import Demand
-from sizewright.base.units import CPU, DAY, GIB, HOUR, MEMORY, MINUTE, to_datetime, to_usage
+from sizewright.assess.prices import hourly_cost, reserved
+from sizewright.base.units import DAY, HOUR, MINUTE, to_datetime
 from sizewright.domain.advice import Case
-from sizewright.domain.history import Series, Values, highest
-from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
-from sizewright.domain.pods import Pod, PodShape, pod_requests
-from sizewright.domain.tunables import (
-    NONE,
-    Tunable,
-    count_in,
-    has_values,
-    metrics_with,
-    own_containers,
-    shape_values,
-    shape_with,
-    standing,
-)
+from sizewright.domain.history import Floats, Series, highest
+from sizewright.domain.pods import Pod, PodShape, values_of
+from sizewright.usage.demand import Demand
+from sizewright.usage.load import LOAD_WINDOW_SECONDS, pod_cpu
+from sizewright.usage.profile import Profile
 
 # Newer samples may still be on their way.
 _SETTLE_SECONDS = 10 * MINUTE
@@ -41,26 +31,25 @@ def realise(case: Case, known: FollowUp | None, current: FollowUp, *, is_read: b
     keys, first = case.config.common, current.ours[0].at
     realised = current.realised or Realised(since=first, until=first)
     until = realised.until.timestamp()
-    freed: Values = np.zeros(2)
+    freed: Floats = np.zeros(2)
     changed_at = current.changes[-1].at.timestamp() if current.changes else 0
     if known and (known.values, known.baseline) != (current.values, current.baseline) and changed_at > until:
         freed, until = _freed(case, known, until, changed_at, ()), changed_at
     # Pods that a stuck rollout has not reached save nothing.
-    wanted = {name: current.values.get(name, NONE) for name in current.baseline or ()}
-    behind, end = [pod for pod in case.workload.pods if not has_values(pod, wanted)], case.now - _SETTLE_SECONDS
+    wanted = {key: current.values.get(key) for key in current.baseline or ()}
+    behind, end = [pod for pod in case.workload.pods if not pod.has_values(wanted)], case.now - _SETTLE_SECONDS
     if case.history.series and end > until:
         freed, until = freed + _freed(case, current, until, end, behind), end
-    prices = np.array([keys.cpu_price, keys.mem_price])
     # Where no pod has run for a week, the history is empty too.
     is_unknown = not case.history.series and (not is_read or bool(case.workload.active_pods))
     if is_unknown and changed_at < end - HOUR:
         monthly = realised.monthly if current.baseline else 0
     else:
-        monthly = float(_hourly(case, current, changed_at, end, behind) @ prices) * HOURS_A_MONTH
+        monthly = hourly_cost(keys, _hourly(case, current, changed_at, end, behind)) * HOURS_A_MONTH
     return changed(
         realised,
         until=to_datetime(until),
-        total=realised.total + float(freed @ prices),
+        total=realised.total + hourly_cost(keys, freed),
         monthly=round(monthly, 2),
         cpu_core_hours=realised.cpu_core_hours + float(freed[0]),
         memory_gib_hours=realised.memory_gib_hours + float(freed[1]),
@@ -68,7 +57,7 @@ def realise(case: Case, known: FollowUp | None, current: FollowUp, *, is_read: b
     )
 
 
-def _hourly(case: Case, state: FollowUp, changed_at: float, end: float, behind: Sequence[Pod]) -> Values:
+def _hourly(case: Case, state: FollowUp, changed_at: float, end: float, behind: Sequence[Pod]) -> Floats:
     """Cores and GiB, at the rate of the last week or of the time since the last change."""
     week_ago, last = end - LOAD_WINDOW_SECONDS + HOUR, _last_resize(state)
     pods = list(pod_cpu(case.workload, case.history).values())
@@ -76,18 +65,16 @@ def _hourly(case: Case, state: FollowUp, changed_at: float, end: float, behind: 
         # The hours since a change may hold a whole night's job, or none.
         old, new = _shapes(case, state)
         running = sum(_hours(one, week_ago, end) for one in pods) * HOUR / (end - week_ago)
-        return running * (_size(old) - _size(new))
+        return running * (reserved(old) - reserved(new))
     start = max(week_ago, changed_at, last.reached_at.timestamp() if last and last.reached_at else 0)
     # Where pods run all the time, a time without samples is a gap in the record.
-    stops = case.idles_by_design or not case.workload.active_pods or not pods
+    stops = Profile(case).idles_by_design or not case.workload.active_pods or not pods
     hours = (end - start) / HOUR if stops else _hours(highest(pods), start, end)
     return _freed(case, state, start, end, behind) / hours if hours >= 1 else _freed_now(case, state)
 
 
 def _last_resize(state: FollowUp) -> AppliedChange | None:
-    resizes = (
-        one for one in state.ours if any(Tunable.parse(name).is_of_container for name in standing(one, state.values))
-    )
+    resizes = (one for one in state.ours if any(key.is_of_container for key in one.standing(state.values)))
     return max(resizes, key=lambda one: one.at, default=None)
 
 
@@ -96,12 +83,11 @@ def _hours(series: Series, start: float, end: float) -> float:
     return float(np.maximum(within, 0)[~np.isnan(series.values)].sum()) / HOUR
 
 
-def _freed(case: Case, state: FollowUp, start: float, end: float, behind: Sequence[Pod]) -> Values:
+def _freed(case: Case, state: FollowUp, start: float, end: float, behind: Sequence[Pod]) -> Floats:
     """Core-hours and GiB-hours."""
     step = max((one.step for one in case.history.series), default=0)
-    history = case.history.between(start + 1, end + step)
-    pods = pod_cpu(case.workload, history)
-    if not (state.baseline and pods):
+    profile = Profile(case, case.history.between(start + 1, end + step))
+    if not (state.baseline and (pods := profile.pod_cpu)):
         return np.zeros(2)
 
     def hours(series: Series) -> float:
@@ -109,57 +95,50 @@ def _freed(case: Case, state: FollowUp, start: float, end: float, behind: Sequen
 
     (old, new), last = _shapes(case, state), _last_resize(state)
     # Until the last rollout reached it, a pod had the values from before that change.
-    former = shape_with(new, {name: last.from_[name] for name in standing(last, state.values)}) if last else new
+    former = new.with_values({key: last.from_[key] for key in last.standing(state.values)}) if last else new
     reached = last.reached_at.timestamp() if last and last.reached_at else math.inf
     passed_over = unreached(last, state.values, case.workload, case.history) if last else set()
     shapes = dict.fromkeys(passed_over, former) | {pod.name: pod.shape for pod in behind}
 
-    def spending(name: str, series: Series) -> Values:
+    def spending(name: str, series: Series) -> Floats:
         early = _hours(series, start, min(end, reached))
         if name in shapes:
-            return hours(series) * _size(shapes[name])
-        return early * _size(former) + (hours(series) - early) * _size(new)
+            return hours(series) * reserved(shapes[name])
+        return early * reserved(former) + (hours(series) - early) * reserved(new)
 
     spent = sum((spending(name, series) for name, series in pods.items()), np.zeros(2))
-    ran, replicas = sum(map(hours, pods.values())), count_in(state.baseline, Setting.REPLICAS)
-    if replicas and Setting.REPLICAS not in state.values:
+    ran, replicas = sum(map(hours, pods.values())), state.baseline.get(REPLICAS)
+    if replicas and REPLICAS not in state.values:
         # An autoscaler has taken the place of a fixed count.
-        return replicas * hours(highest(list(pods.values()))) * _size(old) - spent
-    return ran * _times_the_pods(case, state, Demand(case, history, list(pods.values()))) * _size(old) - spent
+        return replicas * hours(highest(list(pods.values()))) * reserved(old) - spent
+    return ran * _times_the_pods(case, state, profile.demand) * reserved(old) - spent
 
 
-def _freed_now(case: Case, state: FollowUp) -> Values:
+def _freed_now(case: Case, state: FollowUp) -> Floats:
     """Cores and GiB, by the pods that have the new values, for a change that is too fresh to have history."""
-    pods = sum(has_values(pod, state.values) for pod in case.workload.active_pods)
+    pods = sum(pod.has_values(state.values) for pod in case.workload.active_pods)
     old, new = _shapes(case, state)
     recent = case.history.between(case.now - DAY, case.now)
-    return pods * (_times_the_pods(case, state, Demand.of(case, recent)) * _size(old) - _size(new))
+    return pods * (_times_the_pods(case, state, Profile(case, recent).demand) * reserved(old) - reserved(new))
 
 
 def _times_the_pods(case: Case, state: FollowUp, demand: Demand | None) -> float:
     """How many pods the earlier values would have run for each one that did."""
-    earlier, hpa = state.values | (state.baseline or {}), case.workload.autoscaler
-    before, after = (count_in(values, Setting.REPLICAS) for values in (earlier, state.values))
+    earlier, hpa = {**state.values, **(state.baseline or {})}, case.workload.autoscaler
+    before, after = (values.get(REPLICAS) for values in (earlier, state.values))
     if before and after:
         return before / after
     if not (hpa and demand and cpu_target(hpa.metrics)) or after:
         return 1
 
-    def average(values: NamedValues, shape: PodShape) -> float:
-        least, most = (count_in(values, one) or 1 for one in (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS))
-        then = replace(hpa, min_replicas=least, max_replicas=most, metrics=metrics_with(hpa.metrics, values))
-        return demand.under(then, shape).average_replicas
+    def average(values: Values, shape: PodShape) -> float:
+        return demand.under(hpa.with_values(values), shape).average_replicas
 
     old, new = _shapes(case, state)
     return (before or average(earlier, old)) / average(state.values, new)
 
 
 def _shapes(case: Case, state: FollowUp) -> tuple[PodShape, PodShape]:
-    unset = dict.fromkeys(shape_values(own_containers(case.workload)), NONE)
-    new = shape_with(case.workload.shape, unset | state.values)
-    return shape_with(new, state.baseline or {}), new
-
-
-def _size(shape: PodShape) -> Values:
-    requests = pod_requests(shape)
-    return np.array([to_usage(CPU, requests.get(CPU, 0)), requests.get(MEMORY, 0) / GIB])
+    unset = dict.fromkeys(values_of(case.workload.own_containers))
+    new = case.workload.shape.with_values({**unset, **state.values})
+    return new.with_values(state.baseline or {}), new

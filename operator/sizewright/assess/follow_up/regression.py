@@ -1,28 +1,19 @@
 """Compares the time after an applied change with the time before it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sizewright.api.conditions import ConditionType, Finding
-from sizewright.api.follow_up import AppliedChange, ChangeCause, FollowUp, NamedValues, Regression, Setback
+from sizewright.api.follow_up import AppliedChange, ChangeCause, FollowUp, Regression
 from sizewright.api.objects import changed
-from sizewright.api.proposal import Setting
+from sizewright.api.values import LIMIT, MAX_REPLICAS, REQUEST, Key, Values
 from sizewright.assess.follow_up.changes import FOLLOWED_SECONDS
 from sizewright.assess.follow_up.rollout import reached_at, unreached
-from sizewright.assess.follow_up.symptoms import Measure, Stretch, Symptom
+from sizewright.assess.follow_up.symptoms import Measure, Period, Symptom
 from sizewright.base.errors import Reason
-from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MINUTE, WEEK, format_duration, format_time, to_datetime
+from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MINUTE, WEEK, format_length, format_time, to_datetime
 from sizewright.domain.history import RESTARTS, History
-from sizewright.domain.tunables import (
-    Tunable,
-    describe_change,
-    earlier_values,
-    is_cut,
-    own_containers,
-    standing,
-    with_earlier,
-)
 from sizewright.domain.workload import Workload
 
 WATCHED_SECONDS = DAY
@@ -46,7 +37,7 @@ def followed(follow_up: FollowUp, now: float) -> list[AppliedChange]:
     return [
         one
         for one in follow_up.ours
-        if standing(one, follow_up.values) and (one.reached_at is None or _age(one, now) < FOLLOWED_SECONDS)
+        if one.standing(follow_up.values) and (one.reached_at is None or _age(one, now) < FOLLOWED_SECONDS)
     ]
 
 
@@ -60,7 +51,7 @@ def _age(change: AppliedChange, now: float) -> float:
 
 def judge(follow_up: FollowUp, workload: Workload, history: History, now: int, tolerated: float = 0) -> FollowUp:
     """`tolerated` is the share of the time that the keys leave above a request."""
-    setbacks, changes = {one.value: one for one in follow_up.setbacks or ()}, []
+    judged, changes = follow_up, []
     for change in follow_up.changes or ():
         if change in followed(follow_up, now):
             if change.before_seconds is None:
@@ -68,13 +59,13 @@ def judge(follow_up: FollowUp, workload: Workload, history: History, now: int, t
             if change.reached_at is None and (reached := reached_at(change, follow_up.values, workload, history)):
                 change = changed(change, reached_at=to_datetime(reached))
             change = changed(change, lacks_history=_lacks_history(change, workload, history, now) or None)
-            change, earlier = _judged(change, follow_up, workload, history, now), earlier_values(change)
-            for name in change.regression.values if change.regression else ():
-                if change.regression and is_cut(name, earlier[name], change.to[name]):
-                    new = Setback(value=name, failed=change.to[name], worked=earlier[name], at=change.regression.at)
-                    setbacks[name] = with_earlier(new, setbacks.get(name))
+            change = _judged(change, follow_up, workload, history, now)
+            for key in filter(change.cuts, change.harmful):
+                if change.regression:
+                    failed, worked = change.to[key], change.earlier[key]
+                    judged = judged.with_setback(key, failed, worked, change.regression.at, is_reverted=False)
         changes.append(change)
-    return changed(follow_up, changes=changes or None, setbacks=list(setbacks.values()) or None)
+    return changed(judged, changes=changes or None)
 
 
 def _lacks_history(change: AppliedChange, workload: Workload, history: History, now: int) -> bool:
@@ -87,14 +78,14 @@ def _lacks_history(change: AppliedChange, workload: Workload, history: History, 
 
 
 def _with_before(
-    change: AppliedChange, values: NamedValues, workload: Workload, history: History, tolerated: float
+    change: AppliedChange, values: Values, workload: Workload, history: History, tolerated: float
 ) -> AppliedChange:
     """It is measured once, since that time passes out of the window. Without history it is tried again."""
     at = change.at.timestamp()
     start = min((one.start - one.step for one in history.series), default=at)
     newer = [pod.name for pod in workload.pods if pod.created_at >= at and not workload.is_stateful]
-    stretch = Stretch(workload, history, values | change.from_, min(start, at - DAY), at - 1, newer)
-    figures = {str(symptom): one.value for symptom, one in (*stretch.events(), *stretch.shares()) if one.value}
+    period = Period(workload, history, {**values, **change.from_}, min(start, at - DAY), at - 1, newer)
+    figures = {str(symptom): one.value for symptom, one in (*period.events(), *period.shares()) if one.value}
     seconds = int(at - start) if start < at else None
     if not history.symptoms.get(RESTARTS):
         # The old pods have taken their counts with them, but for what the last run noted.
@@ -106,25 +97,25 @@ def _with_before(
 def _measured(
     change: AppliedChange, follow_up: FollowUp, workload: Workload, history: History, now: int
 ) -> Iterator[tuple[Symptom, Measure, float]]:
-    """Each with the length of its stretch."""
+    """Each with the length of its period."""
     # What happened before a part of the change was taken back says nothing of the part that is left.
     steps_back = (
         one.at
         for one in follow_up.changes or ()
-        if one.at > change.at and any(is_cut(name, one.to[name], change.to[name]) for name in one.to.keys() & change.to)
+        if one.at > change.at and any(key.is_cut(one.to[key], change.to[key]) for key in one.to.keys() & change.to)
     )
     start = max([change.reached_at or change.at, change.reverted_at or change.at, *steps_back]).timestamp()
     others = unreached(change, follow_up.values, workload, history)
-    whole = Stretch(workload, history, follow_up.values, start, now, others)
+    whole = Period(workload, history, follow_up.values, start, now, others)
     own = replace(whole, end=change.released_at.timestamp()) if change.released_at else whole
     # A bad day must not be lost among the good ones before it.
-    for stretch in (replace(whole, start=now - DAY), whole) if start < now - DAY else (whole,):
-        for symptom, measure in stretch.events():
+    for period in (replace(whole, start=now - DAY), whole) if start < now - DAY else (whole,):
+        for symptom, measure in period.events():
             if symptom.reason is Reason.OOM_KILLS or own is whole:
-                yield symptom, measure, now - stretch.start
-    for stretch in (replace(own, start=own.end - DAY), own) if start < own.end - DAY else (own,):
-        for symptom, measure in stretch.shares() if change.before_seconds else ():
-            yield symptom, measure, stretch.end - stretch.start
+                yield symptom, measure, now - period.start
+    for period in (replace(own, start=own.end - DAY), own) if start < own.end - DAY else (own,):
+        for symptom, measure in period.shares() if change.before_seconds else ():
+            yield symptom, measure, period.end - period.start
 
 
 def _judged(
@@ -145,15 +136,15 @@ def _judged(
         return changed(change, regression=known)
     ordered = sorted(worse, key=lambda one: list(_WORDS).index(one.reason))
     figures = "; ".join(_compared(one, worse[one][0].value, before.get(str(one), 0)) for one in ordered)
-    span = f"the {_length(change.before_seconds)}" if change.before_seconds else "the time"
+    span = f"the {format_length(max(HOUR, change.before_seconds))}" if change.before_seconds else "the time"
     message = (
-        f"Advice was applied at {format_time(at)}: {describe_change(change)}. Since then, against {span} before it, "
+        f"Advice was applied at {format_time(at)}: {change.describe()}. Since then, against {span} before it, "
         f"{figures}. {_of_images(change, workload)}"
     )
-    names = {*(name for _, suspects in worse.values() for name in suspects), *(known.values if known else ())}
+    keys = {*(key for _, suspects in worse.values() for key in suspects), *(known.values if known else ())}
     reason = min((ordered[0].reason, *(one for one in _WORDS if known and one == known.reason)), key=list(_WORDS).index)
     regression = Regression(
-        at=known.at if known else to_datetime(now), reason=reason, message=message, values=sorted(names)
+        at=known.at if known else to_datetime(now), reason=reason, message=message, values=sorted(keys, key=str)
     )
     # Where the first evidence has passed out of the window, its figures stay.
     return changed(
@@ -182,42 +173,41 @@ def _is_worse(change: AppliedChange, symptom: Symptom, after: Measure, seconds: 
     return after.value > usual + _LEAST_RISE and is_lasting
 
 
-def _own_suspects(change: AppliedChange, follow_up: FollowUp, symptom: Symptom) -> list[str]:
+def _own_suspects(change: AppliedChange, follow_up: FollowUp, symptom: Symptom) -> list[Key]:
     """A limit acts at once, so one that someone else has cut since is a likelier cause than our requests or counts."""
 
-    def blames_limit(names: Sequence[str]) -> bool:
-        return any(Tunable.parse(name).kind == "limits" for name in names)
+    def blames_limit(one: AppliedChange) -> bool:
+        return any(key.field == LIMIT for key in _suspects(one, follow_up.values, symptom))
 
-    own = _suspects(change, standing(change, follow_up.values), symptom)
     theirs = (one for one in follow_up.changes or () if one.cause is ChangeCause.OTHER and one.at >= change.at)
-    is_theirs = any(blames_limit(_suspects(one, standing(one, follow_up.values), symptom)) for one in theirs)
-    return [] if is_theirs and not blames_limit(own) else own
+    return (
+        []
+        if any(map(blames_limit, theirs)) and not blames_limit(change)
+        else _suspects(change, follow_up.values, symptom)
+    )
 
 
-def _suspects(change: AppliedChange, in_force: NamedValues, symptom: Symptom) -> list[str]:
+def _suspects(change: AppliedChange, values: Values, symptom: Symptom) -> list[Key]:
     """The values that could have caused it. Without any, it is not the change's doing."""
-    earlier, reason = earlier_values(change), symptom.reason
-    tunables = {name: Tunable.parse(name) for name in in_force}
-    if reason is Reason.PENDING_PODS:
-        raised = (name for name in in_force if is_cut(name, in_force[name], earlier[name]))
-        return [name for name in raised if tunables[name].kind != "limits"]
-    cuts = {name: one for name, one in tunables.items() if is_cut(name, earlier[name], in_force[name])}
-    if reason is Reason.AT_MAX_REPLICAS:
-        return [name for name, one in cuts.items() if one.kind in (Setting.MAX_REPLICAS, "requests")]
+    in_force = change.standing(values)
+    cuts = list(filter(change.cuts, in_force))
+    raised = [key for key in in_force if key.is_cut(in_force[key], change.earlier[key])]
     # Fewer pods each take more of the load.
-    fewer = [name for name, one in cuts.items() if not one.is_of_container]
-    own = {name: one for name, one in cuts.items() if one.is_of_container and one.container == symptom.container}
+    fewer = [key for key in cuts if not key.is_of_container]
+    own = [key for key in cuts if key.is_of_container and key.container == symptom.container]
 
-    def of(resource: str, *kinds: str) -> list[str]:
-        return [name for name, one in own.items() if one.resource == resource and one.kind in kinds]
+    def of(resource: str, *fields: str) -> list[Key]:
+        return [key for key in own if key.resource == resource and key.field in fields]
 
     return {
-        Reason.OOM_KILLS: of(MEMORY, "requests", "limits") or fewer,
-        Reason.RESTARTS: of(MEMORY, "limits") + of(CPU, "limits") or list(own) or fewer,
-        Reason.THROTTLING: of(CPU, "limits") + fewer,
-        Reason.CPU_ABOVE_REQUEST: of(CPU, "requests") + fewer,
-        Reason.MEMORY_ABOVE_REQUEST: of(MEMORY, "requests") or fewer,
-    }[reason]
+        Reason.OOM_KILLS: of(MEMORY, REQUEST, LIMIT) or fewer,
+        Reason.RESTARTS: of(MEMORY, LIMIT) + of(CPU, LIMIT) or own or fewer,
+        Reason.PENDING_PODS: [key for key in raised if key.field != LIMIT],
+        Reason.THROTTLING: of(CPU, LIMIT) + fewer,
+        Reason.CPU_ABOVE_REQUEST: of(CPU, REQUEST) + fewer,
+        Reason.MEMORY_ABOVE_REQUEST: of(MEMORY, REQUEST) or fewer,
+        Reason.AT_MAX_REPLICAS: [key for key in cuts if key == MAX_REPLICAS or key.field == REQUEST],
+    }[symptom.reason]
 
 
 def _compared(symptom: Symptom, after: float, before: float) -> str:
@@ -232,15 +222,10 @@ def _of_images(change: AppliedChange, workload: Workload) -> str:
     old = change.images or {}
     new = [
         f"{one.name} from {old[one.name]} to {one.image}"
-        for one in own_containers(workload)
+        for one in workload.own_containers
         if old.get(one.name, one.image) != one.image
     ]
     return f"The image changed as well: {', '.join(new)}" if new else "No image changed"
-
-
-def _length(seconds: float) -> str:
-    unit = DAY if seconds > 3 * DAY else HOUR
-    return format_duration(max(1, round(seconds / unit)) * unit)
 
 
 def regressed_finding(follow_up: FollowUp, now: int) -> Finding | None:
@@ -248,7 +233,7 @@ def regressed_finding(follow_up: FollowUp, now: int) -> Finding | None:
     if not follow_up.ours:
         return None
     last = (follow_up.regressed or follow_up.ours)[-1]
-    if last.regression and last.regression.values:
+    if last.regression and last.harmful:
         reason = next((one for one in _WORDS if one == last.regression.reason), Reason.RESTARTS)
         return Finding(ConditionType.REGRESSED, True, reason, last.regression.message)
     subject = f"The advice that was applied at {format_time(last.at.timestamp())}"

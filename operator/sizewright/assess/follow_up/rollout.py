@@ -1,20 +1,20 @@
 """Which pods a change has reached, and since when. The history does not record what a pod ran with."""
 
-from sizewright.api.follow_up import AppliedChange, NamedValues
+from sizewright.api.follow_up import AppliedChange
+from sizewright.api.values import Values
 from sizewright.base.units import CPU
 from sizewright.domain.history import History
 from sizewright.domain.pods import Pod
-from sizewright.domain.tunables import Tunable, has_values, standing
 from sizewright.domain.workload import Workload
 
 
-def reached_at(change: AppliedChange, values: NamedValues, workload: Workload, history: History) -> float | None:
+def reached_at(change: AppliedChange, values: Values, workload: Workload, history: History) -> float | None:
     """When the first pod ran with the values of the change. None while the rollout has brought none to life."""
-    at, in_force = change.at.timestamp(), standing(change, values)
+    at, in_force = change.at.timestamp(), change.standing(values)
     if not _resizes(in_force):
         return at
-    births = [pod.created_at for pod in workload.pods if has_values(pod, in_force) and _has_run(pod)]
-    if not workload.is_stateful and all(has_values(pod, in_force) for pod in workload.active_pods):
+    births = [pod.created_at for pod in workload.pods if pod.has_values(in_force) and _has_run(pod)]
+    if not workload.is_stateful and all(pod.has_values(in_force) for pod in workload.active_pods):
         live, sampled = {pod.name for pod in workload.pods}, _births(history)
         # A service's pod that is there from the start of the history may be of any age.
         since = at if workload.is_batch else max(at, min(sampled.values(), default=at) + 1)
@@ -22,10 +22,10 @@ def reached_at(change: AppliedChange, values: NamedValues, workload: Workload, h
     return max(at, min(births)) if births else None
 
 
-def unreached(change: AppliedChange, values: NamedValues, workload: Workload, history: History) -> set[str]:
+def unreached(change: AppliedChange, values: Values, workload: Workload, history: History) -> set[str]:
     """The pods, live or gone, that have not run with the values of the change."""
-    in_force, live = standing(change, values), {pod.name for pod in workload.pods}
-    names = {pod.name for pod in workload.pods if not has_values(pod, in_force)}
+    in_force, live = change.standing(values), {pod.name for pod in workload.pods}
+    names = {pod.name for pod in workload.pods if not pod.has_values(in_force)}
     if not _resizes(in_force):
         return names
     gone = {name: born for name, born in _births(history).items() if name not in live}
@@ -37,8 +37,8 @@ def unreached(change: AppliedChange, values: NamedValues, workload: Workload, hi
     return names | {name for name, born in gone.items() if born < change.reached_at.timestamp() - 1}
 
 
-def _resizes(values: NamedValues) -> bool:
-    return any(Tunable.parse(name).is_of_container for name in values)
+def _resizes(values: Values) -> bool:
+    return any(key.is_of_container for key in values)
 
 
 def _has_run(pod: Pod) -> bool:

@@ -1,4 +1,4 @@
-"""Measures how a workload fared over a stretch of time. Each figure is named by its symptom and its container."""
+"""Measures how a workload fared over a period of time. Each figure is named by its symptom and its container."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sizewright.api.follow_up import NamedValues
-from sizewright.api.proposal import Setting
+from sizewright.api.values import LIMIT, MAX_REPLICAS, MIN_REPLICAS, REQUEST, Key, Values
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, DAY, MEMORY, MINUTE, NOISE, WEEK, to_usage
 from sizewright.domain.history import (
@@ -21,15 +20,12 @@ from sizewright.domain.history import (
     highest,
     pooled,
 )
-from sizewright.domain.load import pod_cpu, pods_sharing
-from sizewright.domain.pods import Pod
-from sizewright.domain.tunables import NONE, Tunable, count_in
+from sizewright.domain.pods import START_UP_SECONDS, Pod
 from sizewright.domain.workload import Workload
+from sizewright.usage.load import pod_cpu, pods_sharing
 
 # A cluster autoscaler needs a few minutes to bring a node.
 _PENDING_SECONDS = 5 * MINUTE
-# A pod that starts is busy, whatever its size.
-_START_UP_SECONDS = 10 * MINUTE
 
 
 class Symptom(NamedTuple):
@@ -47,11 +43,11 @@ class Measure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Period:
     workload: Workload
     history: History
     # The values in force.
-    values: NamedValues
+    values: Values
     start: float
     end: float
     # Pods that ran with other values.
@@ -69,25 +65,24 @@ class Stretch:
     def shares(self) -> Iterator[tuple[Symptom, Measure]]:
         for name in (one.name for one in self.workload.shape.running):
             for resource, reason in ((CPU, Reason.CPU_ABOVE_REQUEST), (MEMORY, Reason.MEMORY_ABOVE_REQUEST)):
-                tunable = Tunable("requests", resource, name)
-                request, usage = tunable.amount(self.values.get(str(tunable), NONE)), self._series(resource, name)
+                request, usage = self.values.get(Key(REQUEST, resource, name)), self._series(resource, name)
                 if request and usage:
                     share = np.mean(pooled(usage) > to_usage(resource, request) * (1 + NOISE))
                     yield Symptom(reason, name), Measure(float(share), _seconds(usage))
             if periods := self._series(CPU_PERIODS, name):
                 share = pooled(self._series(THROTTLED_PERIODS, name)).sum() / max(pooled(periods).sum(), NOISE)
                 yield Symptom(Reason.THROTTLING, name), Measure(min(1, float(share)), _seconds(periods))
-        least, most = (count_in(self.values, one) for one in (Setting.MIN_REPLICAS, Setting.MAX_REPLICAS))
-        pods = list(between(pod_cpu(self.workload, self.history), self.start + _START_UP_SECONDS, self.end).values())
+        least, most = (self.values.get(one) for one in (MIN_REPLICAS, MAX_REPLICAS))
+        pods = list(between(pod_cpu(self.workload, self.history), self.start + START_UP_SECONDS, self.end).values())
         if pods and most and most != least:
             share = np.mean(np.rint(pooled([pods_sharing(pods)])) >= most)
             yield Symptom(Reason.AT_MAX_REPLICAS), Measure(float(share), _seconds(pods))
 
     def _series(self, signal: str, name: str) -> list[Series]:
-        """The steps that lie wholly within the stretch, and after the start of their pod."""
+        """The steps that lie wholly within the period, and after the start of their pod."""
         usage, parts = self.history.of(CPU, name), []
         # A job may be all start-up.
-        start_up = 0 if self.workload.is_batch else _START_UP_SECONDS
+        start_up = 0 if self.workload.is_batch else START_UP_SECONDS
         for pod, one in self.history.of(signal, name).items():
             began = max(self.start, usage[pod].start if pod in usage and signal != MEMORY else 0)
             if pod not in self.others and (part := one.between(began + max(one.step, start_up), self.end)):
@@ -96,8 +91,7 @@ class Stretch:
 
     def _kills(self, pods: Sequence[Pod], name: str) -> int:
         """Only a container's last kill is on record, so this counts the pods that had one."""
-        tunable = Tunable("limits", MEMORY, name)
-        limit = tunable.amount(self.values.get(str(tunable), NONE))
+        limit = self.values.get(Key(LIMIT, MEMORY, name))
         kills = (*(kill for pod in pods for kill in pod.oom_kills), *self.history.oom_kills)
         return len(
             {
@@ -116,7 +110,7 @@ class Stretch:
         for pod, series in self.history.of(RESTARTS, name).items():
             if pod not in self.others and (part := series.between(self.start, self.end + series.step - 1)):
                 totals = pooled([part])
-                # A counter that began within the stretch began at zero, and one that fell is that of a new pod.
+                # A counter that began within the period began at zero, and one that fell is that of a new pod.
                 is_new = series.start - series.step >= max(self.start, oldest)
                 rises = np.diff(totals, prepend=0 if is_new else totals[0])
                 counts[pod] = max(counts.get(pod, 0), int(np.where(rises < 0, totals, rises).sum()))

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sizewright.api.selectors import Match
 from sizewright.base.units import SIZED
 from sizewright.domain.cluster import Node
-from sizewright.domain.constraints import Constraints, Match, Selector, Taint, Toleration
+from sizewright.domain.constraints import Constraints, Selector, Taint, Toleration
 from sizewright.domain.history import Mask
 from sizewright.domain.pods import PodShape, pod_requests
 

@@ -3,42 +3,44 @@
 from dataclasses import replace
 
 from sizewright.api.conditions import ConditionType, Finding
-from sizewright.api.evidence import Note
 from sizewright.api.proposal import Setting
-from sizewright.assess.scaling import Demand
+from sizewright.api.values import REPLICAS
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, HOUR, to_usage
 from sizewright.config.layers import Config
-from sizewright.domain.advice import Advice, Case, Cause, Signal
+from sizewright.domain.advice import Advice, Case, Signal
+from sizewright.domain.decision import Decision
 from sizewright.domain.history import RATES
-from sizewright.guards.replica_floors import bound_note, why_count_is_bound, why_scaled_otherwise
+from sizewright.guards.order import guarded
 from sizewright.recommenders.combined.autoscaled import with_autoscaler
 from sizewright.recommenders.combined.fixed_count import budgeted_peak, with_fixed_count
 from sizewright.recommenders.recommender import Recommender
-from sizewright.recommenders.replicas.counts import Number, counted, elasticity
-from sizewright.recommenders.replicas.demand import FORECAST_WINDOW_SECONDS, Load, measure_load, pod_p99, screen_pods
+from sizewright.recommenders.replicas.binding import why_count_is_bound, why_scaled_otherwise
+from sizewright.recommenders.replicas.counts import counted, elasticity
+from sizewright.recommenders.replicas.load import FORECAST_WINDOW_SECONDS, Load, measure_load, screen_pods
 from sizewright.recommenders.requests import advise_requests, request_signals
+from sizewright.recommenders.requests.containers import judge_history
+from sizewright.usage.profile import Profile
 
 _LEAST_SHARE = 0.5
 
 
-def _advise(case: Case) -> Advice:
-    workload, load = case.workload, measure_load(case)
+def _advise(case: Case, profile: Profile) -> Advice:
+    workload, load = case.workload, measure_load(case, profile)
     hpa, elastic = workload.autoscaler, elasticity(load, case.config.replicas, budgeted_peak(case, load))
     if why := why_count_is_bound(case):
-        return _requests_alone(case, load, bound_note(why, is_kept=True), None if hpa else workload.replicas)
-    if why := _why_not_by_its_cpu(case) or why_scaled_otherwise(case):
-        return _requests_alone(
-            case, load, Note(reason=Reason.SCALED_OTHERWISE, message=f"{why}, so the count is left to that"), None
-        )
+        message = f"{why}, so its count is kept; change-stateful-replicas allows a change"
+        return _requests_alone(case, profile, load, Reason.COUNT_IS_BOUND, message)
+    if why := _why_not_by_its_cpu(case, profile) or why_scaled_otherwise(case, profile):
+        return _requests_alone(case, profile, load, Reason.SCALED_OTHERWISE, f"{why}, so the count is left to that")
     # An HPA that is there already is set right, however small the load.
-    advice = with_autoscaler(case, load) if hpa or elastic.status else with_fixed_count(case, load)
-    return replace(advice, findings={ConditionType.ELASTIC: elastic, **advice.findings})
+    advice = (with_autoscaler if hpa or elastic.status else with_fixed_count)(case, profile, load)
+    return advice.finding(elastic, judge_history(case, profile)[0])
 
 
-def _why_not_by_its_cpu(case: Case) -> str | None:
+def _why_not_by_its_cpu(case: Case, profile: Profile) -> str | None:
     hpa = case.workload.autoscaler
-    if hpa is None or (demand := Demand.of(case, case.history)) is None:
+    if hpa is None or (demand := profile.demand) is None:
         return None
     if (driver := demand.driver(hpa.metrics, case.workload.live_shape)) is None:
         return f"{hpa.name} scales it on other metrics than CPU"
@@ -48,12 +50,14 @@ def _why_not_by_its_cpu(case: Case) -> str | None:
     return None
 
 
-def _requests_alone(case: Case, load: Load, note: Note, replicas: int | None) -> Advice:
-    advice = advise_requests(case, keeps_present=True)
-    numbers = {Setting.REPLICAS: Number(replicas, Cause("today's count"), replicas)} if replicas else {}
-    request = to_usage(CPU, advice.shape.reserved(CPU))
-    advice = counted(case, replace(load, notes=()), advice, numbers, request, pod_p99(case))
-    return advice.noting(note).finding(Finding(ConditionType.ELASTIC, False, note.reason, note.message))
+def _requests_alone(case: Case, profile: Profile, load: Load, reason: Reason, message: str) -> Advice:
+    advice, workload = advise_requests(case, profile, keeps_present=True), case.workload
+    if reason is Reason.COUNT_IS_BOUND and workload.replicas and not workload.autoscaler:
+        plan = advice.plan.setting({REPLICAS: Decision(workload.replicas, workload.replicas, "today's count")})
+        advice = replace(advice, plan=guarded(case, profile, plan))
+    request = to_usage(CPU, advice.plan.shape(workload).reserved(CPU))
+    advice = counted(case, replace(load, note=None), advice, request, profile.pod_p99)
+    return advice.noting(reason, message).finding(Finding(ConditionType.ELASTIC, False, reason, message))
 
 
 def _signals(config: Config) -> tuple[Signal, ...]:

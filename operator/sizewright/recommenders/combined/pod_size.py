@@ -3,14 +3,14 @@
 Small pods follow the load closely, and each costs its memory again. Large ones are wasted at minReplicas.
 """
 
-from collections.abc import Collection
-
 import numpy as np
 
-from sizewright.assess.scaling import Demand
 from sizewright.base.units import CPU, GIB, MEMORY, NOISE, ceil, round_up, to_usage
-from sizewright.domain.advice import Case, Containers, patched_shape
-from sizewright.domain.history import Values, percentile
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
+from sizewright.domain.history import Floats, percentile
+from sizewright.guards.dead_band import kept
+from sizewright.usage.demand import Demand
 
 # The present size stays while it costs at most this much more than the cheapest.
 _NEARLY_AS_CHEAP = 1.1
@@ -20,10 +20,10 @@ _MOST_TIMES_THE_PODS = 2
 
 
 def choose_request(
-    case: Case, demand: Demand, usual: Containers, container: str | None, least_pods: int, most_pods: int
+    case: Case, demand: Demand, usual: Plan, container: str | None, least_pods: int, most_pods: int
 ) -> int:
     """Of the pod, or of the container that the autoscaler scales on. `usual` is the advice for the pods that ran."""
-    workload, keys, shape = case.workload, case.config, patched_shape(case.workload, usual)
+    workload, keys, shape = case.workload, case.config, usual.shape(case.workload)
     present = workload.shape.hpa_request(CPU, container)
     cores, percent = 1000 * demand.cores(container), keys.replicas.max_cpu_target_utilization
     busy = percentile(cores / demand.ran, 0.99)
@@ -34,7 +34,7 @@ def choose_request(
     sizes = np.unique(np.ceil(2 ** (np.arange(24 * _SIZES_A_DOUBLING) / _SIZES_A_DOUBLING)))
     sizes = np.append(sizes[(sizes < largest) & (sizes > largest / 1024)], largest)
 
-    def cost(requests: Values) -> Values:
+    def cost(requests: Floats) -> Floats:
         floor = np.maximum(demand.asked_by_others, least_pods)
         pods = np.maximum(np.ceil(cores / (requests[:, None] * percent)), floor).mean(axis=1)
         is_too_many = pods > _MOST_TIMES_THE_PODS * max(demand.ran.mean(), least_pods)
@@ -51,45 +51,32 @@ def choose_request(
     held = sum(
         one.value for one in case.memory.held or () if one.setting == CPU and container in (None, one.container_name)
     )
-    for incumbent in (present, held if held <= largest else None):
-        if incumbent and cost(np.array([incumbent], dtype=np.float64))[0] <= _NEARLY_AS_CHEAP * costs.min():
-            return incumbent
+    limit = _NEARLY_AS_CHEAP * costs.min()
+    if incumbent := kept(
+        case, (present, held if held <= largest else None), lambda one: cost(np.array([one]))[0] <= limit
+    ):
+        return incumbent
     # Of sizes that cost about the same, the largest changes least.
     return int(sizes[costs <= 1.02 * costs.min()].max())
 
 
-def share_out(
-    case: Case, containers: Containers, request: int, container: str | None, own: Collection[str]
-) -> Containers:
+def share_out(case: Case, plan: Plan, request: int, container: str | None, own: Plan) -> Plan:
     """Divides the request by usage. Containers that no patch reaches, and those in `own`, keep what they have."""
     workload = case.workload
     if container is None and CPU in workload.shape.pod_requests:
-        return containers
+        return plan
     members = {
-        one.present.name: one.sizings[CPU].evidence.at_percentile or NOISE
-        for one in containers
-        if CPU in one.sizings
-        and container in (None, one.present.name)
-        and workload.can_resize(one.present.name)
-        and one.present.name not in own
+        key: one.figures.at_percentile or NOISE
+        for key, one in plan.requests(container).items()
+        if key.resource == CPU and workload.can_resize(key.container) and key not in own
     }
-    shape = patched_shape(workload, containers)
-    left = request - sum(
-        one.request(CPU) or 0 for one in shape.running if one.name not in members and container in (None, one.name)
-    )
+    others = (one for one in plan.shape(workload).running if all(key.container != one.name for key in members))
+    left = request - sum(one.request(CPU) or 0 for one in others if container in (None, one.name))
     shares = {}
-    for name in sorted(members, key=members.__getitem__):
+    for key in sorted(members, key=members.__getitem__):
         # A container at its floor leaves less for the others.
-        share = round(left * members[name] / sum(usage for other, usage in members.items() if other not in shares))
-        shares[name] = max(
-            share,
-            case.config.of(name).cpu_min,
-            round_up(CPU, members[name]) if len(members) > 1 or left < request else 0,
-        )
-        left -= shares[name]
-    return tuple(
-        one.with_sizing(CPU, one.sizings[CPU].needing(shares[one.present.name], "the cheapest pod size"))
-        if one.present.name in shares
-        else one
-        for one in containers
-    )
+        share = round(left * members[key] / sum(usage for other, usage in members.items() if other not in shares))
+        used = round_up(CPU, members[key]) if len(members) > 1 or left < request else 0
+        shares[key] = max(share, case.keys(key).least, used)
+        left -= shares[key]
+    return plan.setting({key: plan[key].needing(share, "the cheapest pod size") for key, share in shares.items()})

@@ -6,30 +6,25 @@ from functools import partial
 
 import numpy as np
 
-from sizewright.api.evidence import Note
 from sizewright.api.hpa_metrics import cpu_target, resource_target
 from sizewright.api.objects import Json
+from sizewright.api.values import REPLICAS as COUNT
+from sizewright.api.values import TARGET, Key
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, HOUR, MEMORY, MINUTE
 from sizewright.config.layers import Config
 from sizewright.domain.advice import Advice, Case, Signal
 from sizewright.domain.history import CPU_RESETS, History, highest
-from sizewright.domain.load import LOAD_WINDOW_SECONDS
 from sizewright.domain.pods import PodShape
 from sizewright.domain.workload import Workload
-from sizewright.guards.false_samples import has_lone_spike
-from sizewright.guards.replica_floors import bound_note, why_count_is_bound, why_scaled_otherwise
 from sizewright.recommenders.recommender import Recommender
+from sizewright.recommenders.replicas.binding import why_count_is_bound, why_scaled_otherwise
 from sizewright.recommenders.replicas.counts import plan_replicas
-from sizewright.recommenders.replicas.demand import (
-    FORECAST_WINDOW_SECONDS,
-    Load,
-    measure_load,
-    pod_p99,
-    pod_request_cores,
-    screen_pods,
-)
+from sizewright.recommenders.replicas.load import FORECAST_WINDOW_SECONDS, measure_load, pod_request_cores, screen_pods
 from sizewright.recommenders.replicas.schedules import with_schedule
+from sizewright.usage.false_samples import has_lone_spike
+from sizewright.usage.load import LOAD_WINDOW_SECONDS
+from sizewright.usage.profile import Profile
 
 _WEEK_STEPS = LOAD_WINDOW_SECONDS // (5 * MINUTE)
 
@@ -50,7 +45,7 @@ def _lone_container(workload: Workload) -> str | None:
     return target.container if target and is_lone else None
 
 
-def _plan_for_container(case: Case, name: str) -> tuple[Load, Advice]:
+def _plan_for_container(case: Case, name: str) -> Advice:
     """The same formulas, with that container in place of the pod."""
 
     def renamed(metrics: Iterable[Json], old: str | None, new: str | None) -> tuple[Json, ...]:
@@ -72,16 +67,15 @@ def _plan_for_container(case: Case, name: str) -> tuple[Load, Advice]:
     usage = {
         resource: {name: containers[name]} for resource, containers in case.history.usage.items() if name in containers
     }
-    load, plan = _plan(replace(case, workload=narrowed, history=replace(case.history, usage=usage)))
-    autoscaler = (
-        replace(plan.autoscaler, metrics=renamed(plan.autoscaler.metrics, None, name)) if plan.autoscaler else None
-    )
-    return load, replace(plan, shape=workload.shape, autoscaler=autoscaler)
+    case = replace(case, workload=narrowed, history=replace(case.history, usage=usage))
+    advice = _plan(case, Profile(case), name)
+    if draft := advice.plan.autoscaler_draft:
+        draft = replace(draft, metrics=renamed(draft.metrics, None, name))
+    return replace(advice, plan=replace(advice.plan, autoscaler_draft=draft))
 
 
-def _plan(case: Case) -> tuple[Load, Advice]:
-    workload, load = case.workload, measure_load(case)
-    return load, plan_replicas(case, load, workload.shape, pod_request_cores(workload.live_shape), pod_p99(case))
+def _plan(case: Case, profile: Profile, container: str = "") -> Advice:
+    return plan_replicas(case, profile, measure_load(case, profile), Key(TARGET, CPU, container))
 
 
 def _signals(_: Config) -> tuple[Signal, ...]:
@@ -98,22 +92,21 @@ def _has_gaps(_: Workload, history: History) -> bool:
     return bool(series) and int(np.isfinite(highest(series).values[-_WEEK_STEPS:]).sum()) < 0.95 * _WEEK_STEPS
 
 
-def _advise(case: Case, *, with_count: bool = True) -> Advice:
+def _advise(case: Case, profile: Profile, *, with_count: bool = True) -> Advice:
     name = _lone_container(case.workload)
-    plan = with_schedule(case, *(_plan_for_container(case, name) if name else _plan(case)))
-    plan = plan if with_count else replace(plan, replicas=None)
-    if not plan.is_empty and (why := why_scaled_otherwise(case)):
+    advice = _plan_for_container(case, name) if name else _plan(case, profile)
+    plan = with_schedule(case, profile, advice.plan)
+    advice = replace(advice, plan=plan if with_count else plan.without(COUNT))
+    if not advice.is_empty and (why := why_scaled_otherwise(case, profile)):
         message = f"{why}, and a count or an autoscaler from the formula would fight it"
-        return plan.noting(Note(reason=Reason.SCALED_OTHERWISE, message=message, is_objection=True))
-    if (plan.autoscaler or plan.replicas not in (None, case.workload.replicas)) and (why := why_count_is_bound(case)):
-        return plan.noting(bound_note(why, is_kept=False))
-    return plan
+        return advice.noting(Reason.SCALED_OTHERWISE, message, objects=True)
+    if (plan.autoscaler or advice.replicas not in (None, case.workload.replicas)) and (why := why_count_is_bound(case)):
+        message = f"{why}, so the count or autoscaler that the formula gives is not safe"
+        return advice.noting(
+            Reason.COUNT_IS_BOUND, f"{message}; change-stateful-replicas allows a change", objects=True
+        )
+    return advice
 
 
-REPLICAS = Recommender(
-    needs_scale=True,
-    signals=_signals,
-    screen=_screen,
-    advise=_advise,
-)
+REPLICAS = Recommender(needs_scale=True, signals=_signals, screen=_screen, advise=_advise)
 AUTOSCALER_ONLY = replace(REPLICAS, advise=partial(_advise, with_count=False))

@@ -1,204 +1,153 @@
 """The replica count and the autoscaler for a load."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
-import numpy as np
-
+from sizewright.api.codec import setting_of
 from sizewright.api.conditions import ConditionType, Finding
-from sizewright.api.evidence import ReplicaEvidence
+from sizewright.api.evidence import Evidence, ReplicaEvidence
 from sizewright.api.hpa_metrics import ResourceTarget, pod_cpu_percent
-from sizewright.api.objects import changed
-from sizewright.api.proposal import Setting
-from sizewright.assess.scaling import cap_in_use
+from sizewright.api.values import MAX_REPLICAS, MIN_REPLICAS, REPLICAS, TARGET, Key, Percent
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, at_least, ceil, floor
 from sizewright.config.keys import ReplicaKeys
-from sizewright.domain.advice import Advice, AutoscalerAdvice, Case, Cause, Origin
-from sizewright.domain.history import Series, count, percentile
-from sizewright.domain.load import pod_cpu
-from sizewright.domain.pods import PodShape
-from sizewright.domain.policies import least_replicas
-from sizewright.guards.dead_band import DEAD_BAND, holds
-from sizewright.guards.replica_floors import after_one_step, pods_under_limit, why_no_fewer
-from sizewright.recommenders.replicas.demand import Load
-
-
-class Bound(NamedTuple):
-    value: int
-    cause: Cause
-
+from sizewright.domain.advice import Advice, Case
+from sizewright.domain.decision import Decision, Plan
+from sizewright.domain.history import Series, percentile
+from sizewright.domain.workload import Autoscaler
+from sizewright.guards.dead_band import DEAD_BAND
+from sizewright.guards.incidents import why_no_fewer
+from sizewright.guards.order import guarded
+from sizewright.recommenders.replicas.load import Load, pod_request_cores
+from sizewright.usage.profile import Profile
 
 _NEAR_TARGET = 0.85
 # The API holds replica counts as 32-bit integers.
-_NO_BOUND = Bound(2**31 - 1, Cause("the largest count"))
+_LARGEST_COUNT = 2**31 - 1
 
 
-class Number(NamedTuple):
-    value: int
-    cause: Cause
-    before_dead_band: int
-
-
-class Joint(NamedTuple):
-    """What requests that were sized together with the count rest on."""
-
-    # The count for the dead band to hold.
-    replicas: int | None
-    # The count below which they would no longer cover a pod's own peaks.
-    covering: float
-
-
-def plan_replicas(case: Case, load: Load, shape: PodShape, request_cores: float, pod_p99: float) -> Advice:
-    workload, keys = case.workload, case.config.replicas
-    numbers = {Setting.REPLICAS: replica_count(case, load, request_cores, None)}
-    elastic = elasticity(load, keys)
-    autoscaler = None
+def plan_replicas(case: Case, profile: Profile, load: Load, target: Key) -> Advice:
+    hpa, keys, request = case.workload.autoscaler, case.config.replicas, pod_request_cores(case.workload.live_shape)
+    plan, elastic = Plan({REPLICAS: replica_count(case, load, request)}), elasticity(load, keys)
     if elastic.status:
-        numbers |= _autoscaler_numbers(case, load, request_cores, pod_p99)
-        inherited = workload.autoscaler if keys.reference_hpa else None
-        others = [metric for metric in inherited.metrics if not pod_cpu_percent([metric])] if inherited else []
-        autoscaler = AutoscalerAdvice(
-            min_replicas=numbers[Setting.MIN_REPLICAS].value,
-            max_replicas=numbers[Setting.MAX_REPLICAS].value,
-            metrics=(ResourceTarget(CPU, None, numbers[Setting.UTILIZATION].value).to_metric(), *others),
-            behavior=inherited.behavior if inherited else None,
-            period_seconds=load.forecast.period_seconds,
+        least = least_count(
+            case, MIN_REPLICAS, load.low / (request * keys.max_cpu_target_utilization), "max-cpu-target-utilization"
         )
-    return counted(case, load, Advice(shape, autoscaler=autoscaler), numbers, request_cores, pod_p99).finding(
-        elastic, load.confidence
-    )
+        plan = guarded(
+            case, profile, plan.setting({target: _target(case, profile, target, request), MIN_REPLICAS: least})
+        )
+        plan = _with_max_replicas(case, profile, plan, load, target, request)
+        inherited = hpa if keys.reference_hpa else None
+        others = [metric for metric in inherited.metrics if not pod_cpu_percent([metric])] if inherited else []
+        metrics = (ResourceTarget(CPU, None, int(plan[target].value)).to_metric(), *others)
+        range_, behavior = (
+            (plan[MIN_REPLICAS].value, plan[MAX_REPLICAS].value),
+            inherited.behavior if inherited else None,
+        )
+        draft = Autoscaler("", *range_, metrics, behavior, period_seconds=load.forecast.period_seconds)
+        plan = replace(plan, autoscaler_draft=draft)
+    advice = Advice(guarded(case, profile, plan))
+    return counted(case, load, advice, request, profile.pod_p99).finding(elastic, load.confidence)
 
 
-def counted(
-    case: Case, load: Load, advice: Advice, numbers: Mapping[Setting, Number], request_cores: float, pod_p99: float
-) -> Advice:
-    """The advice with its count, and the figures behind its numbers."""
+def counted(case: Case, load: Load, advice: Advice, request_cores: float, pod_p99: float) -> Advice:
+    """Adds the figures behind the counts and the target, which must be settled."""
+    plan, order = advice.plan, (REPLICAS.field, TARGET, MIN_REPLICAS.field, MAX_REPLICAS.field)
+    numbers = {
+        setting_of(key).value: one
+        for field in order
+        for key, one in plan.decisions.items()
+        if key.field == field and one.rule
+    }
     figures = ReplicaEvidence(
         current_replicas=case.workload.replicas or 0,
         pod_request_cores=request_cores,
         pod_p99_cores=pod_p99,
         low_cores=load.low,
         high_cores=load.high,
-        peak_cores=load.peak,
+        peak_cores=load.summed.peak,
         percentile_cores=load.percentile,
-        rules={name.value: number.cause.rule for name, number in numbers.items()},
-        before_dead_band={name.value: n.before_dead_band for name, n in numbers.items() if n.cause == DEAD_BAND}
-        or None,
+        rules={name: one.rule for name, one in numbers.items()},
+        before_dead_band={name: int(one.unheld or 0) for name, one in numbers.items() if one.rule == DEAD_BAND} or None,
     )
-    start, step = load.summed.end + load.summed.step, load.summed.step
+    if load.note:
+        plan = plan.noting(*load.note)
+    if case.is_guarded and (numbers or plan.autoscaler_draft) and (why := why_no_fewer(case)):
+        plan = plan.noting(why[0], f"{why[1]}, so its count is not cut")
+    start, step = load.summed.busiest.end + load.summed.busiest.step, load.summed.busiest.step
     return replace(
         advice,
-        replicas=numbers[Setting.REPLICAS].value if Setting.REPLICAS in numbers else None,
-        evidence=changed(advice.evidence, history=load.history, replicas=figures, forecast=load.forecast_evidence),
-        causes={name: number.cause for name, number in numbers.items()},
+        plan=plan,
+        sizes_count=True,
+        evidence=Evidence(history=load.history, replicas=figures, forecast=load.forecast_evidence),
         forecast=(Series(start, step, load.forecast.values), Series(start, step, load.forecast.upper)),
-    ).noting(*load.notes, *filter(None, [why_no_fewer(case)] if advice.autoscaler or numbers else []))
+    )
 
 
-def replica_count(case: Case, load: Load, request_cores: float, joint: Joint | None) -> Number:
-    covering = joint.covering if joint else 0
-    keys = case.config.replicas
-    by_load = load.served / (request_cores * keys.cpu_target_utilization)
+def count(case: Case, key: Key, need: float, rule: str) -> Decision:
+    workload, hpa = case.workload, case.workload.autoscaler
+    # A fixed count is the least that there is today.
+    present = (
+        (hpa.values if hpa else {MIN_REPLICAS: workload.replicas}).get(key) if key != REPLICAS else workload.replicas
+    )
+    needed = Decision(present, ceil(need), rule, need, incumbents=(case.stored(key),))
+    return needed.at_most(_LARGEST_COUNT, "the largest count")
+
+
+def least_count(case: Case, key: Key, need: float, rule: str) -> Decision:
+    return count(case, key, need, rule).at_least(case.config.replicas.default_min_replicas, "default-min-replicas")
+
+
+def replica_count(case: Case, load: Load, request_cores: float, covering: float = 0) -> Decision:
+    """Under `covering` pods, requests that were sized with the count would no longer cover a pod's own peaks."""
+    by_load = load.served / (request_cores * case.config.replicas.cpu_target_utilization)
+    if ceil(covering) > ceil(by_load):
+        return least_count(case, REPLICAS, covering, "cpu-request-percentile")
     rule = "cpu-target-utilization" if load.served == load.percentile else "the present load"
-    needed = (covering, "cpu-request-percentile") if ceil(covering) > ceil(by_load) else (by_load, rule)
-    present = case.workload.replicas or 0
-    by_limit = Bound(
-        min(present, pods_under_limit(case, load.peak)), Cause("the peak under its CPU limit", Origin.GUARD)
-    )
-    in_use = Bound(min(present, ceil(load.last_hour / request_cores)), Cause("the last hour", Origin.GUARD))
-    return settle(
-        case,
-        needed,
-        joint.replicas if joint else case.memory.count(Setting.REPLICAS),
-        greatest(least_count(case, present), in_use, by_limit),
-    )
+    return least_count(case, REPLICAS, by_load, rule)
 
 
-def _autoscaler_numbers(case: Case, load: Load, request_cores: float, pod_p99: float) -> dict[Setting, Number]:
-    keys, stored, hpa = case.config.replicas, case.memory.count, case.workload.autoscaler
-    target = settle(
-        case,
-        _target_needed(case, 100 * pod_p99 / request_cores),
-        stored(Setting.UTILIZATION),
-        Bound(ceil(100 * keys.min_cpu_target_utilization), Cause("min-cpu-target-utilization")),
-        Bound(floor(100 * keys.max_cpu_target_utilization), Cause("max-cpu-target-utilization")),
+def _target(case: Case, profile: Profile, key: Key, request_cores: float) -> Decision:
+    hpa, keys, stored = case.workload.autoscaler, case.config.replicas, case.stored(key)
+    present, need, rule = (
+        pod_cpu_percent(hpa.metrics) if hpa else None,
+        100 * profile.pod_p99 / request_cores,
+        "pod P99",
     )
-    quiet = load.low / (request_cores * keys.max_cpu_target_utilization)
-    low = settle(
-        case,
-        (quiet, "max-cpu-target-utilization"),
-        stored(Setting.MIN_REPLICAS),
-        least_count(case, hpa.min_replicas if hpa else case.workload.replicas),
+    if case.is_guarded and hpa and present and profile.running and need >= _NEAR_TARGET * present:
+        # Where an HPA holds the pods at its target, their usage only repeats that target, plus the controller's lag.
+        is_held = percentile(profile.running.known, 0.99) > hpa.min_replicas or need <= present / _NEAR_TARGET
+        need, rule = (present, "the HPA's present target") if is_held else (need, rule)
+    target = Decision(
+        present and Percent(present), Percent(ceil(need)), rule, need, incumbents=(stored and Percent(stored),)
     )
+    target = target.at_least(Percent(ceil(100 * keys.min_cpu_target_utilization)), "min-cpu-target-utilization")
+    return target.at_most(Percent(floor(100 * keys.max_cpu_target_utilization)), "max-cpu-target-utilization")
 
-    high = max_replicas(case, load, request_cores * target.value / 100, low.value, stored(Setting.MAX_REPLICAS))
+
+def _with_max_replicas(case: Case, profile: Profile, plan: Plan, load: Load, target: Key, request_cores: float) -> Plan:
+    def most(percent: int, least: int) -> Decision:
+        point = request_cores * percent / 100
+        needed = count(
+            case,
+            MAX_REPLICAS,
+            load.percentile * case.config.replicas.max_replicas_factor / point,
+            "max-replicas-factor",
+        )
+        by_peak = ceil(load.summed.peak / point) if case.is_guarded else 0
+        return needed.at_least(least, "minReplicas").at_least(by_peak, "the peak load")
+
+    percent, least = plan[target], plan[MIN_REPLICAS]
+    held = guarded(case, profile, plan.setting({MAX_REPLICAS: most(percent.value, least.value)}))
+    if not (percent.unheld or least.unheld):
+        return held
     # Without the band, the two numbers that this one rests on would differ too.
-    unheld = max_replicas(case, load, request_cores * target.before_dead_band / 100, low.before_dead_band, None).value
-    high = Number(high.value, high.cause if unheld == high.value else DEAD_BAND, unheld)
-    return {Setting.UTILIZATION: target, Setting.MIN_REPLICAS: low, Setting.MAX_REPLICAS: high}
-
-
-def max_replicas(case: Case, load: Load, point_cores: float, least: int, stored: int | None) -> Number:
-    hpa, by_peak = case.workload.autoscaler, ceil(load.peak / point_cores) if case.is_guarded else 0
-    bound = greatest(
-        Bound(least, Cause("minReplicas")),
-        Bound(by_peak, Cause("the peak load", Origin.GUARD)),
-        one_step(case, hpa.max_replicas if hpa else None),
+    fresh = replace(most(percent.unheld or percent.value, least.unheld or least.value), incumbents=())
+    unheld = guarded(case, profile, plan.setting({MAX_REPLICAS: fresh}))[MAX_REPLICAS].value
+    own = held[MAX_REPLICAS]
+    return held.setting(
+        {MAX_REPLICAS: replace(own, rule=own.rule if unheld == own.value else DEAD_BAND, unheld=unheld)}
     )
-    # The other metrics get the range that they have today, since no CPU tells what they need.
-    if hpa and hpa.is_driven_by_more_than_cpu and case.is_guarded and case.config.replicas.reference_hpa:
-        bound = greatest(bound, Bound(hpa.max_replicas, Cause("its other metrics", Origin.GUARD)))
-    needed = load.percentile * case.config.replicas.max_replicas_factor / point_cores
-    return settle(case, (needed, "max-replicas-factor"), stored, bound, kept_cap(case, least))
-
-
-def kept_cap(case: Case, least: int) -> Bound:
-    cap = cap_in_use(case) if case.config.replicas.reference_hpa else None
-    return Bound(max(cap, least), Cause("its other metrics", Origin.GUARD)) if cap else _NO_BOUND
-
-
-def _target_needed(case: Case, by_usage: float) -> tuple[float, str]:
-    """Where an HPA holds the pods at its target, their usage only repeats that target, plus the controller's lag."""
-    hpa = case.workload.autoscaler
-    present = pod_cpu_percent(hpa.metrics) if hpa and case.is_guarded else None
-    if hpa and present and by_usage >= _NEAR_TARGET * present:
-        counts = count(list(pod_cpu(case.workload, case.history).values())).values
-        if percentile(counts[~np.isnan(counts)], 0.99) > hpa.min_replicas or by_usage <= present / _NEAR_TARGET:
-            return present, "the HPA's present target"
-    return by_usage, "pod P99"
-
-
-def least_count(case: Case, present: int | None) -> Bound:
-    by_budget, budget = least_replicas(case.workload, case.policies)
-    by_key = Bound(case.config.replicas.default_min_replicas, Cause("default-min-replicas"))
-    in_incident = Bound((present or 0) if why_no_fewer(case) else 0, Cause("today's count", Origin.GUARD))
-    return greatest(by_key, in_incident, Bound(by_budget, Cause(budget, Origin.CLUSTER)), one_step(case, present))
-
-
-def one_step(case: Case, present: int | None) -> Bound:
-    return Bound(after_one_step(case, present), Cause("max-step", Origin.GUARD))
-
-
-def greatest(*bounds: Bound) -> Bound:
-    return max(bounds, key=lambda one: one.value)
-
-
-def settle(case: Case, needed: tuple[float, str], stored: int | None, least: Bound, most: Bound = _NO_BOUND) -> Number:
-    """The ceiling of a need, within its bounds, unless the dead band holds the stored number."""
-    need, rule = needed
-    exact = Bound(ceil(need), Cause(rule))
-    value, cause = most if max(exact.value, least.value) > most.value else least if least.value > exact.value else exact
-    if (
-        stored
-        and stored != value
-        and least.value <= stored <= most.value
-        and holds(stored, need, case.config.common.dead_band)
-    ):
-        return Number(stored, DEAD_BAND, value)
-    return Number(value, cause, value)
 
 
 def elasticity(load: Load, keys: ReplicaKeys, peaks: float = 0) -> Finding:
@@ -213,10 +162,11 @@ def elasticity(load: Load, keys: ReplicaKeys, peaks: float = 0) -> Finding:
         f"{busiest} {ratio:.3g} times the CPU of its quietest hour ({high:.3g} and {load.low:.3g} cores), "
         f"and fluctuation-threshold is {keys.fluctuation_threshold:g}"
     )
-    if not at_least(load.peak, keys.min_cpu_usage_threshold):
+    if not at_least(load.summed.peak, keys.min_cpu_usage_threshold):
         reason = Reason.LOW_USAGE
         message = (
-            f"its CPU peaks at {load.peak:.3g} cores, and min-cpu-usage-threshold is {keys.min_cpu_usage_threshold:g}"
+            f"its CPU peaks at {load.summed.peak:.3g} cores, and min-cpu-usage-threshold is "
+            f"{keys.min_cpu_usage_threshold:g}"
         )
     elif not at_least(ratio, keys.fluctuation_threshold):
         reason, message = Reason.LOW_FLUCTUATION, fluctuation

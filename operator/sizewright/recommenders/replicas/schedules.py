@@ -1,23 +1,26 @@
 """Finds the recurring times at which an autoscaler is too late, and floors that rise ahead of them."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sizewright.api.evidence import Note
 from sizewright.api.hpa_metrics import cpu_target
 from sizewright.api.memory import Window
 from sizewright.api.objects import changed
-from sizewright.assess.hpa_replay import Counts
-from sizewright.assess.scaling import Demand
+from sizewright.base.errors import Reason
 from sizewright.base.units import DAY, HOUR, MINUTE, ceil
-from sizewright.domain.advice import Advice, AutoscalerAdvice, Case
-from sizewright.domain.history import Values
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
+from sizewright.domain.history import Floats
 from sizewright.domain.pods import PodShape
 from sizewright.domain.schedule import MINUTES_A_DAY, is_on_every_clock, minute_of_week, to_cron
-from sizewright.recommenders.replicas.demand import Load
+from sizewright.domain.workload import Autoscaler
+from sizewright.guards.dead_band import kept
+from sizewright.usage.demand import Demand
+from sizewright.usage.hpa_replay import Counts
+from sizewright.usage.profile import Profile
 
 _MOST_WINDOWS = 4
 # Leaps within this many minutes of the same time of day are the same leap.
@@ -29,10 +32,10 @@ _FEWEST_DAYS = 3
 _SAME_LEVEL = 1.5
 
 
-def find_windows(case: Case, load: Load, demand: Demand, hpa: AutoscalerAdvice, shape: PodShape) -> tuple[Window, ...]:
+def find_windows(case: Case, demand: Demand, hpa: Autoscaler, shape: PodShape) -> tuple[Window, ...]:
     """For this autoscaler, which has none yet. Only a load with a cycle has any."""
     keys = case.config.replicas
-    if not keys.schedule or load.forecast.period_seconds is None or not cpu_target(hpa.metrics):
+    if not keys.schedule or hpa.period_seconds is None or not cpu_target(hpa.metrics):
         return ()
     needs = demand.by_cpu(hpa.metrics, shape)
     is_late = demand.by_step(demand.under(hpa, shape).is_overloaded).at(demand.times) > 0
@@ -63,7 +66,7 @@ def _apart(first: Counts, second: Counts | int) -> Counts:
     return np.asarray((first - second + MINUTES_A_DAY // 2) % MINUTES_A_DAY - MINUTES_A_DAY // 2)
 
 
-def _windows(case: Case, demand: Demand, needs: Values, clock: Counts, onsets: Counts, earliest: int) -> list[Window]:
+def _windows(case: Case, demand: Demand, needs: Floats, clock: Counts, onsets: Counts, earliest: int) -> list[Window]:
     """For the leaps at one time of day, the highest first."""
     zone, hour = case.config.replicas.time_zone, max(1, HOUR // demand.step)
     # The history shows a leap up to a step late.
@@ -99,7 +102,7 @@ def _recurs(weekdays: Counts) -> bool:
     return len(weekdays) >= _FEWEST_DAYS or len(set(weekdays.tolist())) < len(weekdays)
 
 
-def _by_level(weekdays: Counts, levels: Values) -> list[list[int]]:
+def _by_level(weekdays: Counts, levels: Floats) -> list[list[int]]:
     """The weekdays that can share a floor, the lowest first."""
     usual = {day: float(np.median(levels[weekdays == day])) for day in sorted(set(weekdays.tolist()))}
     groups: list[list[int]] = []
@@ -124,34 +127,33 @@ def _readable(weekdays: Collection[int], taken: Collection[int]) -> list[int]:
     return sorted({*weekdays, *(day for day in range(5) if is_filled and day not in taken)})
 
 
-def schedule_note(hpa: AutoscalerAdvice, gain: str) -> Note:
-    crons = (to_cron(window, 0) for window in hpa.windows)
+def noting_schedule(plan: Plan, windows: Sequence[Window], gain: str) -> Plan:
+    crons = (to_cron(window, 0) for window in windows)
     floors = "; ".join(f"{one.target_replicas} pods {one.description} ({one.timezone})" for one in crons)
-    return Note(reason="Schedule", message=f"floors rise ahead of recurring peaks: {floors}. In the replay {gain}")
+    return plan.noting(Reason.SCHEDULE, f"floors rise ahead of recurring peaks: {floors}. In the replay {gain}")
 
 
-def with_schedule(case: Case, load: Load, advice: Advice) -> Advice:
+def with_schedule(case: Case, profile: Profile, plan: Plan) -> Plan:
     """Adds floors to the autoscaler of the formulas, where they end most of its overload."""
-    hpa, demand = advice.autoscaler, Demand.of(case, case.history) if case.config.replicas.schedule else None
-    if hpa is None or demand is None:
-        return advice
-    before = demand.under(hpa, advice.shape)
-    for windows in (held_windows(case), find_windows(case, load, demand, hpa, advice.shape)):
-        after = demand.under(scheduled := replace(hpa, windows=windows), advice.shape)
-        if (
-            before.time_overloaded > case.config.replicas.overload_budget
-            and after.time_overloaded <= before.time_overloaded / 2
-        ):
-            more = after.average_replicas / before.average_replicas - 1
-            gain = (
-                f"they take the time overloaded from {before.time_overloaded:.2%} to {after.time_overloaded:.2%}, for "
-                f"{more:.0%} more pods"
-            )
-            return replace(advice, autoscaler=scheduled).noting(schedule_note(scheduled, gain))
-    return advice
+    hpa, shape, keys = plan.autoscaler, case.workload.shape, case.config.replicas
+    if not (hpa and keys.schedule and (demand := profile.demand)):
+        return plan
+    before = demand.under(hpa, shape)
+
+    def helps(windows: tuple[Window, ...]) -> bool:
+        after = demand.under(replace(hpa, windows=windows), shape)
+        return before.time_overloaded > keys.overload_budget and after.time_overloaded <= before.time_overloaded / 2
+
+    if not helps(windows := kept(case, [stored_windows(case)], helps) or find_windows(case, demand, hpa, shape)):
+        return plan
+    after = demand.under(scheduled := replace(hpa, windows=windows), shape)
+    gain = (
+        f"they take the time overloaded from {before.time_overloaded:.2%} to {after.time_overloaded:.2%}, for "
+        f"{after.average_replicas / before.average_replicas - 1:.0%} more pods"
+    )
+    return noting_schedule(replace(plan, autoscaler_draft=scheduled), windows, gain)
 
 
-def held_windows(case: Case) -> tuple[Window, ...]:
+def stored_windows(case: Case) -> tuple[Window, ...]:
     keys = case.config.replicas
-    is_held = keys.schedule and case.config.common.dead_band
-    return tuple(one for one in case.memory.windows or () if is_held and one.time_zone == keys.time_zone)
+    return tuple(one for one in case.memory.windows or () if keys.schedule and one.time_zone == keys.time_zone)

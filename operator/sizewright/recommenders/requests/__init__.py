@@ -1,10 +1,10 @@
 """Internal: type Resource, which sizes each container's requests."""
 
 from sizewright.api.evidence import Evidence
-from sizewright.assess.scaling import cap_in_use
-from sizewright.base.units import CPU, HOUR, MEMORY
+from sizewright.base.errors import Reason
+from sizewright.base.units import CPU, HOUR, MEMORY, plural
 from sizewright.config.layers import Config
-from sizewright.domain.advice import Advice, Case, Signal, patched_shape
+from sizewright.domain.advice import Advice, Case, Signal
 from sizewright.domain.history import (
     CPU_PERIODS,
     CPU_RESETS,
@@ -15,14 +15,17 @@ from sizewright.domain.history import (
     TERMINATED_AT,
     THROTTLED_PERIODS,
     History,
+    peak_of,
 )
 from sizewright.domain.workload import Workload
-from sizewright.guards.false_samples import has_lone_spike, is_over_limit
 from sizewright.guards.order import guarded
-from sizewright.guards.scaling_point import cover_scaling_points, matching_autoscaler, present_targets
 from sizewright.recommenders.recommender import Recommender
-from sizewright.recommenders.requests.containers import size_containers
+from sizewright.recommenders.requests.containers import judge_history
 from sizewright.recommenders.requests.memory_need import may_hold_file_cache
+from sizewright.recommenders.requests.spread import memory_growth, size_spread
+from sizewright.recommenders.scaling_point import cover_scaling_points, match_autoscaler, present_targets
+from sizewright.usage.false_samples import has_lone_spike, is_over_limit
+from sizewright.usage.profile import Profile
 
 
 def request_signals(config: Config) -> tuple[Signal, ...]:
@@ -43,7 +46,7 @@ def request_signals(config: Config) -> tuple[Signal, ...]:
 
 
 def _may_hold_file_cache(workload: Workload, history: History) -> bool:
-    return any(may_hold_file_cache(one, history.of(MEMORY, one.name)) for one in workload.shape.running)
+    return any(may_hold_file_cache(one, peak_of(history.of(MEMORY, one.name))) for one in workload.shape.running)
 
 
 def _has_cpu_limit(workload: Workload, _: History) -> bool:
@@ -66,14 +69,19 @@ def _was_killed(_: Workload, history: History) -> bool:
     return bool(history.symptoms.get(OOM_KILLED))
 
 
-def advise_requests(case: Case, *, keeps_present: bool = False) -> Advice:
-    workload, sized = case.workload, size_containers(case)
-    needed = cover_scaling_points(case, sized.containers, present_targets(workload), case.history)
-    containers = guarded(case, needed, keeps_present=keeps_present)
-    shape = patched_shape(workload, containers)
-    autoscaler, notes = matching_autoscaler(case, shape, cap_in_use(case))
-    evidence = Evidence(history=sized.history, notes=notes)
-    return Advice(shape, containers=containers, autoscaler=autoscaler, evidence=evidence).finding(sized.confidence)
+def advise_requests(case: Case, profile: Profile, *, keeps_present: bool = False) -> Advice:
+    workload, today = case.workload, profile.as_today
+    plan, _ = size_spread(case, today, memory_growth(case, today))
+    if today is not profile:
+        message = (
+            f"it ran up to {max(profile.earlier_counts)} pods in the history, so its requests are for the same load "
+            f"on today's {plural(workload.replicas or 0, 'pod')}"
+        )
+        plan = plan.noting(Reason.FEWER_PODS, message)
+    plan = cover_scaling_points(case, profile, plan, present_targets(workload))
+    plan = match_autoscaler(case, profile, guarded(case, profile, plan.keeping_present() if keeps_present else plan))
+    confidence, history = judge_history(case, profile)
+    return Advice(plan, Evidence(history=history)).finding(confidence)
 
 
 RESOURCE = Recommender(needs_scale=False, signals=request_signals, advise=advise_requests)

@@ -1,115 +1,59 @@
-"""A container's CPU request, allowing for start-up bursts and uneven pods."""
+"""A container's CPU request, allowing for start-up bursts, uneven pods and throttling."""
 
 import math
 from dataclasses import replace
 
-import numpy as np
-
-from sizewright.api.objects import changed
-from sizewright.base.units import CPU, HOUR, MINUTE, format_usage
-from sizewright.domain.advice import Case, ContainerAdvice
-from sizewright.domain.history import (
-    PodSeries,
-    Series,
-    between,
-    count,
-    percentile,
-    pooled,
-    total,
-)
-from sizewright.domain.pods import Container
-from sizewright.recommenders.outlook import with_outlook
-from sizewright.recommenders.requests.formula import size_resource
-from sizewright.recommenders.requests.throttling import respect_throttling
-
-# The rate window smears a burst in a pod's first minutes over the steps of this time.
-_START_UP_SECONDS = 10 * MINUTE
-_BRIEF_SECONDS = 25 * MINUTE
-_START_UP_FACTOR = 1.5
-_SKEW_FACTOR = 2
-# Differences under this many cores are not worth a remark.
-_NOTABLE_CORES = 0.02
+from sizewright.api.values import Key
+from sizewright.base.errors import Reason
+from sizewright.base.units import CPU, format_usage
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
+from sizewright.recommenders.requests.formula import proposing, size_request, with_outlook
+from sizewright.usage.patterns import find_skew, find_start_up
+from sizewright.usage.profile import Profile
+from sizewright.usage.throttling import find_throttling
 
 
-def size_cpu(case: Case, advice: ContainerAdvice, pods: PodSeries) -> ContainerAdvice:
-    advice = advice.with_sizing(CPU, size_resource(CPU, pods, case.config.of(advice.present.name)))
+def size_cpu(case: Case, profile: Profile, plan: Plan, key: Key) -> Plan:
+    usage, keys, is_guarded = profile.of(CPU, key.container), case.keys(key), case.is_guarded
+    request = size_request(usage, keys)
     # A job's start is its work, and its pods are not peers.
-    if not case.workload.is_batch:
-        advice, pods = _set_start_up_apart(case, advice, pods)
-        advice = _cover_busiest_pod(case, advice, pods)
-    return respect_throttling(case, advice.with_sizing(CPU, with_outlook(advice.sizings[CPU], CPU, pods, case.now)))
+    if not case.workload.is_batch and (start := find_start_up(usage)):
+        usage, request = start.steady, size_request(start.steady, keys) if is_guarded else request
+        request = request.with_figures(start_up_peak=start.peak_cores, start_up_cpu_seconds=start.cpu_seconds)
+        message = (
+            f"needs about {start.cpu_seconds:.0f} extra CPU-seconds to start, and averages up to "
+            f"{format_usage(CPU, start.peak_cores)} in its first minutes{'; the request leaves that out' * is_guarded}"
+        )
+        plan = plan.saying(key, Reason.START_UP, message)
+    if not case.workload.is_batch and (skew := find_skew(usage)):
+        if (alone := size_request(skew.busiest, keys)).value > request.value and is_guarded:
+            request = request.needing(alone.value, "busiest pod").with_figures(
+                at_percentile=alone.figures.at_percentile
+            )
+        request = request.with_figures(skew=skew.own / max(skew.others, 0.001))
+        message = (
+            f"is loaded unevenly: one pod usually takes {format_usage(CPU, skew.own)} and its peers "
+            f"{format_usage(CPU, skew.others)}, and all get the same request"
+        )
+        plan = plan.saying(key, Reason.SKEW, message)
+    return _respect_throttling(case, profile.actual, proposing(case, plan, key, with_outlook(request, usage)), key)
 
 
-def may_be_unshared(case: Case, container: Container) -> bool:
-    """A cheap test: only a container with a limit is throttled, and a skew shows in the pods' medians."""
-    since = case.now - case.config.of(container.name).cpu_model_history_length + 1
-    pods = between(case.history.of(CPU, container.name), since, math.inf).values()
-    medians = [percentile(pooled([one]), 0.5) for one in pods if one.end - one.start >= HOUR]
-    # The margin is for the bursts that are set apart before a skew is sought.
-    return CPU in container.limits or max(medians, default=0) > 0.75 * _SKEW_FACTOR * min(medians, default=0)
-
-
-def _set_start_up_apart(case: Case, advice: ContainerAdvice, pods: PodSeries) -> tuple[ContainerAdvice, PodSeries]:
-    """Also gives the series without the bursts that it found."""
-    keys = case.config.of(advice.present.name)
-    starts, brief, steady = [], {}, {}
-    for pod, series in pods.items():
-        # A series that begins with the window was only cut there.
-        is_new = series.start > case.now - keys.cpu_model_history_length + series.step
-        steps = _START_UP_SECONDS // series.step + 1 if is_new else 0
-        if is_new and series.end - series.start < _BRIEF_SECONDS and series.end < case.now - _START_UP_SECONDS:
-            brief[pod] = series
-            continue
-        if steps:
-            starts.append(Series(series.start, series.step, series.values[:steps]))
-        if rest := series.between(series.start + steps * series.step, series.end):
-            steady[pod] = rest
-    if not starts or not steady:
-        return advice, pods
-    peak = float(pooled(starts).max())
-    # A pod that came and went in minutes was doing its work, unless those that stayed began in the same way.
-    lasting = [one.peak for one in starts if one.end < case.now - _START_UP_SECONDS]
-    steady |= {pod: series for pod, series in brief.items() if series.peak > _START_UP_FACTOR * max(lasting, default=0)}
-    values = pooled(steady.values())
-    if peak < _START_UP_FACTOR * percentile(values, 0.99) + _NOTABLE_CORES:
-        return advice, pods
-    usual = percentile(values, 0.5)
-    seconds = max(float(np.nansum(np.maximum(one.values - usual, 0))) * one.step for one in starts)
-    sizing = size_resource(CPU, steady, keys) if case.is_guarded else advice.sizings[CPU]
-    sizing = replace(sizing, evidence=changed(sizing.evidence, start_up_peak=peak, start_up_cpu_seconds=seconds))
-    return advice.with_sizing(CPU, sizing).noting(
-        "StartUp",
-        f"needs about {seconds:.0f} extra CPU-seconds to start, and averages up to {format_usage(CPU, peak)} "
-        f"in its first minutes{'; the request leaves that out' if case.is_guarded else ''}",
-    ), steady
-
-
-def _cover_busiest_pod(case: Case, advice: ContainerAdvice, pods: PodSeries) -> ContainerAdvice:
-    lasting = {pod: series for pod, series in pods.items() if series.end - series.start >= HOUR}
-    if len(lasting) < 2:
-        return advice
-    medians = {pod: percentile(pooled([series]), 0.5) for pod, series in lasting.items()}
-    name = max(medians, key=medians.__getitem__)
-    # The usual case, and much cheaper than comparing the pods step by step.
-    if medians[name] < _SKEW_FACTOR * min(medians.values()):
-        return advice
-    busiest = lasting[name]
-    together = list(between(lasting, busiest.start, busiest.end).values())
-    peers = count(together).over(busiest) - 1
-    shared = (peers > 0) & ~np.isnan(busiest.values)
-    if np.count_nonzero(shared) * busiest.step < HOUR:
-        return advice
-    own = percentile(busiest.values[shared], 0.5)
-    others = percentile((total(together).over(busiest) - busiest.values)[shared] / peers[shared], 0.5)
-    if own < _SKEW_FACTOR * others + _NOTABLE_CORES:
-        return advice
-    sizing, alone = advice.sizings[CPU], size_resource(CPU, {name: busiest}, case.config.of(advice.present.name))
-    if alone.request > sizing.request and case.is_guarded:
-        sizing = replace(sizing, evidence=changed(sizing.evidence, at_percentile=alone.evidence.at_percentile))
-        sizing = sizing.needing(alone.request, "busiest pod")
-    sizing = replace(sizing, evidence=changed(sizing.evidence, skew=own / max(others, 0.001)))
-    return advice.with_sizing(CPU, sizing).noting(
-        "Skew",
-        f"is loaded unevenly: one pod usually takes {format_usage(CPU, own)} and its peers "
-        f"{format_usage(CPU, others)}, and all get the same request",
-    )
+def _respect_throttling(case: Case, profile: Profile, plan: Plan, key: Key) -> Plan:
+    """A CPU limit hides the demand above it, so a throttled container gets a higher one."""
+    if not (limit := plan[key.limit].present):
+        return plan
+    found = find_throttling(case, profile.of(CPU, key.container), plan.container(key))
+    request, floor = plan[key].with_figures(throttled_share=found.share), 0
+    uncut = request.needing(max(request.value, request.present or 0), "throttled")
+    message = f"is throttled at its CPU limit of {key.text(limit)}, which hides its demand"
+    if found.is_now and case.is_guarded:
+        request, floor = replace(uncut, is_urgent=True), math.ceil(limit * (2 if found.is_severe else 1.5))
+        message += f", so its request is not cut, and it needs a limit of {key.text(floor)} or none"
+    elif found.has_ended and case.is_guarded:
+        # The limit that ended it stays until the window has shown what is needed without throttling.
+        floor, free = limit, found.since and size_request(found.since, case.keys(key))
+        request = request.needing(max(request.value, free.value), "usage since it was throttled") if free else uncut
+    plan = plan.setting({key: request, key.limit: plan[key.limit].with_floor(floor)})
+    return plan.saying(key, Reason.THROTTLED, message) if found.is_now else plan

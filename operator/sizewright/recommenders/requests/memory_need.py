@@ -1,15 +1,15 @@
-"""A container's memory request, allowing for file cache, OOM kills and a fixed heap."""
+"""A container's memory request, allowing for OOM kills, file cache and a fixed heap."""
 
-from dataclasses import replace
-
-from sizewright.api.objects import changed
-from sizewright.base.units import MEMORY, format_amount, format_usage, round_up
-from sizewright.domain.advice import Case, ContainerAdvice
-from sizewright.domain.history import RSS, PodSeries, peak_of
+from sizewright.api.values import Key
+from sizewright.base.errors import Reason
+from sizewright.base.units import MEMORY, format_usage, round_up
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
+from sizewright.domain.history import RSS
 from sizewright.domain.pods import Container
-from sizewright.recommenders.outlook import with_outlook
-from sizewright.recommenders.requests.formula import size_resource
+from sizewright.recommenders.requests.formula import proposing, size_request, with_outlook
 from sizewright.recommenders.requests.oom import recover_from_oom
+from sizewright.usage.profile import Profile
 
 # A runtime also needs memory outside its heap: code, stacks and buffers.
 _HEAP_HEADROOM = 1.25
@@ -17,65 +17,56 @@ _HEAP_HEADROOM = 1.25
 _AMPLE_REQUEST_FACTOR = 1.3
 
 
-def size_memory(case: Case, advice: ContainerAdvice, pods: PodSeries) -> ContainerAdvice:
-    """`pods` may be empty: a container that is killed as it starts leaves no samples."""
-    if pods:
-        sizing = size_resource(MEMORY, pods, case.config.of(advice.present.name))
-        advice = advice.with_sizing(MEMORY, with_outlook(sizing, MEMORY, pods, case.now))
-    recovered = recover_from_oom(case, advice)
-    if recovered is None and pods:
-        advice = _discount_file_cache(case, advice, pods)
-    advice = recovered or advice
-    return _keep_limit_above_heap(case, advice) if MEMORY in advice.sizings and case.is_guarded else advice
-
-
-def may_hold_file_cache(container: Container, pods: PodSeries) -> bool:
-    """Whether RSS is worth reading: only an increase can be refused."""
-    request = container.request(MEMORY)
-    return bool(request and pods and peak_of(pods) * _AMPLE_REQUEST_FACTOR > request)
-
-
-def _discount_file_cache(case: Case, advice: ContainerAdvice, pods: PodSeries) -> ContainerAdvice:
-    """Never a cut: shared memory is outside RSS too, and cannot be reclaimed."""
-    container, sizing = advice.present, advice.sizings[MEMORY]
-    rss = case.history.of(RSS, container.name)
-    fullest = max(pods, key=lambda pod: pods[pod].peak)
-    if fullest not in rss or not may_hold_file_cache(container, pods):
-        return advice
-    resident = size_resource(MEMORY, rss, case.config.of(container.name))
-    rss_peak, peak = resident.evidence.peak or 0, sizing.evidence.peak or 0
-    sizing = replace(sizing, evidence=changed(sizing.evidence, rss_peak=rss_peak))
-    # Some sandboxes report an RSS of zero.
-    if not 0 < rss_peak <= peak / 2:
-        return advice.with_sizing(MEMORY, sizing)
-    if case.is_guarded:
-        sizing = sizing.needing(
-            min(sizing.request, max(resident.request, container.request(MEMORY) or 0)), "file cache"
-        )
-        # Cache grows until the limit stops it, so it is resident memory whose outlook counts.
-        sizing = with_outlook(
-            replace(sizing, evidence=changed(sizing.evidence, week_ahead=None)), MEMORY, rss, case.now
-        )
-    return advice.with_sizing(MEMORY, sizing).noting(
-        "FileCache",
-        f"has a working set of up to {format_usage(MEMORY, peak)} but an RSS of {format_usage(MEMORY, rss_peak)}; "
-        f"the rest is most likely file cache{', for which the request is not raised' if case.is_guarded else ''}",
+def size_memory(case: Case, profile: Profile, plan: Plan, key: Key, *, has_samples: bool) -> Plan:
+    """A container that is killed as it starts leaves no samples."""
+    if has_samples:
+        usage = profile.of(MEMORY, key.container)
+        plan = proposing(case, plan, key, with_outlook(size_request(usage, case.keys(key)), usage))
+    plan = recover_from_oom(case, plan, key) or (
+        _discount_file_cache(case, profile, plan, key) if has_samples else plan
     )
+    return _keep_limit_above_heap(case, plan, key) if key in plan and case.is_guarded else plan
 
 
-def _keep_limit_above_heap(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
-    heap, limit = advice.present.heap, advice.present.limits.get(MEMORY, 0)
+def may_hold_file_cache(container: Container, peak: float) -> bool:
+    """Whether RSS is worth reading: only an increase can be refused."""
+    return 0 < (container.request(MEMORY) or 0) < peak * _AMPLE_REQUEST_FACTOR
+
+
+def _discount_file_cache(case: Case, profile: Profile, plan: Plan, key: Key) -> Plan:
+    """Never a cut: shared memory is outside RSS too, and cannot be reclaimed."""
+    usage = profile.of(MEMORY, key.container)
+    rss, pods = usage.of(profile.history.of(RSS, key.container)), usage.pods
+    if not (rss.pods and may_hold_file_cache(plan.container(key), usage.peak)):
+        return plan
+    if max(pods, key=lambda pod: pods[pod].peak) not in rss.pods:
+        return plan
+    request = plan[key].with_figures(rss_peak=rss.peak)
+    # Some sandboxes report an RSS of zero.
+    if not 0 < rss.peak <= usage.peak / 2:
+        return plan.setting({key: request})
+    message = (
+        f"has a working set of up to {format_usage(MEMORY, usage.peak)} but an RSS of "
+        f"{format_usage(MEMORY, rss.peak)}; the rest is most likely file cache"
+    )
+    if case.is_guarded:
+        most = max(size_request(rss, case.keys(key)).value, request.present or 0)
+        # Cache grows until the limit stops it, so it is resident memory whose outlook counts.
+        request = with_outlook(request.needing(min(request.value, most), "file cache"), rss)
+        message += ", for which the request is not raised"
+    return plan.setting({key: request}).saying(key, Reason.FILE_CACHE, message)
+
+
+def _keep_limit_above_heap(case: Case, plan: Plan, key: Key) -> Plan:
+    heap, limit = plan.container(key).heap, plan[key.limit].present or 0
     if heap is None:
-        return advice
+        return plan
     roomy = round_up(MEMORY, heap.size_bytes * _HEAP_HEADROOM)
     # A limit that is above the heap today has proved enough.
     least = min(limit, roomy) if limit > heap.size_bytes else roomy
-    sizing = advice.sizings[MEMORY]
-    advice = advice.with_sizing(MEMORY, replace(sizing, least_limit=max(sizing.least_limit, least)))
-    if not (limit or case.config.of(advice.present.name).mem_limit.ratio):
-        return advice
-    return advice.noting(
-        "Heap",
+    plan = plan.setting({key.limit: plan[key.limit].with_floor(least)})
+    message = (
         f"sets {heap.setting}, so its heap may grow to {format_usage(MEMORY, heap.size_bytes)} whatever it has "
-        f"used so far; its limit is kept at {format_amount(MEMORY, least)} or more",
+        f"used so far; its limit is kept at {key.text(least)} or more"
     )
+    return plan.saying(key, Reason.HEAP, message) if limit or case.keys(key).limit.ratio else plan

@@ -1,61 +1,49 @@
 """A DaemonSet has one size for all nodes, while its pods' needs follow the nodes that they are on."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from sizewright.api.values import Key
 from sizewright.base.errors import Reason
-from sizewright.base.units import CPU, GIB, HOUR, MEMORY, MIB, format_amount
-from sizewright.domain.advice import Case, ContainerAdvice
-from sizewright.domain.history import between
-from sizewright.recommenders.requests.formula import size_resource
+from sizewright.base.units import CPU, GIB, MEMORY, MIB, plural
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Plan
+from sizewright.recommenders.requests.formula import size_request
+from sizewright.usage.profile import Profile
 
 _UNEVEN_FACTOR = 2
-_NOTABLE = {CPU: 20, MEMORY: 32 * MIB}
+_LEAST_GAP = {CPU: 20, MEMORY: 32 * MIB}
 _WITHIN_NOISE = 1.05
 _INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 _MOST_CLASSES_SHOWN = 6
 
 
-def compare_node_classes(case: Case, advice: ContainerAdvice) -> ContainerAdvice:
+def compare_node_classes(case: Case, profile: Profile, plan: Plan, key: Key) -> Plan:
     if case.workload.ref.kind != "DaemonSet" or not case.is_guarded:
-        return advice
-    keys = case.config.of(advice.present.name)
-    for resource, sizing in advice.sizings.items():
-        pods = between(
-            case.history.of(resource, advice.present.name), case.now - keys.of(resource).window + 1, math.inf
+        return plan
+    usage = profile.of(key.resource, key.container)
+    needs = {pod: size_request(usage.of({pod: one}), case.keys(key)).value for pod, one in usage.lasting.items()}
+    for classes in (_by_node(case, needs), _by_need(needs)):
+        sizes = sorted(
+            ((max(map(needs.__getitem__, pods)), len(pods), name) for name, pods in classes.items()), reverse=True
         )
-        needs = {
-            pod: size_resource(resource, {pod: one}, keys).request
-            for pod, one in pods.items()
-            if one.end - one.start >= HOUR
-        }
-        for classes in (_by_node(case, needs), _by_need(needs, sizing.request)):
-            sizes = sorted(
-                ((max(needs[pod] for pod in members), len(members), name) for name, members in classes.items()),
-                reverse=True,
-            )
-            if sizes and sizes[0][0] >= _UNEVEN_FACTOR * sizes[-1][0] + _NOTABLE[resource]:
-                advice = _noting(advice, resource, sizes)
-                break
-    return advice
+        if sizes and sizes[0][0] >= _UNEVEN_FACTOR * sizes[-1][0] + _LEAST_GAP[key.resource]:
+            return _noting(plan, key, sizes)
+    return plan
 
 
-def _noting(advice: ContainerAdvice, resource: str, sizes: Sequence[tuple[int, int, str]]) -> ContainerAdvice:
+def _noting(plan: Plan, key: Key, sizes: Sequence[tuple[int, int, str]]) -> Plan:
     # Among many small nodes, one large one is lost in the percentile.
-    sizing = advice.sizings[resource]
-    sizing = sizing.needing(max(sizing.request, *(size for size, _, _ in sizes)), "busiest class of node")
-    is_raise = sizing.request > (advice.present.request(resource) or 0) * _WITHIN_NOISE
+    request = plan[key].needing(max(plan[key].value, sizes[0][0]), "busiest class of node")
+    is_raise = request.value > (request.present or 0) * _WITHIN_NOISE
     each = ", ".join(
-        f"{format_amount(resource, size)} on {name} ({pods} pod{'s' * (pods > 1)})"
-        for size, pods, name in sizes[:_MOST_CLASSES_SHOWN]
+        f"{key.text(size)} on {name} ({plural(pods, 'pod')})" for size, pods, name in sizes[:_MOST_CLASSES_SHOWN]
     )
     effect = "raise it on all nodes" if is_raise else "cover the largest"
-    return advice.with_sizing(resource, sizing).noting(
-        Reason.UNEVEN_NODES,
-        f"needs {resource} by node: {each}; one request would {effect}, so consider a DaemonSet for each class",
-        objects=is_raise,
+    message = (
+        f"needs {key.resource} by node: {each}; one request would {effect}, so consider a DaemonSet for each class"
     )
+    return plan.setting({key: request}).saying(key, Reason.UNEVEN_NODES, message, objects=is_raise)
 
 
 def _by_node(case: Case, needs: Mapping[str, int]) -> dict[str, list[str]]:
@@ -73,9 +61,9 @@ def _by_node(case: Case, needs: Mapping[str, int]) -> dict[str, list[str]]:
     return classes
 
 
-def _by_need(needs: Mapping[str, int], request: int) -> dict[str, list[str]]:
+def _by_need(needs: Mapping[str, int]) -> dict[str, list[str]]:
     """Where the nodes are unknown, or alike."""
-    top, classes = max(needs.values(), default=request), defaultdict(list)
+    top, classes = max(needs.values(), default=0), defaultdict(list)
     for pod, need in needs.items():
         classes["the busiest nodes" if _UNEVEN_FACTOR * need > top else "the other nodes"].append(pod)
     # A few quiet nodes are no reason to doubt the size that most need.

@@ -2,22 +2,25 @@
 
 from dataclasses import replace
 
-from sizewright.api.evidence import UsageEvidence
-from sizewright.api.objects import changed
+from sizewright.api.values import Key
+from sizewright.base.errors import Reason
 from sizewright.base.units import MEMORY, MIB, format_time, format_usage, round_up, to_datetime
 from sizewright.config.keys import ResourceKeys
-from sizewright.domain.advice import Case, ContainerAdvice, Sizing
-from sizewright.domain.kills import kills_of
+from sizewright.domain.advice import Case
+from sizewright.domain.decision import Decision, Figures, Plan
 from sizewright.domain.pods import Container, OomKill
+from sizewright.recommenders.requests.formula import proposing
+from sizewright.usage.kills import kills_of
 
+_RULE = "oom-bump-ratio"
 _LEAST_BUMP_BYTES = 100 * MIB
 # A pod whose peak was this close to today's limit is taken to have died at it.
 _NEAR_LIMIT = 0.8
 
 
-def recover_from_oom(case: Case, advice: ContainerAdvice) -> ContainerAdvice | None:
+def recover_from_oom(case: Case, plan: Plan, key: Key) -> Plan | None:
     """None if there was no kill in the window."""
-    keys, container = case.config.of(advice.present.name), advice.present
+    keys, container = case.config.of(key.container), plan.container(key)
     kills = _kills(case, container) if keys.oom_protection else []
     if not kills:
         return None
@@ -25,19 +28,18 @@ def recover_from_oom(case: Case, advice: ContainerAdvice) -> ContainerAdvice | N
     needed = _bumped(keys, level)
     if any(kill.limit is None for kill in kills_of(case, container)):
         needed = max(needed, container.limits.get(MEMORY, 0))
-    evidence = UsageEvidence(percentile=keys.mem_request_percentile, margin=0, rule="oom-bump-ratio")
-    sizing = advice.sizings.get(MEMORY) or Sizing(needed, needed, needed, needed, evidence)
-    sizing = sizing.needing(max(sizing.request, needed, keys.mem_min), "oom-bump-ratio")
-    sizing = replace(
-        sizing, lower=max(sizing.lower, needed), least_limit=max(sizing.least_limit, needed), is_urgent=True
-    )
-    return advice.with_sizing(
-        MEMORY, replace(sizing, evidence=changed(sizing.evidence, oom_killed_at=to_datetime(last), oom_level=level))
-    ).noting(
-        "OOMKilled",
+    if key not in plan:
+        figures = Figures(keys.mem_request_percentile)
+        plan = proposing(case, plan, key, Decision(None, needed, _RULE, figures=figures, lower=needed, upper=needed))
+    request = plan[key].needing(max(plan[key].value, needed, keys.mem_min), _RULE)
+    request = replace(request, lower=max(request.lower, needed), is_urgent=True)
+    request = request.with_figures(oom_killed_at=to_datetime(last), oom_level=level)
+    message = (
         f"was OOM-killed at {format_usage(MEMORY, level)}, last around {format_time(last)}; its true need is unknown, "
-        f"so it gets at least {format_usage(MEMORY, needed)} (oom-bump-ratio)",
+        f"so it gets at least {format_usage(MEMORY, needed)} ({_RULE})"
     )
+    plan = plan.setting({key: request, key.limit: plan[key.limit].with_floor(needed)})
+    return plan.saying(key, Reason.OOM_KILLED, message)
 
 
 def _bumped(keys: ResourceKeys, level: int) -> int:

@@ -113,7 +113,7 @@ def _advice(same: Sequence[Recommendation], snippets: _Snippets, *, is_ambiguous
         "schedule": [
             f"At least {cron.target_replicas} pods from {cron.start} to {cron.end} ({cron.timezone})" for cron in crons
         ],
-        "replay": [evidence.replay and evidence.replay.days, replay_rows(evidence.replay)],
+        "replay": [evidence.replay and evidence.replay.message, replay_rows(evidence.replay)],
         "backtest": [evidence.backtest and evidence.backtest.days, replay_rows(evidence.backtest)],
         "remarks": said,
         "snippets": snippets(one),

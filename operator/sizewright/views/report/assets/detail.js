@@ -30,7 +30,7 @@ function drawSnippet([title, text]) {
 
 function drawAdvice(advice, risks) {
   const { saving, plots, changes, snippets } = advice;
-  const [[replayDays, replay], [backtestDays, backtest]] = [advice.replay, advice.backtest];
+  const [[replayTitle, replay], [backtestDays, backtest]] = [advice.replay, advice.backtest];
   const money = saving && `${figure(saving.monthly)} ${advice.currency}`.trim();
   const facts = [
     saving && `Saving: ${figure(saving.cpu)} cores, ${figure(saving.memory)} GiB, ${money} a month`,
@@ -52,7 +52,7 @@ function drawAdvice(advice, risks) {
       listed("Schedule", advice.schedule),
       listed("Applied", advice.applied),
       snippets.map(drawSnippet),
-      comparison(`Replay: the proposed numbers, over ${days(replayDays)} of history`, replay),
+      comparison(`Replay. ${replayTitle}`, replay),
       comparison(`Backtest: advice from older history, replayed on the last ${days(backtestDays)}`, backtest),
       listed("Remarks", advice.remarks.map(([reason, message]) => [html("b", {}, reason), `: ${message}`])),
     ),

@@ -1,23 +1,23 @@
 """A workload's recorded load, and how an autoscaler or a count would have served it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sizewright.api.hpa_metrics import ResourceTarget, cpu_target, resource_targets
 from sizewright.api.objects import Json
-from sizewright.assess.hpa_replay import ControlLaw, Counts, control
 from sizewright.base.units import CPU, HOUR, MINUTE, NOISE
-from sizewright.domain.advice import AutoscalerAdvice, Case
-from sizewright.domain.history import History, Mask, Series, Values, total
-from sizewright.domain.load import pod_cpu, pods_sharing
+from sizewright.domain.advice import Case
+from sizewright.domain.history import Floats, History, Mask, PodSeries, Series, total
 from sizewright.domain.pods import PodShape
 from sizewright.domain.schedule import floors_at
 from sizewright.domain.workload import Autoscaler, is_own_window
+from sizewright.usage.hpa_replay import ControlLaw, Counts, control
+from sizewright.usage.load import pods_sharing
 
 _USUAL_STARTUP_SECONDS = 60
 # A pod that became Ready later than this has lost its readiness since, and regained it.
@@ -26,40 +26,42 @@ _LONGEST_STARTUP_SECONDS = 20 * MINUTE
 _WITHIN_TOLERANCE = 0.9
 
 
-class Scaling(NamedTuple):
+@dataclass(frozen=True)
+class Scaling:
     """By sync of the controller, without the gaps of the history."""
 
     replicas: Counts
     ready: Counts
     # The load over a pod's request.
-    pods_needed: Values
+    pods_needed: Floats
 
-    @property
+    @cached_property
     def is_overloaded(self) -> Mask:
         return np.asarray(self.pods_needed > self.ready * (1 + NOISE))
 
-    @property
+    @cached_property
     def time_overloaded(self) -> float:
-        return float(self.is_overloaded.mean())
+        return int(np.count_nonzero(self.is_overloaded)) / len(self.ready)
 
-    @property
+    @cached_property
     def average_replicas(self) -> float:
-        return float(self.replicas.mean())
+        return int(self.replicas.sum()) / len(self.replicas)
 
 
 class Demand:
-    def __init__(self, case: Case, history: History, pods: Sequence[Series]) -> None:
-        self._workload, self._history, self._pods = case.workload, history, pods
+    def __init__(self, case: Case, history: History, pods: PodSeries) -> None:
+        """`pods` is the CPU of each whole pod in that history."""
+        self._workload, self._history, self._pods = case.workload, history, list(pods.values())
         self._windows = case.memory.windows or ()
-        self.load = total(pods)
+        self._replays: dict[object, Scaling] = {}
+        self.load = total(self._pods)
         self._known = ~np.isnan(self.load.values)
         self.times, self.step = self.load.times[self._known], self.load.step
         self.startup_seconds = startup_seconds(case)
 
-    @classmethod
-    def of(cls, case: Case, history: History) -> Self | None:
-        pods = list(pod_cpu(case.workload, history).values())
-        return cls(case, history, pods) if pods else None
+    @cached_property
+    def sharing(self) -> Series:
+        return pods_sharing(self._pods)
 
     @property
     def hours(self) -> float:
@@ -68,9 +70,9 @@ class Demand:
     @cached_property
     def ran(self) -> Counts:
         """A rollout's old and new pods count once."""
-        return np.rint(pods_sharing(self._pods).values[self._known]).astype(np.int64)
+        return np.rint(self.sharing.values[self._known]).astype(np.int64)
 
-    def cores(self, container: str | None) -> Values:
+    def cores(self, container: str | None) -> Floats:
         series = list(self._history.of(CPU, container).values()) if container else []
         return (
             np.nan_to_num(total(series).at(self.times)) if series else self.load.values[self._known] * (not container)
@@ -111,15 +113,22 @@ class Demand:
         counts = np.broadcast_to(replicas, len(self.times))
         return Scaling(counts, counts, self._pods_needed(shape, None))
 
-    def under(self, hpa: Autoscaler | AutoscalerAdvice, shape: PodShape) -> Scaling:
-        needs = np.maximum(self.by_cpu(hpa.metrics, shape), self.asked_by_others)
-        if isinstance(hpa, AutoscalerAdvice) and hpa.windows:
-            # A floor is sure to hold in a step only if it does at the step's start.
-            needs = np.maximum(needs, floors_at(hpa.windows, self.times - self.step))
-        replicas, ready = self._control(hpa, shape, needs)
-        subjects = {one.container for one in resource_targets(hpa.metrics) if one.resource == CPU} or {None}
-        needed = np.max([self._pods_needed(shape, one) for one in subjects], axis=0)
-        return Scaling(replicas, ready, np.repeat(needed, len(replicas) // len(needed)))
+    def under(self, hpa: Autoscaler, shape: PodShape) -> Scaling:
+        """The search, the verdict, the saving and the chart all ask for the same replays."""
+        requests = (
+            shape.reserved(CPU),
+            *(shape.hpa_request(CPU, one.container) for one in resource_targets(hpa.metrics)),
+        )
+        if (key := repr((hpa, requests))) not in self._replays:
+            needs = np.maximum(self.by_cpu(hpa.metrics, shape), self.asked_by_others)
+            if hpa.windows:
+                # A floor is sure to hold in a step only if it does at the step's start.
+                needs = np.maximum(needs, floors_at(hpa.windows, self.times - self.step))
+            replicas, ready = self._control(hpa, shape, needs)
+            subjects = {one.container for one in resource_targets(hpa.metrics) if one.resource == CPU} or {None}
+            needed = np.max([self._pods_needed(shape, one) for one in subjects], axis=0)
+            self._replays[key] = Scaling(replicas, ready, np.repeat(needed, len(replicas) // len(needed)))
+        return self._replays[key]
 
     def by_step(self, values: NDArray[Any]) -> Series:
         """The mean in each step of the history."""
@@ -127,7 +136,7 @@ class Demand:
         means[self._known] = values.reshape(len(self.times), -1).mean(axis=1)
         return replace(self.load, values=means)
 
-    def by_cpu(self, metrics: Iterable[Json], shape: PodShape) -> Values:
+    def by_cpu(self, metrics: Iterable[Json], shape: PodShape) -> Floats:
         """The pods that the CPU targets call for, in each step."""
         needs = np.zeros(len(self.times))
         for target in resource_targets(metrics):
@@ -135,22 +144,14 @@ class Demand:
                 needs = np.maximum(needs, 1000 * self.cores(target.container) / point)
         return needs
 
-    def _control(self, hpa: Autoscaler | AutoscalerAdvice, shape: PodShape, needs: Values) -> tuple[Counts, Counts]:
+    def _control(self, hpa: Autoscaler, shape: PodShape, needs: Floats) -> tuple[Counts, Counts]:
         target = self.driver(hpa.metrics, shape)
         percent = target.percent if target else None
         return control(ControlLaw.of(hpa), needs, self.step, startup_seconds=self.startup_seconds, percent=percent)
 
-    def _pods_needed(self, shape: PodShape, container: str | None) -> Values:
+    def _pods_needed(self, shape: PodShape, container: str | None) -> Floats:
         request = (container and shape.hpa_request(CPU, container)) or None
         return 1000 * self.cores(container if request else None) / (request or shape.reserved(CPU) or NOISE)
-
-
-def cap_in_use(case: Case) -> int | None:
-    """maxReplicas, where another metric has reached it. Nothing shows how far that metric would go without it."""
-    hpa = case.workload.autoscaler
-    if not (case.is_guarded and hpa and hpa.is_driven_by_more_than_cpu and (demand := Demand.of(case, case.history))):
-        return None
-    return hpa.max_replicas if demand.asked_by_others.max() >= hpa.max_replicas else None
 
 
 def startup_seconds(case: Case) -> float:

@@ -1,19 +1,20 @@
-"""The CPU of whole pods, and how it would be shared among another number of them."""
+"""The CPU of whole pods, and how many of them shared it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from sizewright.base.units import CPU, WEEK
-from sizewright.domain.history import History, Series, count, highest, total
+from sizewright.base.units import CPU, HOUR, WEEK
+from sizewright.domain.history import Floats, History, Series, count, highest, total
 from sizewright.domain.pods import Role
 from sizewright.domain.workload import Workload
 
 LOAD_WINDOW_SECONDS = WEEK
 # A rate window is longer than a step, so this many steps at either end of a pod's life may be partly empty.
 _EDGE_STEPS = 2
+# This many rises and falls, to this share of the highest count or less.
+_SWINGS, _LEAST_SWING = 2, 0.75
 
 
 def pod_cpu(workload: Workload, history: History) -> dict[str, Series]:
@@ -27,28 +28,20 @@ def pod_cpu(workload: Workload, history: History) -> dict[str, Series]:
     return {pod: series[0] if len(series) == 1 else total(series) for pod, series in sorted(parts.items())}
 
 
-def spread_history(workload: Workload, history: History, replicas: int | Series) -> History:
-    """Each pod's CPU as it would have been with that many pods, with the differences between pods kept."""
-    pods = list(pod_cpu(workload, history).values())
-    if not pods:
-        return history
-    running = history.derived.get("sharing") or history.derived.setdefault("sharing", pods_sharing(pods))
+def hourly_counts(running: Series) -> Floats:
+    """The median of each hour, which leaves out the surge of a rollout, and a restart. It is 0 without samples."""
+    size = max(1, HOUR // running.step)
+    rows = np.nan_to_num(running.values[len(running.values) % size :]).reshape(-1, size)
+    return np.sort(rows, axis=1)[:, size // 2]
 
-    def scaled(series: Series) -> Series:
-        return Series(
-            series.start,
-            series.step,
-            series.values
-            * running.over(series)
-            / (replicas.at(series.times) if isinstance(replicas, Series) else replicas),
-        )
 
-    cpu = {
-        name: {pod: scaled(series) for pod, series in by_pod.items()}
-        for name, by_pod in history.usage[CPU].items()
-        if all(running.start <= series.start and series.end <= running.end for series in by_pod.values())
-    }
-    return replace(history, usage={**history.usage, CPU: cpu})
+def swings(hours: Floats) -> bool:
+    """Whether the count goes up and down, again and again."""
+    levels = hours[np.diff(hours, prepend=-1) != 0]
+    ups, downs = levels[1:] > levels[:-1], (levels[1:] < levels[:-1]) & (levels[1:] > 0)
+    # An hour without samples may be an outage of the scrape, so it takes more of those.
+    falls = downs.sum() >= _SWINGS or np.count_nonzero(levels[1:] == 0) >= 2 * _SWINGS
+    return bool(ups.sum() >= _SWINGS and falls and hours.min() <= hours.max() * _LEAST_SWING)
 
 
 def pods_sharing(pods: Sequence[Series]) -> Series:

@@ -1,16 +1,13 @@
 """What usage is at now, and where it is heading. A percentile of the whole window shows neither."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from sizewright.api.objects import changed
-from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MIB, MINUTE
-from sizewright.domain.advice import Sizing
-from sizewright.domain.history import PodSeries, Series, Values, between, highest, percentile, pooled
+from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MINUTE, RESOURCES
+from sizewright.domain.history import Floats, Series, highest, percentile, pooled
 from sizewright.forecasting.trend import bucket_levels, weekly_growth
 
 # A pod that was there for less of the last hour has not yet used anything steadily.
@@ -18,8 +15,6 @@ _LEAST_STEADY_SECONDS = 30 * MINUTE
 _DAY_SHARE = {CPU: 0.95, MEMORY: 1}
 _ESTABLISHED_DAYS = 5
 _RECENT_DAYS = 2
-# Growth under this in a week is not worth a remark.
-_NOTABLE = {CPU: 0.02, MEMORY: 16 * MIB}
 _BUCKETS = 12
 _NEW_HEIGHT, _STILL_GROWING = 1.12, 1.025
 _MOST_DIPS = 0.2
@@ -45,8 +40,7 @@ def last_hour(pods: Iterable[Series], now: int) -> float | None:
     return max(percentile(values, 0.5) for values in (*each, together)) if is_enough else None
 
 
-def find_rise(resource: str, pods: Sequence[Series], now: int) -> Rise | None:
-    busiest = highest(pods)
+def find_rise(resource: str, pods: Iterable[Series], busiest: Series, now: int) -> Rise | None:
     if now - busiest.end > DAY:
         return None
     size = max(1, DAY // busiest.step)
@@ -61,11 +55,11 @@ def find_rise(resource: str, pods: Sequence[Series], now: int) -> Rise | None:
     rises.append(_new_height(busiest, days))
     if resource == MEMORY:
         rises += [_leak(pod, span) for pod in pods if pod.end == busiest.end for span in (3 * DAY, DAY)]
-    notable = [one for one in rises if one.weekly > _NOTABLE[resource]]
+    notable = [one for one in rises if one.weekly > RESOURCES[resource].noise]
     return max(notable, key=lambda one: (one.is_established, one.weekly), default=None)
 
 
-def _new_height(busiest: Series, days: Values) -> Rise:
+def _new_height(busiest: Series, days: Floats) -> Rise:
     """A rise that began in the last days has no slope over the window, and shows as a record that is still growing."""
     hours = bucket_levels(busiest.values[-2 * DAY // busiest.step :], max(1, HOUR // busiest.step), 0.5)
     a_day = max(1, DAY // max(HOUR, busiest.step))
@@ -93,14 +87,3 @@ def _leak(pod: Series, span: int) -> Rise:
     if np.mean(np.diff(levels) < 0) > _MOST_DIPS or levels[-1] < percentile(pooled([pod]), 0.99):
         return Rise(0, False)
     return Rise(weekly_growth(levels, size * pod.step), len(values) * pod.step >= 3 * DAY - HOUR)
-
-
-def with_outlook(sizing: Sizing, resource: str, pods: PodSeries, now: int) -> Sizing:
-    series = list(pods.values())
-    evidence, rise = changed(sizing.evidence, last_hour=last_hour(series, now)), find_rise(resource, series, now)
-    if rise is None:
-        return replace(sizing, evidence=evidence)
-    end = max(one.end for one in series)
-    today = percentile(pooled(between(pods, end - DAY + 1, end).values()), evidence.percentile)
-    evidence = changed(evidence, week_ahead=today + rise.weekly)
-    return replace(sizing, evidence=evidence, is_trend_established=rise.is_established)

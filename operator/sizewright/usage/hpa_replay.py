@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from sizewright.api.objects import Json
 from sizewright.base.units import ceil, parse_quantity
-from sizewright.domain.advice import AutoscalerAdvice
-from sizewright.domain.history import Values
+from sizewright.domain.history import Floats
 from sizewright.domain.workload import Autoscaler
 
 SYNC_SECONDS = 15
@@ -59,7 +58,7 @@ class ControlLaw:
     has_behavior: bool = False
 
     @classmethod
-    def of(cls, hpa: Autoscaler | AutoscalerAdvice) -> Self:
+    def of(cls, hpa: Autoscaler) -> Self:
         up, down = (
             default.under((hpa.behavior or {}).get(key) or {})
             for key, default in (("scaleUp", _UP), ("scaleDown", _DOWN))
@@ -72,7 +71,7 @@ class ControlLaw:
 
 def control(
     law: ControlLaw,
-    needs: Values,
+    needs: Floats,
     step: int,
     *,
     startup_seconds: float,

@@ -13,9 +13,10 @@ from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, HOUR, MEMORY, MINUTE, format_duration, format_time, to_datetime
 from sizewright.config.keys import CommonKeys
 from sizewright.domain.advice import Case, NoAdviceError
-from sizewright.domain.history import METRIC_NAMES, History, Series, between, highest, pooled
+from sizewright.domain.history import METRIC_NAMES, History, Series, between, highest
 from sizewright.domain.origins import rivals, telling_labels
 from sizewright.domain.pods import LONGEST_SILENCE_SECONDS, Pod
+from sizewright.usage.samples import Usage
 
 _FINE_STEP_SECONDS = 5 * MINUTE
 # Shares of the history. A scrape that is down loses all hours alike, while a store that thins loses the oldest.
@@ -32,11 +33,8 @@ class Coverage:
     length_seconds: int
 
 
-def measure(series: Sequence[Series], *, now: int, is_batch: bool, finer: Coverage | None = None) -> Coverage | None:
+def measure(union: Series, *, now: int, is_batch: bool, finer: Coverage | None = None) -> Coverage:
     """A coarse step at either end may hold a single sample, so it counts only as far as `finer` confirms it."""
-    if not series:
-        return None
-    union = highest(series)
     steps = int(np.count_nonzero(~np.isnan(union.values)))
     if union.step <= _FINE_STEP_SECONDS and union.end <= now:
         observed, start = steps * union.step, union.start - union.step
@@ -84,18 +82,15 @@ def describe_absence(history: History, resource: str, name: str) -> str:
     return f"container {name} has no {METRIC_NAMES[resource]} series"
 
 
-def loss(case: Case, resource: str, name: str, window: int) -> str | None:
+def loss(case: Case, usage: Usage, name: str) -> str | None:
     """How a container's usage is missing for times at which it is known to have run."""
-    if case.is_trial:
+    if case.is_trial or not usage.pods or not case.is_guarded:
         return None
-    since, history = case.now - window, case.history
-    series = list(between(history.of(resource, name), since + 1, math.inf).values())
-    if not series or not case.is_guarded:
-        return None
+    resource, since, history = usage.resource, case.now - usage.window, case.history
     subject, dropped = f"the {resource} usage of container {name}", history.dropped.get((resource, name), 0)
-    if dropped and dropped > _MOST_DROPPED * (dropped + len(pooled(series))):
+    if dropped and dropped > _MOST_DROPPED * (dropped + len(usage.ordered)):
         return f"{dropped} samples of {subject} cannot be true, and were dropped"
-    union = highest(series)
+    union = usage.busiest
     # A job may be scraped once, which gives no rate.
     if case.workload.is_batch or union.step > HOUR:
         return None

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sizewright.base.units import CPU, MEMORY
-from sizewright.domain.advice import Case
-from sizewright.domain.history import RSS, History, PodSeries, Series, Values
+from sizewright.domain.history import RSS, Floats, History, PodSeries, Series
 
 _FEWEST_SAMPLES = 12
 _LEAST_CORRELATION = 0.5
@@ -20,11 +19,11 @@ class Growth(NamedTuple):
     extra: PodSeries
 
 
-def find_growth(case: Case, spread: History) -> dict[str, Growth]:
+def find_growth(actual: History, spread: History) -> dict[str, Growth]:
     """By container, for those whose memory has followed their CPU."""
     found = {}
-    for name, memory in case.history.usage.get(MEMORY, {}).items() if case.is_guarded else ():
-        before, after = case.history.of(CPU, name), spread.of(CPU, name)
+    for name, memory in actual.usage.get(MEMORY, {}).items():
+        before, after = actual.of(CPU, name), spread.of(CPU, name)
         cores = {pod: _peaks(before[pod], one) for pod, one in memory.items() if pod in before and pod in after}
         if cores and (slope := _slope(cores, memory)):
             # A lighter load gives no cut, since a process need not hand memory back.
@@ -52,13 +51,13 @@ def with_growth(history: History, growth: Mapping[str, Growth]) -> History:
     return replace(history, usage=grown(history.usage, MEMORY), symptoms=grown(history.symptoms, RSS))
 
 
-def _peaks(cpu: Series, memory: Series) -> Values:
+def _peaks(cpu: Series, memory: Series) -> Floats:
     """In each step of memory, whose values are peaks too."""
     times = memory.times[:, None] - np.arange(0, memory.step, cpu.step)
     return np.asarray(np.fmax.reduce(cpu.at(times), axis=1))
 
 
-def _slope(cores: Mapping[str, Values], memory: PodSeries) -> float:
+def _slope(cores: Mapping[str, Floats], memory: PodSeries) -> float:
     pairs = np.concatenate([[one, memory[pod].values] for pod, one in cores.items()], axis=1, dtype=np.float64)
     load, used = pairs[:, ~np.isnan(pairs).any(axis=0)]
     if len(load) < _FEWEST_SAMPLES or not np.ptp(load) or not np.ptp(used):

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sizewright.api.conditions import Finding
-from sizewright.api.evidence import ForecastEvidence, HistoryEvidence, Note
+from sizewright.api.evidence import ForecastEvidence, HistoryEvidence
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, DAY, HOUR, WEEK, at_least, to_usage
 from sizewright.domain.advice import Case, NoAdviceError
-from sizewright.domain.history import History, Series, between, percentile, pooled, total
-from sizewright.domain.load import LOAD_WINDOW_SECONDS, pod_cpu
+from sizewright.domain.history import Series, percentile
 from sizewright.domain.pods import PodShape
-from sizewright.guards.replica_floors import load_to_serve
-from sizewright.recommenders import coverage
-from sizewright.recommenders.outlook import find_rise, last_hour
+from sizewright.guards.floors import NOTABLE_FLOOR
+from sizewright.usage import coverage
+from sizewright.usage.load import LOAD_WINDOW_SECONDS
+from sizewright.usage.profile import Profile
+from sizewright.usage.samples import Usage
 
 if TYPE_CHECKING:
     from sizewright.forecasting.prediction import Forecast
@@ -29,18 +30,16 @@ class Load:
     """In cores. The letters are those of docs/method.md."""
 
     # H
-    summed: Series
+    summed: Usage
     # F
     forecast: "Forecast"
     low: float
     high: float
-    peak: float
     # P
     percentile: float
     # P, or more where a guard asks for it.
     served: float
-    last_hour: float
-    notes: tuple[Note, ...]
+    note: tuple[Reason, str] | None
     history: HistoryEvidence
     confidence: Finding
 
@@ -56,51 +55,57 @@ class Load:
         )
 
 
-def measure_load(case: Case) -> Load:
+def measure_load(case: Case, profile: Profile) -> Load:
     """Raises NoAdviceError if the history is too short."""
     # Importing scipy takes half a second, which a run without forecasts need not pay.
     from sizewright.forecasting.prediction import predict
 
-    workload, config, now = case.workload, case.config, case.now
-    pods = list(pod_cpu(workload, case.history).values())
-    whole = total(pods) if pods else None
-    summed = whole.between(now - LOAD_WINDOW_SECONDS + 1, now) if whole else None
-    found = coverage.measure([summed] if summed else [], now=now, is_batch=case.idles_by_design)
-    if whole is None or summed is None or found is None:
+    config, now, summed = case.config, case.now, profile.load
+    if not (profile.demand and summed.pods):
         raise coverage.no_metrics([CPU], LOAD_WINDOW_SECONDS)
+    found = coverage.measure(summed.busiest, now=now, is_batch=profile.idles_by_design)
     if found.length_seconds < config.common.min_history_length:
         raise coverage.insufficient(found, config.common, now=now)
+    names, whole = [one.name for one in case.workload.live_shape.running], profile.demand.load
+    usages = {name: Usage.within(CPU, profile.history.of(CPU, name), now, LOAD_WINDOW_SECONDS) for name in names}
     missing = [
-        f"container {container.name} has no CPU series, so the load may be understated"
-        for container in workload.live_shape.running
-        if not case.history.of(CPU, container.name)
+        f"container {name} has no CPU series, so the load may be understated"
+        for name in names
+        if not profile.history.of(CPU, name)
     ]
+    losses = (coverage.loss(case, usage, name) for name, usage in usages.items())
     forecast = predict(whole.values, step_seconds=whole.step, horizon_steps=WEEK // whole.step)
-    seen, share, medians = pooled([summed]), config.replicas.cpu_percentile, _hourly_medians(summed)
-    usual = max(percentile(seen, share), percentile(np.concatenate([seen, forecast.values]), share))
-    steady, rise = last_hour([summed], now) or 0, find_rise(CPU, [summed], now)
-    today = percentile(pooled([summed.between(summed.end - DAY + 1, summed.end) or summed]), share)
-    served, note = load_to_serve(case, usual, steady, today + rise.weekly if rise else 0)
-    losses = (coverage.loss(case, CPU, one.name, LOAD_WINDOW_SECONDS) for one in workload.live_shape.running)
+    share, medians = config.replicas.cpu_percentile, _hourly_medians(summed.busiest)
+    usual = max(summed.percentile(share), percentile(np.concatenate([summed.ordered, forecast.values]), share))
+    served, note = _load_to_serve(case, usual, summed) if case.is_guarded else (usual, None)
     return Load(
         summed=summed,
         forecast=forecast,
         low=min(medians),
         high=max(medians),
-        peak=float(seen.max()),
         percentile=usual,
         served=served,
-        last_hour=steady if case.is_guarded else 0,
-        notes=(note,) if note else (),
-        history=coverage.history_evidence(case.history, found, LOAD_WINDOW_SECONDS),
+        note=note,
+        history=coverage.history_evidence(profile.history, found, LOAD_WINDOW_SECONDS),
         confidence=coverage.confidence(case, {"its CPU usage": found}, missing, losses),
     )
 
 
-def pod_p99(case: Case, spread: History | None = None) -> float:
-    recent = between(pod_cpu(case.workload, spread or case.history), case.now - LOAD_WINDOW_SECONDS + 1, case.now)
-    bucket = case.config.resource.cpu_histogram_bucket_size
-    return percentile(pooled(recent.values()), 0.99, to_usage(CPU, bucket) if bucket else None)
+def _load_to_serve(case: Case, usual: float, summed: Usage) -> tuple[float, tuple[Reason, str] | None]:
+    """The usual load, or what keeps today's capacity while the load is higher or rising."""
+    workload, keys = case.workload, case.config.replicas
+    last_hour, week_ahead = summed.last_hour or 0, summed.week_ahead(keys.cpu_percentile) or 0
+    today = (workload.replicas or 0) * to_usage(CPU, workload.live_shape.reserved(CPU))
+    floor = min(max(last_hour, week_ahead), today * keys.cpu_target_utilization)
+    if floor <= usual * NOTABLE_FLOOR:
+        return max(usual, floor), None
+    reason, found = (
+        (Reason.RECENT_USAGE, f"have used {last_hour:.3g} cores steadily in the last hour")
+        if last_hour >= week_ahead
+        else (Reason.RISING, f"will use {week_ahead:.3g} cores in a week at this rate")
+    )
+    message = f"its pods {found}, against a usual {usual:.3g}, so its capacity is not cut below what that needs"
+    return floor, (reason, message)
 
 
 def _hourly_medians(series: Series) -> list[float]:

@@ -1,0 +1,66 @@
+"""What is to be said of a workload's data and settings, whatever the advice."""
+
+import fnmatch
+
+from sizewright.api.conditions import cut
+from sizewright.api.objects import BUILT_IN_GROUPS, CONFIG_ANNOTATION
+from sizewright.base.errors import Reason
+from sizewright.base.units import MEMORY
+from sizewright.domain.advice import Advice, Case
+from sizewright.domain.podnames import parent_name
+from sizewright.domain.pods import Pod
+from sizewright.domain.workload import Workload
+
+
+def with_remarks(case: Case, advice: Advice) -> Advice:
+    workload, history = case.workload, case.history
+    sizes_memory = any(key.resource == MEMORY for key in advice.plan.requests())
+    if sizes_memory and workload.is_windows and not history.has_committed_memory:
+        message = (
+            "it runs on Windows, and the store has its working set, which can be far less than the memory that it "
+            "commits; scrape windows_exporter, or set controlled-resources to cpu"
+        )
+        advice = advice.noting(Reason.MISSING_METRIC, message, objects=True)
+    if sizes_memory and (label := history.label_hiding_kills):
+        message = (
+            f"the series of kube-state-metrics lack the label {label}, so --prometheus-label hides past OOM kills; "
+            "add the label to them, or give its name there with --prometheus-label-name"
+        )
+        advice = advice.noting(Reason.MISSING_METRIC, message, objects=True)
+    for (resource, name), dropped in history.dropped.items():
+        samples = f"{dropped} {resource} sample{'s' * (dropped > 1)}"
+        message = f"container {name} has {samples} that cannot be true, which the advice leaves out"
+        advice = advice.noting(Reason.DROPPED_SAMPLES, message)
+    names = [one.name for one in workload.shape.containers]
+    for key, value in workload.annotations.items() if workload.active_pods else ():
+        named = [name for name in case.config.containers if key.startswith(f"{CONFIG_ANNOTATION}container.{name}.")]
+        globs = case.config.resource.exclude_containers if key == f"{CONFIG_ANNOTATION}exclude-containers" else None
+        if any(not fnmatch.filter(names, glob) for glob in (*named, *(globs or ()))):
+            message = f"annotation {key} ({cut(value, 60)}) names a container that its pods lack"
+            advice = advice.noting(Reason.UNKNOWN_CONTAINER, message)
+    if groups := _unlike_pods(workload):
+        message = (
+            f"it owns pods of different sorts ({', '.join(groups[:3])}), and one size may not suit them all; "
+            "select their nearer owners instead"
+        )
+        advice = advice.noting(Reason.MIXED_PODS, message, objects=True)
+    if case.policies.annotations is None:
+        message = "its Namespace may not be read, so keys in its annotations are not in force"
+        advice = advice.noting(Reason.NAMESPACE_UNREAD, message)
+    return advice
+
+
+def _unlike_pods(workload: Workload) -> list[str]:
+    """One of each sort, where a custom resource runs several, such as brokers and their coordinators."""
+
+    def sort(pod: Pod) -> object:
+        owner = pod.owner or workload.key
+        family = parent_name(owner) if owner.kind == "ReplicaSet" else "" if owner.kind == "Job" else owner.name
+        if workload.template:
+            return family
+        return family, tuple((one.name, *sorted(one.effective_requests.items())) for one in pod.shape.running)
+
+    if workload.ref.group in BUILT_IN_GROUPS or (workload.template and workload.replicas is not None):
+        return []
+    sorts = {sort(pod): pod.name for pod in workload.active_pods}
+    return sorted(sorts.values()) if len(sorts) > 1 else []

@@ -1,0 +1,1 @@
+"""What the history says of a workload. Each figure is worked out once, and only if something asks for it."""
