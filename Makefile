@@ -54,7 +54,7 @@ node: venv ## Install what the real node needs, and build its disks into .node
 record-node: node ## Record the real node's series and pods again, for the quick tests
 	$(BIN)/python -m localcluster.node.recording tests/recorded/node.json.gz
 
-generate: venv ## Rewrite the CRDs and the key reference from the models
+generate: venv ## Rewrite the CRDs and the references of keys and reasons from the models
 	$(BIN)/python scripts/generate.py
 
 lock: ## Update the lock files with uv; LOCK_ARGS=--upgrade moves to the newest versions

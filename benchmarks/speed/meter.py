@@ -1,5 +1,6 @@
 """Measures one piece of work: its wall time, and what it costs Prometheus."""
 
+import os
 import re
 import time
 from collections.abc import Callable
@@ -20,6 +21,7 @@ _QUERY_COUNTER = re.compile(
 class Cost:
     seconds: float
     queries: int
+    own_cpu_seconds: float
     prometheus_cpu_seconds: float
     remark: str
 
@@ -28,9 +30,10 @@ def measure(prometheus: Prometheus, work: Callable[[], str], *, repeats: int = 1
     """The run with the median time. `work` returns a remark for its row."""
     costs = []
     for _ in range(repeats):
-        queries, cpu, start = _queries(prometheus), _cpu(prometheus), time.perf_counter()
+        queries, cpu, own, start = _queries(prometheus), _cpu(prometheus), _own_cpu(), time.perf_counter()
         remark = work()
-        costs.append(Cost(time.perf_counter() - start, _queries(prometheus) - queries, _cpu(prometheus) - cpu, remark))
+        seconds, own = time.perf_counter() - start, _own_cpu() - own
+        costs.append(Cost(seconds, _queries(prometheus) - queries, own, _cpu(prometheus) - cpu, remark))
     return sorted(costs, key=lambda cost: cost.seconds)[repeats // 2]
 
 
@@ -46,19 +49,24 @@ def peak_mib(pid: int, is_done: Callable[[], bool], *, every: float = 0.1) -> in
 
 
 def print_header(title: str) -> None:
-    print(
-        f"\n{title}\n\n| | Wall | Times the floor | Queries | Prometheus CPU | |\n|---|---|---|---|---|---|", flush=True
-    )
+    columns = "| | Wall | Times the floor | Queries | Own CPU | Prometheus CPU | |"
+    print(f"\n{title}\n\n{columns}\n{'|---' * 7}|", flush=True)
 
 
 def print_row(name: str, cost: Cost, floor: Cost) -> None:
     wall = f"{cost.seconds:.1f} s | {cost.seconds / floor.seconds:.1f}"
-    print(f"| {name} | {wall} | {cost.queries} | {cost.prometheus_cpu_seconds:.1f} s | {cost.remark} |", flush=True)
+    cpu = f"{cost.own_cpu_seconds:.1f} s | {cost.prometheus_cpu_seconds:.1f} s"
+    print(f"| {name} | {wall} | {cost.queries} | {cpu} | {cost.remark} |", flush=True)
 
 
 def _queries(prometheus: Prometheus) -> int:
     text = urllib3.request("GET", f"{prometheus.url}/metrics").data.decode()
     return int(sum(map(float, _QUERY_COUNTER.findall(text))))
+
+
+def _own_cpu() -> float:
+    """Of this process, and of the commands that it has waited for. An operator that is still running is not in it."""
+    return sum(os.times()[:4])
 
 
 def _cpu(prometheus: Prometheus) -> float:

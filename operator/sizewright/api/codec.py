@@ -1,7 +1,7 @@
 """The only way between Values and stored fields, whichever release stored them."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -98,9 +98,14 @@ def autoscaler_values(min_replicas: int, max_replicas: int, metrics: Iterable[Js
     return {MIN_REPLICAS: min_replicas, MAX_REPLICAS: max_replicas, **target_values(metrics)}
 
 
-def metrics_with(metrics: Iterable[Json], values: Values) -> tuple[Json, ...]:
+def metrics_with(metrics: Sequence[Json], values: Values) -> tuple[Json, ...]:
+    """Where a percentage and an amount have one key, a value is for the one of its own form."""
+    forms = {(target_key(one), bool(one.percent)) for one in resource_targets(metrics)}
+
     def adjusted(metric: Json) -> Json:
-        if (target := resource_target(metric)) is None or not (value := values.get(target_key(target))):
+        if (target := resource_target(metric)) is None or not (value := values.get(key := target_key(target))):
+            return metric
+        if bool(target.percent) != isinstance(value, Percent) and (key, not target.percent) in forms:
             return metric
         percent, amount = (int(value), None) if isinstance(value, Percent) else (None, value)
         return ResourceTarget(*target.subject, percent, amount).to_metric()

@@ -69,7 +69,7 @@ class IdleSpell(ApiModel):
     """The object, since another may take its name."""
 
 
-class Memory(ApiModel):
+class Remembered(ApiModel):
     """What later runs need to know. It stays when there is no advice."""
 
     held: list[Held] | None = None

@@ -12,7 +12,7 @@ from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
 from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, find, flaws, is_true, stamp
 from sizewright.api.evidence import Evidence
 from sizewright.api.follow_up import AppliedChange, FollowUp, Realised
-from sizewright.api.memory import Memory
+from sizewright.api.memory import Remembered
 from sizewright.api.objects import (
     ANALYTICS_NAME_LABEL,
     API_VERSION,
@@ -93,7 +93,7 @@ class RecommendationStatus(ApiModel):
     """The last change that brought our advice into the workload."""
     realised: Realised | None = None
     """What applied advice has saved. evidence.saving is the saving that is still open."""
-    memory: Memory | None = None
+    memory: Remembered | None = None
     """What later runs need to know. It stays when there is no advice."""
     conditions: Conditions | None = None
     """Ready says whether there is advice, and SafeToApply whether it can be merged unread."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sizewright.api.conditions import ConditionType, Finding
 from sizewright.api.values import COUNTS
-from sizewright.assess.quota import Claim, overruns
+from sizewright.assess.quota import QuotaDemand, overruns
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, SIZED, Amounts, format_amount
 from sizewright.domain.advice import Advice
@@ -36,12 +36,12 @@ def admissibility(proposals: Sequence[tuple[Workload, Advice]], policies: Polici
     ]
 
 
-def _claim(workload: Workload, advice: Advice) -> Claim:
+def _claim(workload: Workload, advice: Advice) -> QuotaDemand:
     counts = [(advice.replicas, "replicas")] if advice.replicas and not workload.autoscaler else []
     if autoscaler := advice.autoscaler or workload.autoscaler:
         counts.append((autoscaler.max_replicas, "maxReplicas"))
     present = max(1, len(workload.active_pods)) if workload.replicas is None else workload.replicas
-    return Claim(workload, advice.shape, *max(counts, default=(present, "as now")))
+    return QuotaDemand(workload, advice.shape, *max(counts, default=(present, "as now")))
 
 
 def _conflicts(workload: Workload, advice: Advice, policies: Policies) -> Iterator[Violation]:

@@ -10,7 +10,7 @@ from sizewright.domain.workload import Workload, scaled_count
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class QuotaDemand:
     """A workload at its proposed size."""
 
     workload: Workload
@@ -32,7 +32,7 @@ class _Use:
     rolling: int
 
 
-def overruns(claims: Sequence[Claim], policies: Policies) -> Iterator[tuple[int, str]]:
+def overruns(claims: Sequence[QuotaDemand], policies: Policies) -> Iterator[tuple[int, str]]:
     """The index of each claim that does not fit, with the reason."""
     if not policies.quotas:
         return
@@ -67,7 +67,7 @@ def overruns(claims: Sequence[Claim], policies: Policies) -> Iterator[tuple[int,
                     )
 
 
-def _use(index: int, claim: Claim, per_pod: int, present: int) -> _Use:
+def _use(index: int, claim: QuotaDemand, per_pod: int, present: int) -> _Use:
     rolling = per_pod * (claim.pods + claim.surge)
     if claim.surge and not scaled_count(claim.workload.max_unavailable, claim.workload.replicas or 0, round_up=False):
         # No old pod may go before the first new one is up.

@@ -23,14 +23,16 @@ def doctor(
 ) -> None:
     """Check access, CRDs, metrics, retention and scrape interval, and say what to fix. Exits 1 if a check fails."""
     from sizewright.engine.diagnosis import caught, check_kubernetes, check_prometheus
-    from sizewright.prom.survey import Survey
+    from sizewright.prom.survey import StoreProbe
     from sizewright.views.terminal import styled, wrapped
 
     failed, api = False, cache(kube.client)
 
     def checks(namespace: str | None) -> Iterator[tuple[str, str, str]]:
         yield from caught("Kubernetes", lambda: check_kubernetes(api(), namespace))
-        yield from caught("Prometheus", lambda: check_prometheus(Survey(prom.client(api), int(time.time()), namespace)))
+        yield from caught(
+            "Prometheus", lambda: check_prometheus(StoreProbe(prom.client(api), int(time.time()), namespace))
+        )
 
     for verdict, subject, message in chain.from_iterable(map(checks, namespaces) if namespaces else [checks(None)]):
         print(styled(f"{verdict:<4}", fg=_COLOURS[verdict]), wrapped(f"{subject}: {message}", " " * 5).lstrip())

@@ -15,7 +15,7 @@ from sizewright.api.analytics import AnalyticsType, describe_invalid
 from sizewright.api.objects import CONFIG_ANNOTATION, ApiModel, Json, TargetRef
 from sizewright.base.documents import file_error, parse_documents, read_text, unpack, without_nulls
 from sizewright.base.errors import InputError, Reason
-from sizewright.config.layers import SPEC, Config, Layer, Source, resolve_config
+from sizewright.config.layers import SPEC, Config, KeySource, Layer, resolve_config
 
 logger = logging.getLogger(__name__)
 
@@ -176,7 +176,7 @@ class Configs:
 
     def annotated(self, workload: TargetRef, of_namespace: Mapping[str, str], own: Mapping[str, str]) -> Config:
         layers = tuple(
-            (Source(place, True), keys)
+            (KeySource(place, True), keys)
             for place, annotations in ((f"Namespace {workload.namespace}", of_namespace), ("the workload", own))
             if (
                 keys := tuple(
@@ -188,9 +188,11 @@ class Configs:
         )
         return self._resolve(self._defaults.matching(workload), *layers)
 
-    def _resolved(self, entries: tuple[int, ...], *annotations: tuple[Source, tuple[tuple[str, str], ...]]) -> Config:
+    def _resolved(
+        self, entries: tuple[int, ...], *annotations: tuple[KeySource, tuple[tuple[str, str], ...]]
+    ) -> Config:
         layers = [*self._defaults.layers(entries), self._keys, *(dict(keys) for _, keys in annotations)]
-        sources = [*[Source("the defaults file")] * len(entries), SPEC, *(source for source, _ in annotations)]
+        sources = [*[KeySource("the defaults file")] * len(entries), SPEC, *(source for source, _ in annotations)]
         try:
             return resolve_config(self._type, layers, sources)
         except InputError as error:

@@ -45,20 +45,20 @@ def _spellings() -> dict[str, list[tuple[type[Keys], str]]]:
 _SPELLINGS = _spellings()
 
 
-class Source(NamedTuple):
+class KeySource(NamedTuple):
     """Where a layer of keys was written."""
 
     name: str
     is_annotation: bool = False
 
 
-SPEC = Source("spec.config")
+SPEC = KeySource("spec.config")
 
 
 class _Choice(NamedTuple):
     spelling: str
     value: object
-    source: Source
+    source: KeySource
 
 
 # By table and key.
@@ -95,7 +95,7 @@ class Config:
         return short_hash(repr([*(table.bearing_on(settings) for table in (self.common, self.replicas, own)), *sizes]))
 
 
-def resolve_config(type_: AnalyticsType, layers: Sequence[Layer], sources: Sequence[Source] = ()) -> Config:
+def resolve_config(type_: AnalyticsType, layers: Sequence[Layer], sources: Sequence[KeySource] = ()) -> Config:
     """Later layers win, and within one the key of a container. Raises InputError with the name of the key at fault."""
     unknown: list[str] = []
     read = [
@@ -142,7 +142,7 @@ def split_keys(table: type[K], layer: Layer) -> tuple[K, Layer]:
     return table.model_validate(own), {key: value for key, value in layer.items() if key not in names}
 
 
-def _read(type_: AnalyticsType, layer: Layer, source: Source, unknown: list[str]) -> dict[str, _Choices]:
+def _read(type_: AnalyticsType, layer: Layer, source: KeySource, unknown: list[str]) -> dict[str, _Choices]:
     """By the name of the container, which is empty for the whole workload."""
     found: dict[str, _Choices] = {}
     for spelling, value in layer.items():

@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 from sizewright.api.conditions import ConditionType, is_true
 from sizewright.base.units import GIB
 from sizewright.controller.inventory import Inventory
-from sizewright.controller.status import Ending
+from sizewright.controller.status import RunResult
 from sizewright.domain.rule import Rule
 from sizewright.engine.run import Services
 
@@ -64,7 +64,7 @@ class Metrics(Collector):
         ProcessCollector(registry=registry)
         registry.register(self)
 
-    def record(self, ending: Ending, seconds: float) -> None:
+    def record(self, ending: RunResult, seconds: float) -> None:
         self._runs.labels(_RESULTS[bool(ending.errors)]).inc()
         for error in ending.errors[:1]:
             self._failures.labels(error.reason).inc()

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.controller import endpoints
+from sizewright.controller.change_watcher import ChangeWatcher
 from sizewright.controller.dispatcher import Dispatcher
 from sizewright.controller.election import Election, lease_name
 from sizewright.controller.inventory import Inventory
@@ -18,8 +19,7 @@ from sizewright.controller.metrics import Metrics
 from sizewright.controller.namespace_watch import NamespaceWatch
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.reconcile import Reconciler
-from sizewright.controller.sentinel import Sentinel
-from sizewright.controller.status import Ending
+from sizewright.controller.status import RunResult
 from sizewright.controller.watch import Watch
 from sizewright.domain.rule import Rule
 from sizewright.engine.run import Services
@@ -52,7 +52,7 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
     def is_leader() -> bool:
         return election is None or election.is_leader
 
-    def record(rule: Rule, ending: Ending, seconds: float) -> None:
+    def record(rule: Rule, ending: RunResult, seconds: float) -> None:
         metrics.record(ending, seconds)
         if ending.stored is not None and not ending.errors:
             inventory.retain(rule.owner_key, [one.recommendation.metadata.qualified_name for one in ending.stored])
@@ -79,7 +79,7 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
             services.defaults.current()
 
     def follow() -> None:
-        sentinel = Sentinel(
+        change_watcher = ChangeWatcher(
             services, settings.watch_namespace, inventory, dispatcher.rules, dispatcher.repair, time.time
         )
         namespaces = NamespaceWatch(services.kube, dispatcher.repair)
@@ -87,7 +87,7 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
             if is_leader():
                 # The runs find the same, only later.
                 with _logged("look for applied advice"):
-                    sentinel.look()
+                    change_watcher.look()
                 with _logged("follow the cluster's pods"):
                     cluster_pods.keep_warm()
                 with _logged("look for changed namespaces"):

@@ -14,7 +14,7 @@ from sizewright.base.errors import CancelledError, Reason, SizewrightError
 from sizewright.controller.due import due_at, is_edited, is_requested, selectors_to_retry
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.seals import new_key
-from sizewright.controller.status import Ending, final_status, retried_status, starting_status, suspended_status
+from sizewright.controller.status import RunResult, final_status, retried_status, starting_status, suspended_status
 from sizewright.controller.writer import Writer
 from sizewright.domain.rule import Rule
 from sizewright.engine.drafts import RunOptions
@@ -34,7 +34,7 @@ class Reconciler:
     settings: OperatorSettings
     clock: Callable[[], float]
     # Told of each run that ends, with its seconds.
-    record: Callable[[Rule, Ending, float], None] = lambda rule, ending, seconds: None
+    record: Callable[[Rule, RunResult, float], None] = lambda rule, ending, seconds: None
     crds: InstalledCrds = field(default_factory=InstalledCrds)
 
     def reconcile(
@@ -70,15 +70,15 @@ class Reconciler:
         self._report(rule, after, ending)
         return after
 
-    def _try_selectors(self, rule: Rule, indexes: Sequence[int]) -> Ending | None:
+    def _try_selectors(self, rule: Rule, indexes: Sequence[int]) -> RunResult | None:
         """None as soon as one of them works, since totals and quotas then need a whole run."""
         if not indexes:
             return None
         faulty = replace(rule, selectors=[rule.selectors[index] for index in indexes])
         problems = select(ClusterView(self.services.kube), faulty).problems
-        return Ending(errors=list(problems.values())) if len(problems) == len(indexes) else None
+        return RunResult(errors=list(problems.values())) if len(problems) == len(indexes) else None
 
-    def _run(self, rule: Rule, now: int, checkpoint: Callable[[], None]) -> Ending:
+    def _run(self, rule: Rule, now: int, checkpoint: Callable[[], None]) -> RunResult:
         writer, outdated = None, self.crds.outdated
         try:
             writer = Writer(self.services.kube, rule, now=now, checkpoint=checkpoint, fit=self.crds.fit)
@@ -106,9 +106,9 @@ class Reconciler:
             if writer:
                 with suppress(KubeError):
                     writer.mark_stale(failure)
-            return Ending(errors=[failure])
+            return RunResult(errors=[failure])
         failures = [one.failure for one in stored if one.failure]
-        return Ending(
+        return RunResult(
             stored=stored,
             errors=[*run.selection.problems.values(), *failures],
             faulty_selectors=[] if failures else list(run.selection.problems),
@@ -118,7 +118,7 @@ class Reconciler:
             stage_seconds=run.stage_seconds,
         )
 
-    def _report(self, before: Rule, after: Rule, ending: Ending) -> None:
+    def _report(self, before: Rule, after: Rule, ending: RunResult) -> None:
         """One log line for each run, and an Event for one that brought news."""
         ready, was = (find(one.status.conditions, ConditionType.READY) for one in (after, before))
         assert ready is not None

@@ -21,7 +21,7 @@ _ENTRY_MESSAGE_LIMIT = 400
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ending:
+class RunResult:
     # None if the run did not get as far as its workloads; the last list then stays.
     stored: Sequence[Stored] | None = None
     errors: Sequence[SizewrightError] = field(default_factory=list)
@@ -56,7 +56,7 @@ def suspended_status(rule: Rule, *, now: float) -> AnalyticsStatus:
     return changed(rule.status, observed_generation=generation or 0, next_run_time=None, conditions=conditions)
 
 
-def final_status(rule: Rule, ending: Ending, *, started_at: float, now: float, jitter: float) -> AnalyticsStatus:
+def final_status(rule: Rule, ending: RunResult, *, started_at: float, now: float, jitter: float) -> AnalyticsStatus:
     before, generation = rule.status, rule.metadata.generation
     # A faulty setting, such as a missing token file, is mended without an edit of the Analytics.
     stalled = any(isinstance(error, InputError) and error.reason != Reason.INVALID_SETTING for error in ending.errors)
@@ -86,7 +86,7 @@ def final_status(rule: Rule, ending: Ending, *, started_at: float, now: float, j
     return _with_inventory(changed(status, nodes=nodes), ending.stored, started_at)
 
 
-def retried_status(rule: Rule, ending: Ending, *, now: float, jitter: float) -> AnalyticsStatus:
+def retried_status(rule: Rule, ending: RunResult, *, now: float, jitter: float) -> AnalyticsStatus:
     """After the faulty selectors alone were tried, and failed again. The next whole run stays where it was."""
     before, failures = rule.status, (rule.status.consecutive_failures or 0) + 1
     due = min(now + retry_delay(failures, jitter), period_end(rule))
@@ -99,7 +99,7 @@ def retried_status(rule: Rule, ending: Ending, *, now: float, jitter: float) -> 
 _READY = Finding(ConditionType.READY, True, Reason.ANALYTICS_READY, "Analytics is ready")
 
 
-def _findings(ending: Ending, stalled: bool) -> list[Finding]:
+def _findings(ending: RunResult, stalled: bool) -> list[Finding]:
     findings = [_READY]
     if ending.errors:
         reason, message = ending.errors[0].reason, describe_errors(ending.errors)

@@ -8,7 +8,7 @@ from sizewright.api.codec import setting_of
 from sizewright.api.conditions import ConditionType, Finding
 from sizewright.api.evidence import Evidence
 from sizewright.api.hpa_metrics import resource_targets
-from sizewright.api.memory import Held, Memory
+from sizewright.api.memory import Held, Remembered
 from sizewright.api.values import REPLICAS, Key, Value
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.units import Amounts
@@ -29,7 +29,7 @@ class Case:
     config: Config
     now: int
     # Without the numbers that a change of keys has released.
-    memory: Memory = field(default_factory=Memory)
+    memory: Remembered = field(default_factory=Remembered)
     policies: Policies = field(default_factory=Policies)
     # By name. Empty where they cannot be listed.
     nodes: Mapping[str, Node] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Case:
             for pod in self.workload.pods
         )
         workload, history = replace(self.workload, pods=pods), self.history.between(0, moment)
-        return replace(self, workload=workload, history=history, now=moment, memory=Memory(), is_trial=True)
+        return replace(self, workload=workload, history=history, now=moment, memory=Remembered(), is_trial=True)
 
 
 class Signal(NamedTuple):

@@ -72,7 +72,7 @@ class Gauge(NamedTuple):
     step: int = HOUR
 
 
-class Users(Protocol):
+class Consumers(Protocol):
     """Whatever might use a candidate. Each raises SizewrightError where its answer would be incomplete."""
 
     now: int
@@ -123,4 +123,4 @@ class Unused:
 class IdleRecommender:
     kind: str
     keys: type[Keys] = Keys
-    judge: Callable[[Any, Any, Users], InUse | Unused]
+    judge: Callable[[Any, Any, Consumers], InUse | Unused]

@@ -18,7 +18,7 @@ from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.metrics import IDLE_LOSSES, LOSSES
 from sizewright.prom.other_sources import sources_in
 from sizewright.prom.setting_checks import check_counter
-from sizewright.prom.survey import NAMED_CONTAINERS, NAMED_PODS, Survey
+from sizewright.prom.survey import NAMED_CONTAINERS, NAMED_PODS, StoreProbe
 
 _REVIEWS = Resource("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 _LONGEST_GOOD_INTERVAL_SECONDS = 120
@@ -77,7 +77,7 @@ def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Chec
         yield Check("warn", "Operator access", f"this user may not {denied}, which only `sizewright run` needs")
 
 
-def check_prometheus(survey: Survey) -> Iterator[Check]:
+def check_prometheus(survey: StoreProbe) -> Iterator[Check]:
     survey.ping()
     yield Check("ok", "Prometheus", f"{survey.client.url} answers queries")
     check_counter(survey.client, survey.now)
@@ -95,7 +95,7 @@ def check_prometheus(survey: Survey) -> Iterator[Check]:
     else:
         yield from usual
         return
-    checks: dict[str, Callable[[Survey], Iterator[Check]]] = {
+    checks: dict[str, Callable[[StoreProbe], Iterator[Check]]] = {
         "Cluster": _check_clusters,
         "Range queries": partial(_check_range, is_long=False),
         "Long queries": partial(_check_range, is_long=True),
@@ -127,7 +127,7 @@ def _denied(client: KubeClient, needs: list[tuple[str, Resource, str]], namespac
     return ", ".join(denied)
 
 
-def _check_usage(survey: Survey) -> Iterator[Check]:
+def _check_usage(survey: StoreProbe) -> Iterator[Check]:
     for metric in METRIC_NAMES.values():
         name = survey.client.names.metric(metric)
         if (count := survey.series_count(metric, *NAMED_CONTAINERS)) == 0:
@@ -139,7 +139,7 @@ def _check_usage(survey: Survey) -> Iterator[Check]:
             yield Check("warn", "Metrics", f"{bare} of {every} pods have no usable {name} series: {_EMPTY_CONTAINER}")
 
 
-def _fix(survey: Survey, metric: str) -> str:
+def _fix(survey: StoreProbe, metric: str) -> str:
     if survey.series_count(metric, 'exported_pod!=""') != 0:
         return "the scrape has moved its labels to exported_pod and the like; scrape with honor_labels: true"
     if survey.series_count(metric, *NAMED_PODS) != 0:
@@ -151,14 +151,14 @@ def _fix(survey: Survey, metric: str) -> str:
     return "scrape the kubelets' /metrics/cadvisor, and check the tenant header, or set --prometheus-metric-name"
 
 
-def _check_clusters(survey: Survey) -> Iterator[Check]:
+def _check_clusters(survey: StoreProbe) -> Iterator[Check]:
     if len(clusters := survey.clusters()) > 1:
         yield Check(
             "fail", "Cluster", f"the store holds {' and '.join(clusters[:5])}; choose one with --prometheus-label"
         )
 
 
-def _check_range(survey: Survey, *, is_long: bool) -> Iterator[Check]:
+def _check_range(survey: StoreProbe, *, is_long: bool) -> Iterator[Check]:
     subject = "Long queries" if is_long else "Range queries"
     try:
         survey.read_range(is_long=is_long)
@@ -171,7 +171,7 @@ def _check_range(survey: Survey, *, is_long: bool) -> Iterator[Check]:
         yield Check("ok", subject, "are answered")
 
 
-def _check_index(survey: Survey) -> Iterator[Check]:
+def _check_index(survey: StoreProbe) -> Iterator[Check]:
     state = survey.index()
     if state == "cut":
         yield Check(
@@ -185,7 +185,7 @@ def _check_index(survey: Survey) -> Iterator[Check]:
         yield Check("ok", "Owner series", "are read from /api/v1/series")
 
 
-def _check_optional(survey: Survey, *, subject: str, losses: Mapping[str, str]) -> Iterator[Check]:
+def _check_optional(survey: StoreProbe, *, subject: str, losses: Mapping[str, str]) -> Iterator[Check]:
     missing = 0
     for metric, loss in losses.items():
         name = survey.client.names.metric(metric)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
-from sizewright.api.memory import Memory
+from sizewright.api.memory import Remembered
 from sizewright.api.objects import TargetRef, changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationSpec, RecommendationStatus
 from sizewright.base.errors import SizewrightError
@@ -64,7 +64,7 @@ class Drafter:
     def status(self, type_: AdviceType, ref: TargetRef) -> RecommendationStatus:
         return own.status if (own := self.own(type_, ref)) else RecommendationStatus()
 
-    def stored(self, type_: AnalyticsType, ref: TargetRef, config: Config) -> tuple[RecommendationStatus, Memory]:
+    def stored(self, type_: AnalyticsType, ref: TargetRef, config: Config) -> tuple[RecommendationStatus, Remembered]:
         if own := self.own(type_, ref):
             return own.status, recall(type_, config, own.status)
         # After an edit of the type the name is new, and the kills are still those of this workload.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sizewright.api.conditions import ConditionType, Finding, stamp
-from sizewright.api.memory import IdleSpell, Memory
+from sizewright.api.memory import IdleSpell, Remembered
 from sizewright.api.objects import changed
 from sizewright.api.recommendation import RecommendationStatus
 from sizewright.base.errors import Reason, SizewrightError
@@ -36,7 +36,7 @@ def idle_status(
         reason, summary, sentence = Reason.IN_USE, "keep", f"{candidate.ref} is not idle: {found.why}"
     else:
         since, source = _since(found, _remembered(previous, candidate.uid, now), now)
-        memory = Memory(idle=IdleSpell(since=to_datetime(since), uid=candidate.uid))
+        memory = Remembered(idle=IdleSpell(since=to_datetime(since), uid=candidate.uid))
         evidence = f"{found.why}. {source} {found.state} since {format_time(since)}"
         if now - since >= length:
             reason, summary, sentence = Reason.IDLE, "delete: idle", f"{candidate.ref} is idle: {evidence}"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.codec import proposed_values, setting_of
 from sizewright.api.evidence import Evidence
-from sizewright.api.memory import Held, Kill, Memory, SeenKill
+from sizewright.api.memory import Held, Kill, Remembered, SeenKill
 from sizewright.api.objects import changed
 from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import RecommendationStatus
@@ -22,7 +22,7 @@ from sizewright.usage.kills import kills_in_status
 _MOST_SEEN_KILLS = 10
 
 
-def recall(type_: AnalyticsType, config: Config, stored: RecommendationStatus) -> Memory:
+def recall(type_: AnalyticsType, config: Config, stored: RecommendationStatus) -> Remembered:
     """Without the numbers that a change of keys has released."""
     memory = stored.memory or _without_memory(type_, config, stored)
     held = (
@@ -31,7 +31,7 @@ def recall(type_: AnalyticsType, config: Config, stored: RecommendationStatus) -
     return changed(memory, held=list(held))
 
 
-def remember(type_: AnalyticsType, case: Case, previous: RecommendationStatus, plan: Plan | None) -> Memory | None:
+def remember(type_: AnalyticsType, case: Case, previous: RecommendationStatus, plan: Plan | None) -> Remembered | None:
     """What this run found, over what was known. The plan is that of new advice, if there is any."""
     news = plan or Plan()
     # A released number stays until a new one replaces it, since the edit of its key may be undone.
@@ -52,14 +52,14 @@ def remember(type_: AnalyticsType, case: Case, previous: RecommendationStatus, p
         if kill.at > (kills[kill.container].at.timestamp() if kill.container in kills else window_start)
     ]
     follow_up, hpa = case.memory.follow_up, news.autoscaler_draft
-    memory = Memory(
+    memory = Remembered(
         held=[one for one in held.values() if one.container_name not in gone] or None,
         kills=[one for name, one in kills.items() if name not in gone and one.at.timestamp() > since] or None,
         windows=list(hpa.windows if hpa else ()) or None if plan else case.memory.windows,
         follow_up=follow_up and with_proposal(follow_up, news.values, case.workload.vpa),
         seen_kills=seen[-_MOST_SEEN_KILLS:] or None,
     )
-    return None if memory == Memory() else memory
+    return None if memory == Remembered() else memory
 
 
 def _held(type_: AnalyticsType, config: Config, plan: Plan) -> list[Held]:
@@ -88,7 +88,7 @@ def _keys_hash(type_: AnalyticsType, config: Config, setting: str, container_nam
     )
 
 
-def _without_memory(type_: AnalyticsType, config: Config, status: RecommendationStatus) -> Memory:
+def _without_memory(type_: AnalyticsType, config: Config, status: RecommendationStatus) -> Remembered:
     """The migration from release 0.1.0, which held the numbers of its proposal while all keys were the same."""
     evidence, decisions = status.evidence or Evidence(), dict[Key, Decision]()
     # A stored object may have been edited by hand.
@@ -105,4 +105,4 @@ def _without_memory(type_: AnalyticsType, config: Config, status: Recommendation
         for one in evidence.containers or ()
         if one.memory and one.memory.oom_killed_at and one.memory.oom_level
     ]
-    return Memory(held=_held(type_, config, Plan(decisions)), kills=kills)
+    return Remembered(held=_held(type_, config, Plan(decisions)), kills=kills)

@@ -20,11 +20,11 @@ from sizewright.domain.idle import InUse, Unused
 from sizewright.domain.rule import Rule
 from sizewright.domain.workload import Workload
 from sizewright.engine import past
+from sizewright.engine.consumers import ClusterConsumers
 from sizewright.engine.drafts import Draft, Drafter, RunOptions
 from sizewright.engine.idleness import idle_status
 from sizewright.engine.selection import Selection, select
 from sizewright.engine.sizer import Sizer
-from sizewright.engine.users import ClusterUsers
 from sizewright.kube.client import KubeClient
 from sizewright.kube.cluster_pods import ClusterPods
 from sizewright.kube.cluster_view import OWNER_KINDS, ClusterView
@@ -114,7 +114,7 @@ def _judge_idleness(
     recommender = IDLE_RECOMMENDERS[type_]
     candidates = [one for one in run.selection.candidates.values() if one.ref.kind == recommender.kind]
     lengths = [configs.of(one.ref).common.idle_length for one in candidates]
-    users = ClusterUsers(run.cluster, reader, drafter.rule.scope, max([*lengths, HOUR]))
+    users = ClusterConsumers(run.cluster, reader, drafter.rule.scope, max([*lengths, HOUR]))
     for candidate, length in zip(candidates, lengths, strict=True):
         found: InUse | Unused | SizewrightError
         try:

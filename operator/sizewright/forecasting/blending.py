@@ -17,7 +17,7 @@ SMOOTHING_PER_DAY = 12
 
 
 @dataclass(frozen=True)
-class Trial:
+class Validation:
     """The outcome of forecasting each of the last days from the days before it."""
 
     weights: Floats
@@ -25,7 +25,7 @@ class Trial:
     relative_error: float | None
 
 
-def hold_out(days: Floats, known: Mask) -> Trial | None:
+def hold_out(days: Floats, known: Mask) -> Validation | None:
     """None if too few samples can be compared with the same time on an earlier day."""
     first = max(len(days) - WEEK_DAYS, 1)
     # A time of day seen for the first time had its past filled in from itself.
@@ -44,7 +44,7 @@ def hold_out(days: Floats, known: Mask) -> Trial | None:
 
     if may_be_weekend(days):
         total[FOLLOWS_LAST_DAY] = np.inf
-    return Trial(
+    return Validation(
         weights=_weights(total)[:, 0],
         residuals=residuals,
         relative_error=float(error / last_day_error) if last_day_error > ROUNDING else None,

@@ -11,7 +11,7 @@ from sizewright.api.values import Key
 from sizewright.base.documents import file_error
 from sizewright.domain.change import Change
 from sizewright.gitops.component_files import KUSTOMIZATION, is_marked, render, scopes, served_by, stem, workload_of
-from sizewright.gitops.exports import Export, LeftOut, Plan
+from sizewright.gitops.exports import Export, ExportPlan, LeftOut
 from sizewright.gitops.in_force import carry_over, read_earlier
 from sizewright.gitops.updates import Update
 
@@ -22,7 +22,7 @@ class Component:
     shows_gone: Callable[[TargetRef], bool]
     needs_complete_input: ClassVar[bool] = True
 
-    def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
+    def place(self, plan: ExportPlan) -> tuple[ExportPlan, list[Update]]:
         own = _own_files(self.directory)
         plan = _without(plan, lambda one: _why_owned(one) or _why_irremovable(one, own))
         plan = _without(plan, _why_disputed(plan))
@@ -56,7 +56,7 @@ class Component:
         ]
         return replace(plan, notes=notes), found
 
-    def _retained(self, own: Mapping[str, bytes], plan: Plan, written: Collection[str]) -> dict[str, bytes]:
+    def _retained(self, own: Mapping[str, bytes], plan: ExportPlan, written: Collection[str]) -> dict[str, bytes]:
         """Removing a patch would undo it in the cluster, so it takes proof that the workload no longer concerns us."""
         waiting = {stem(part.ref) for one in plan.left_out for part in Change.stored(one.advice).by_object()}
         by_stem: dict[str, dict[str, bytes]] = {}
@@ -76,7 +76,7 @@ class Component:
         }
 
 
-def _namesakes(plan: Plan, own: Mapping[str, bytes], retained: Mapping[str, bytes]) -> set[tuple[str, str]]:
+def _namesakes(plan: ExportPlan, own: Mapping[str, bytes], retained: Mapping[str, bytes]) -> set[tuple[str, str]]:
     """A patch that a revert rewrites must match what it matched before, whatever else the input holds."""
     earlier = own.get(KUSTOMIZATION, b"")
     found = plan.namesakes() | scopes(retained, earlier).keys()
@@ -84,7 +84,7 @@ def _namesakes(plan: Plan, own: Mapping[str, bytes], retained: Mapping[str, byte
     return {one for one in found | rewritten.keys() if rewritten.get(one, True)}
 
 
-def _without(plan: Plan, objection: Callable[[Export], str | None]) -> Plan:
+def _without(plan: ExportPlan, objection: Callable[[Export], str | None]) -> ExportPlan:
     judged = [(one, objection(one)) for one in plan.exports]
     left_out = [*plan.left_out, *(LeftOut(one.advice, why) for one, why in judged if why)]
     return replace(plan, exports=[one for one, why in judged if not why], left_out=left_out)
@@ -114,7 +114,7 @@ def _why_irremovable(export: Export, files: Mapping[str, bytes]) -> str | None:
     return None
 
 
-def _why_disputed(plan: Plan) -> Callable[[Export], str | None]:
+def _why_disputed(plan: ExportPlan) -> Callable[[Export], str | None]:
     """A Deployment and the Rollouts that refer to it have one pod template between them."""
     users: dict[str, list[Export]] = {}
     for export in plan.exports:

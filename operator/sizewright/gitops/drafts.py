@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sizewright.gitops.component_files import is_marked
-from sizewright.gitops.manifests import Files, Source, shown
+from sizewright.gitops.manifests import Files, ManifestFile, shown
 from sizewright.gitops.places import Settings, UneditableError, anchored, dumped, inserted, spelled
 from sizewright.gitops.yaml_editor import Editor
 
@@ -77,7 +77,7 @@ def new_text(settings: Settings) -> str:
     return dumped([document])
 
 
-def _filled(source: Source, settings: Settings) -> bytes:
+def _filled(source: ManifestFile, settings: Settings) -> bytes:
     """For a file that holds only comments."""
     newline = found[0] if (found := re.search(r"\r?\n", source.text)) else "\n"
     gap = newline if source.text.lstrip("\ufeff") and not source.text.endswith("\n") else ""

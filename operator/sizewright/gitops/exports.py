@@ -50,7 +50,7 @@ class LeftOut(NamedTuple):
 
 
 @dataclass
-class Plan:
+class ExportPlan:
     exports: list[Export] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -75,5 +75,5 @@ class ExportTarget(Protocol):
     # Whether it removes what the input does not mention, so that a partial analysis must not reach it.
     needs_complete_input: ClassVar[bool]
 
-    def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
+    def place(self, plan: ExportPlan) -> tuple[ExportPlan, list[Update]]:
         """The plan as far as it can be placed, and the files that would change. It writes nothing."""

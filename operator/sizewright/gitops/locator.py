@@ -9,7 +9,7 @@ from sizewright.api.values import REPLICAS
 from sizewright.domain.change import Change
 from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import API_VERSIONS
-from sizewright.gitops.exports import Export, Plan
+from sizewright.gitops.exports import Export, ExportPlan
 from sizewright.gitops.helm.release import Release
 from sizewright.gitops.helm.renderings import Renderings
 from sizewright.gitops.kustomize.overlay import Overlay
@@ -18,13 +18,13 @@ from sizewright.gitops.markers import Markers, comment, key_of
 from sizewright.gitops.places import Settings, UneditableError, value_at
 from sizewright.gitops.settings import autoscaler_settings, checked, workload_settings
 from sizewright.gitops.sites import AbsentError, Found, Site
-from sizewright.gitops.survey import Survey
+from sizewright.gitops.survey import SiteFinder
 
 _MOST_PLACES = 4
 
 
 class Locator:
-    def __init__(self, survey: Survey, renderings: Renderings, markers: Markers, plan: Plan) -> None:
+    def __init__(self, survey: SiteFinder, renderings: Renderings, markers: Markers, plan: ExportPlan) -> None:
         self._survey, self._renderings, self._markers, self._namesakes = survey, renderings, markers, plan.namesakes()
         self._advised: dict[str, dict[object, object]] = {}
         for change in (part for one in plan.exports for part in one.change.by_object()):

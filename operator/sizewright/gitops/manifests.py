@@ -23,7 +23,7 @@ _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class ManifestFile:
     path: Path
     content: bytes
     # With its byte-order mark, and with bytes that are not UTF-8 kept as surrogates.
@@ -50,7 +50,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Manifest:
-    source: Source
+    source: ManifestFile
     # From the list of documents.
     path: Steps
     body: Json
@@ -100,7 +100,7 @@ class Files:
     def __init__(self, root: Path) -> None:
         self.root = real(root)
         self.unread: list[str] = []
-        self._sources: dict[Path, Source | None] = {}
+        self._sources: dict[Path, ManifestFile | None] = {}
 
     @cached_property
     def paths(self) -> list[Path]:
@@ -122,10 +122,10 @@ class Files:
     def real_paths(self) -> set[Path]:
         return set(map(real, self.paths))
 
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[ManifestFile]:
         return list(dict.fromkeys(filter(None, map(self.read, self.paths))))
 
-    def read(self, path: Path) -> Source | None:
+    def read(self, path: Path) -> ManifestFile | None:
         if (path := real(path)) not in self._sources:
             try:
                 self._sources[path] = _read(path)
@@ -146,7 +146,7 @@ class Files:
         return next((one for one in (self.root, *self.root.parents) if (one / ".git").exists()), None)
 
 
-def _read(path: Path) -> Source:
+def _read(path: Path) -> ManifestFile:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise file_error(shown(path), f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
@@ -155,7 +155,7 @@ def _read(path: Path) -> Source:
     except (OSError, UnicodeError) as error:
         raise file_error(shown(path), f"cannot be read: {error}") from None
     try:
-        return Source(path, content, text, encoding, parse(text, shown(path)))
+        return ManifestFile(path, content, text, encoding, parse(text, shown(path)))
     except InputError:
         if "{{" in text:
             raise file_error(shown(path), "looks like a Helm template, and lies in no chart") from None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sizewright.api.objects import TargetRef
 from sizewright.base.paths import Steps
 from sizewright.gitops.drafts import Drafts
-from sizewright.gitops.manifests import Manifest, Source, shown
+from sizewright.gitops.manifests import Manifest, ManifestFile, shown
 from sizewright.gitops.places import UneditableError, value_at
 
 _COMMENT = re.compile(r"#[ \t]*sizewright:[ \t]*(\S+)")
@@ -26,9 +26,9 @@ def comment(ref: TargetRef, container: str) -> str:
 
 
 class Markers:
-    def __init__(self, drafts: Drafts, sources: list[Source]) -> None:
+    def __init__(self, drafts: Drafts, sources: list[ManifestFile]) -> None:
         self._drafts, self._blocks = drafts, cache(self._named_blocks)
-        self._found: dict[str, list[tuple[Source, int]]] = {}
+        self._found: dict[str, list[tuple[ManifestFile, int]]] = {}
         for source in dict.fromkeys(sources):
             for match in _COMMENT.finditer(source.text):
                 self._found.setdefault(match[1].lower(), []).append((source, match.start()))
@@ -53,7 +53,7 @@ class Markers:
         sharers = [one[1] for one in _COMMENT.finditer(source.text) if blocks[one.start()] == path]
         return Marker(holder, path[len(holder.path) :], [one for one in sharers if one.lower() != own])
 
-    def _named_blocks(self, source: Source) -> dict[int, Steps | None]:
+    def _named_blocks(self, source: ManifestFile) -> dict[int, Steps | None]:
         """By the offset of each comment."""
         keys = sorted(self._drafts.editor(source).keys(), key=lambda one: one[0])
         blocks = [one for one in keys if str(one[1][-1]).lower().endswith("resources")]

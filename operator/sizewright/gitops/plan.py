@@ -15,7 +15,7 @@ from sizewright.base.units import MEMORY
 from sizewright.domain.change import Change
 from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import KINDS, PLAIN_HPA_REFUSAL, autoscaler_manifest, why_unchangeable
-from sizewright.gitops.exports import Export, LeftOut, Plan
+from sizewright.gitops.exports import Export, ExportPlan, LeftOut
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +28,8 @@ class Choice:
     unsafe: bool = False
 
 
-def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Plan:
-    plan, groups, min_saving = Plan(), by_workload(recommendations), choice.min_saving
+def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> ExportPlan:
+    plan, groups, min_saving = ExportPlan(), by_workload(recommendations), choice.min_saving
     for group in groups:
         objections = [(one, _objection(one, choice)) for one in group]
         plan.left_out += [LeftOut(one, why, is_unplaced=False) for one, why in objections if why]
@@ -85,7 +85,7 @@ def _objection(one: Recommendation, choice: Choice) -> str | None:
     return None
 
 
-def _choose(group: list[Recommendation], plan: Plan) -> Recommendation:
+def _choose(group: list[Recommendation], plan: ExportPlan) -> Recommendation:
     first, *others = group
     ref = first.spec.target_ref
     for other in others:
@@ -109,7 +109,7 @@ def _substance(one: Recommendation, type_: AdviceType) -> object:
     return proposal.effective_hpa, None if type_ is AnalyticsType.HPA else Change.stored(one).patch()
 
 
-def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: Plan) -> Export:
+def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: ExportPlan) -> Export:
     ref, change, new = advice.spec.target_ref, Change.stored(advice), None
     present = advice.status.evidence.autoscaler if advice.status.evidence else None
     if present and kind in (AutoscalerKind.EHPA, AutoscalerKind.KEDA) and present.kind != KINDS[kind]:

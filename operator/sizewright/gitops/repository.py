@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from sizewright.domain.change import Change
 from sizewright.gitops.drafts import Drafts, Edits, Refusals
-from sizewright.gitops.exports import Export, LeftOut, Plan
+from sizewright.gitops.exports import Export, ExportPlan, LeftOut
 from sizewright.gitops.helm.releases import HelmChoice
 from sizewright.gitops.helm.renderings import Renderings
 from sizewright.gitops.kustomize.overlay import Overlay
@@ -18,7 +18,7 @@ from sizewright.gitops.markers import Markers
 from sizewright.gitops.places import Settings, UneditableError
 from sizewright.gitops.sandbox import Sandbox
 from sizewright.gitops.sites import Placement, Site
-from sizewright.gitops.survey import Survey
+from sizewright.gitops.survey import SiteFinder
 from sizewright.gitops.updates import Update
 
 _Wanted = dict[Site, dict[int, Settings]]
@@ -32,13 +32,13 @@ class Repository:
     progress: Callable[[int, int], None]
     needs_complete_input: ClassVar[bool] = False
 
-    def place(self, plan: Plan) -> tuple[Plan, list[Update]]:
+    def place(self, plan: ExportPlan) -> tuple[ExportPlan, list[Update]]:
         if not plan.exports:
             return plan, []
         drafts = Drafts(files := Files(self.root))
         with TemporaryDirectory(prefix="sizewright-") as directory:
             sandbox = Sandbox(Path(directory))
-            survey = Survey(drafts, sandbox, self.progress)
+            survey = SiteFinder(drafts, sandbox, self.progress)
             renderings = Renderings(survey.sites, self.helm, drafts, sandbox)
             markers = Markers(drafts, [*survey.sources, *filter(None, map(files.read, self.helm.values))])
             wanted, refused = _locate(plan, Locator(survey, renderings, markers, plan), renderings)
@@ -92,7 +92,7 @@ class Repository:
                 refused |= failed
 
 
-def _locate(plan: Plan, locator: Locator, renderings: Renderings) -> tuple[_Wanted, Refusals]:
+def _locate(plan: ExportPlan, locator: Locator, renderings: Renderings) -> tuple[_Wanted, Refusals]:
     wanted: _Wanted = {}
     refused: Refusals = {}
     for key, export in enumerate(plan.exports):

@@ -9,12 +9,12 @@ from sizewright.api.values import MIN_REPLICAS, describe
 from sizewright.domain.change import Change
 from sizewright.domain.workload import SCALED_OBJECT
 from sizewright.gitops.autoscalers import why_unchangeable
-from sizewright.gitops.exports import Export, LeftOut, Plan
+from sizewright.gitops.exports import Export, ExportPlan, LeftOut
 
 
-def revert_plan(recommendations: Sequence[Recommendation]) -> Plan:
+def revert_plan(recommendations: Sequence[Recommendation]) -> ExportPlan:
     """The earlier values need no verdict: the workload has run with them."""
-    plan = Plan(is_revert=True)
+    plan = ExportPlan(is_revert=True)
     for group in by_workload(recommendations):
         if (advice := next((one for one in group if one.is_regressed), None)) is None:
             plan.untouched += group[:1]

@@ -10,7 +10,7 @@ from sizewright.api.conditions import ConditionType, find
 from sizewright.api.recommendation import Totals
 from sizewright.api.totals import money
 from sizewright.api.values import describe
-from sizewright.gitops.exports import Export, Plan
+from sizewright.gitops.exports import Export, ExportPlan
 from sizewright.views.rows import Row, change_rows, remarks, replay_rows
 from sizewright.views.terminal import printable
 
@@ -21,7 +21,7 @@ _FRAME = 1000
 _LONGEST_CELL = 300
 
 
-def summarize_revert(plan: Plan) -> str:
+def summarize_revert(plan: ExportPlan) -> str:
     lines = ["## Taking back right-sizing that did harm", ""]
     rows = ["| Workload | Goes back to | Why |", "| --- | --- | --- |"] if plan.exports else []
     for one in plan.exports:
@@ -41,7 +41,7 @@ def _values_back(export: Export) -> Iterator[str]:
     yield from describe(target_values(spec["metrics"])) if spec.get("metrics") != before.get("metrics") else ()
 
 
-def summarize(plan: Plan) -> str:
+def summarize(plan: ExportPlan) -> str:
     exports = sorted(plan.exports, key=lambda one: -one.saving.monthly if one.saving else 0)
     head = ["## Right-sizing", ""]
     if exports:

@@ -19,7 +19,7 @@ from sizewright.gitops.sandbox import Sandbox
 from sizewright.gitops.sites import Found, Site
 
 
-class Survey:
+class SiteFinder:
     def __init__(
         self,
         drafts: Drafts,

@@ -16,7 +16,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Steps
-from sizewright.gitops.manifests import Source, parse, shown
+from sizewright.gitops.manifests import ManifestFile, parse, shown
 from sizewright.gitops.places import Embedded, Settings, UneditableError, Written, applied, closed, value_at
 
 # An anchor or a tag, which a node's marks include.
@@ -168,7 +168,7 @@ class _Within(dict[Steps, Any]):
 class Editor:
     """Its settings are anchored: each path ends at a scalar, a null, the first absent key or a new index."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ManifestFile) -> None:
         self._source = source
         self._as_json = bool(re.match(r'\ufeff?[\s\[]*\{\s*"', source.text))
         # Masked at equal length, so that the marks hold for the text itself.

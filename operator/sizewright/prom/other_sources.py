@@ -13,7 +13,7 @@ from sizewright.prom.session import PromClient
 RECHECK_SECONDS = 15 * MINUTE
 
 
-class Source(NamedTuple):
+class MetricSource(NamedTuple):
     title: str
     # A selector that every store can parse, and that has series only where this source is in use.
     sign: str
@@ -36,26 +36,26 @@ def _attributes(separator: str) -> dict[str, str]:
 
 # Windows holds committed memory against the limit, and the working set can be far less.
 SOURCES = (
-    Source(
+    MetricSource(
         "the Windows rules of kubernetes-mixin",
         "windows_container_total_runtime",
         _usage("windows_container_total_runtime", "windows_container_memory_usage"),
         {},
     ),
-    Source(
+    MetricSource(
         "windows_exporter",
         # Versions without this label name no pods, so a scrape gives all their series to the exporter's own pod.
         'windows_container_available{hostprocess!=""}',
         _usage("windows_container_cpu_usage_seconds_total", "windows_container_memory_usage_commit_bytes"),
         {},
     ),
-    Source(
+    MetricSource(
         "OpenTelemetry",
         "container_cpu_time_seconds_total",
         {**_usage("container_cpu_time_seconds_total", METRIC_NAMES[MEMORY]), RSS: "container_memory_rss_bytes"},
         _attributes("_"),
     ),
-    Source(
+    MetricSource(
         "OpenTelemetry, with dots",
         '{__name__="container.cpu.time"}',
         {**_usage("container.cpu.time", "container.memory.working_set"), RSS: "container.memory.rss"},
@@ -69,7 +69,7 @@ def gives_committed_memory(client: PromClient) -> bool:
     return "commit" in name or name == "windows_container_memory_usage"
 
 
-def sources_in(client: PromClient, now: int) -> list[Source]:
+def sources_in(client: PromClient, now: int) -> list[MetricSource]:
     """Those that the store has. One query asks for all of them, and its answer serves for a while."""
     with client.learned.lock:
         at, titles = client.learned.sources
@@ -80,7 +80,7 @@ def sources_in(client: PromClient, now: int) -> list[Source]:
 
 
 def _ask(client: PromClient, now: int) -> set[str]:
-    def present(*sources: Source) -> set[str]:
+    def present(*sources: MetricSource) -> set[str]:
         terms = (
             f'label_replace(count(last_over_time({one.sign}[15m])), "source", {quote(one.title)}, "", "")'
             for one in sources

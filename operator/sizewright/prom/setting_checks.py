@@ -7,7 +7,7 @@ from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.other_sources import RECHECK_SECONDS
 from sizewright.prom.promql import label_matchers
 from sizewright.prom.session import PromClient
-from sizewright.prom.survey import NAMED_CONTAINERS, Survey
+from sizewright.prom.survey import NAMED_CONTAINERS, StoreProbe
 
 # A gauge falls at every other sample, and a counter only when its container restarts.
 _MOST_FALLS = 0.1
@@ -42,7 +42,7 @@ def label_hiding_kills(client: PromClient, now: int) -> str | None:
     with client.learned.lock:
         at, label = client.learned.lacked_label
         if abs(now - at) > RECHECK_SECONDS:
-            survey = Survey(client, now, None)
+            survey = StoreProbe(client, now, None)
             label = survey.lacked_label(_RESTARTS) if survey.series_count(_RESTARTS) == 0 else None
             client.learned.lacked_label = now, label
     return label

@@ -52,7 +52,7 @@ def _measure(reader: Reader, scopes: Sequence[PodScope], at: int, window: int) -
 
 
 @dataclass(frozen=True)
-class Survey:
+class StoreProbe:
     client: PromClient
     now: int
     # None for all.

@@ -6,7 +6,7 @@ import pytest
 
 from localcluster import DAY, HOUR, Reply, deploy, objects, series
 from sizewright.engine.diagnosis import check_prometheus
-from sizewright.prom.survey import Survey
+from sizewright.prom.survey import StoreProbe
 from tests.integration.support import NO_MARGIN, advise, amounts, run, services
 
 
@@ -30,7 +30,7 @@ def cpu(through, namespace):
 
 
 def diagnosis(through, namespace):
-    return [" ".join(one) for one in check_prometheus(Survey(through.prom, int(time.time()), namespace))]
+    return [" ".join(one) for one in check_prometheus(StoreProbe(through.prom, int(time.time()), namespace))]
 
 
 def is_index(request):

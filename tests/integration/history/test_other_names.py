@@ -12,7 +12,7 @@ from sizewright.domain.idle import Gauge
 from sizewright.engine.diagnosis import check_prometheus
 from sizewright.prom.gauges import read_gauge
 from sizewright.prom.reader import Reader
-from sizewright.prom.survey import Survey
+from sizewright.prom.survey import StoreProbe
 from tests.integration.support import NO_MARGIN, advise, amounts, condition, recommend, services
 
 USAGE = METRIC_NAMES[CPU], METRIC_NAMES[MEMORY]
@@ -38,7 +38,7 @@ def attributes(separator):
 
 
 def diagnosis(through, namespace):
-    return "\n".join(" ".join(one) for one in check_prometheus(Survey(through.prom, int(time.time()), namespace)))
+    return "\n".join(" ".join(one) for one in check_prometheus(StoreProbe(through.prom, int(time.time()), namespace)))
 
 
 @pytest.mark.parametrize(

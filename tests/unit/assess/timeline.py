@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sizewright.api.follow_up import FollowUp
-from sizewright.api.memory import Memory
+from sizewright.api.memory import Remembered
 from sizewright.api.objects import changed
 from sizewright.assess.follow_up.changes import notice
 from sizewright.assess.follow_up.regression import regressed_finding
@@ -98,7 +98,7 @@ class Timeline:
         of = under_vpa(replace(self.workload, pods=tuple(map(self._pod, self.pods))), self.vpas)
         current = notice(self.follow_up, of, since=self._last_run, now=self.now)
         subject = case(of, self._history() if has_history else History(), config=PRICES)
-        subject = replace(subject, now=self.now, memory=Memory(follow_up=current))
+        subject = replace(subject, now=self.now, memory=Remembered(follow_up=current))
         self.follow_up = FollowUp.model_validate(followed_up(subject, self.follow_up, is_read=has_history).to_json())
         self._last_run = self.now
 

@@ -2,7 +2,7 @@ import pytest
 
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.errors import InputError, Reason, SizewrightError
-from sizewright.controller.status import Ending, final_status, starting_status, suspended_status
+from sizewright.controller.status import RunResult, final_status, starting_status, suspended_status
 from sizewright.controller.writer import Stored
 
 NOW = 1000
@@ -22,7 +22,7 @@ def stored(name, reason="RecommendationReady", *, failure=None, message="why"):
 
 
 def end(analytics, **ending):
-    return final_status(analytics, Ending(**ending), started_at=NOW - 1, now=NOW, jitter=0.5)
+    return final_status(analytics, RunResult(**ending), started_at=NOW - 1, now=NOW, jitter=0.5)
 
 
 def states(status):

@@ -125,7 +125,7 @@ def test_numbers_stored_by_the_first_release_are_held(type_):
     memory = recall(type_, config, status)
 
     held = {(one.setting, one.container_name): one.value for one in memory.held}
-    assert held[Setting.REPLICAS, None] == status.proposal.replicas
+    assert held.get((Setting.REPLICAS, None)) == status.proposal.replicas
     assert held[Setting.MAX_REPLICAS, None] == status.proposal.effective_hpa.max_replicas
     for one in status.proposal.containers or ():
         assert {name: held[name, one.container_name] for name in one.target} == parse_amounts(one.target)

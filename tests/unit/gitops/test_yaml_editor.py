@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sizewright.gitops.manifests import Source, parse
+from sizewright.gitops.manifests import ManifestFile, parse
 from sizewright.gitops.yaml_editor import Editor
 
 SCALARS = ["a", "250m", 7, "7", "no", "x: y", "#z", "é", "two\nlines\n", 0.5]
@@ -43,7 +43,7 @@ def test_one_change_and_nothing_else(seed):
     chance = random.Random(seed)
     document = {"k0": tree(chance, 4), "k1": {"k0": 7}}
     text, (path, mapping) = saved(document, chance), chance.choice(list(mappings(document, (0,))))
-    editor = Editor(Source(Path("x.yaml"), b"", text, "utf-8", parse(text, "x.yaml")))
+    editor = Editor(ManifestFile(Path("x.yaml"), b"", text, "utf-8", parse(text, "x.yaml")))
     key = chance.choice(["new", *(key for key, one in mapping.items() if not isinstance(one, dict | list))])
     value = chance.choice(["913m", 913, "913", *([{"cpu": "913m"}] if key == "new" else [None] * (len(mapping) > 1))])
 

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from sizewright.api.analytics import AnalyticsType
+from sizewright.api.codec import metrics_with
 from sizewright.api.conditions import ConditionType, find
+from sizewright.api.hpa_metrics import ResourceTarget
 from sizewright.api.objects import Metadata
 from sizewright.api.recommendation import Recommendation, RecommendationSpec
-from sizewright.api.values import MAX_REPLICAS, MIN_REPLICAS, REPLICAS, REQUEST, Key
+from sizewright.api.values import MAX_REPLICAS, MIN_REPLICAS, REPLICAS, REQUEST, Key, Percent
 from sizewright.base.units import CPU, GIB, MEMORY, MIB
 from sizewright.domain.history import History
 from sizewright.domain.pods import Role
@@ -144,3 +146,11 @@ def test_an_idle_second_set_of_pods_does_not_double_the_request():
     usage = replace(usage, usage={**usage.usage, CPU: {"app": {**usage.usage[CPU]["app"], **idle}}})
 
     assert status_of(workload(), usage).proposal.containers[0].target[CPU] == "577m"
+
+
+def test_a_new_percentage_leaves_an_amount_on_the_same_resource():
+    both = [ResourceTarget("cpu", None, 80).to_metric(), ResourceTarget("cpu", None, None, 300).to_metric()]
+
+    adjusted = metrics_with(both, {Key("target", "cpu"): Percent(30)})
+
+    assert adjusted == (ResourceTarget("cpu", None, 30).to_metric(), both[1])

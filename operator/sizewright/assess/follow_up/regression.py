@@ -10,7 +10,7 @@ from sizewright.api.objects import changed
 from sizewright.api.values import LIMIT, MAX_REPLICAS, REQUEST, Key, Values
 from sizewright.assess.follow_up.changes import FOLLOWED_SECONDS
 from sizewright.assess.follow_up.rollout import reached_at, unreached
-from sizewright.assess.follow_up.symptoms import Measure, Period, Symptom
+from sizewright.assess.follow_up.symptoms import Measure, Observation, Symptom
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MINUTE, WEEK, format_length, format_time, to_datetime
 from sizewright.domain.history import RESTARTS, History
@@ -84,7 +84,7 @@ def _with_before(
     at = change.at.timestamp()
     start = min((one.start - one.step for one in history.series), default=at)
     newer = [pod.name for pod in workload.pods if pod.created_at >= at and not workload.is_stateful]
-    period = Period(workload, history, {**values, **change.from_}, min(start, at - DAY), at - 1, newer)
+    period = Observation(workload, history, {**values, **change.from_}, min(start, at - DAY), at - 1, newer)
     figures = {str(symptom): one.value for symptom, one in (*period.events(), *period.shares()) if one.value}
     seconds = int(at - start) if start < at else None
     if not history.symptoms.get(RESTARTS):
@@ -106,7 +106,7 @@ def _measured(
     )
     start = max([change.reached_at or change.at, change.reverted_at or change.at, *steps_back]).timestamp()
     others = unreached(change, follow_up.values, workload, history)
-    whole = Period(workload, history, follow_up.values, start, now, others)
+    whole = Observation(workload, history, follow_up.values, start, now, others)
     own = replace(whole, end=change.released_at.timestamp()) if change.released_at else whole
     # A bad day must not be lost among the good ones before it.
     for period in (replace(whole, start=now - DAY), whole) if start < now - DAY else (whole,):

@@ -43,7 +43,7 @@ class Measure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Period:
+class Observation:
     workload: Workload
     history: History
     # The values in force.

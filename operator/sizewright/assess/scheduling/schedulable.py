@@ -81,7 +81,7 @@ class _Judge:
             return self._too_large() or doubt
 
         capacity = np.full(self._table.nowhere, 1 if self._proposed.is_daemon else _NO_CAP)
-        trial = Trial(self._layout, self._rules, self._demand, capacity)
+        trial = SchedulingAttempt(self._layout, self._rules, self._demand, capacity)
         trial.fill(wanted)
         fit = trial.placed
         if fit == wanted and most:
@@ -144,7 +144,7 @@ def _finding(status: bool | None, reason: Reason, message: str) -> Finding:
     return Finding(ConditionType.SCHEDULABLE, status, reason, message)
 
 
-class Trial:
+class SchedulingAttempt:
     def __init__(self, layout: Layout, rules: Rules, demand: Ints, capacity: Ints) -> None:
         """`capacity` is the most replicas that each node may get."""
         self._layout, self._rules, self._demand, self._capacity = layout, rules, demand, capacity

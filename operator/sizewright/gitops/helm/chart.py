@@ -42,7 +42,7 @@ def read_mapping(path: Path) -> Json:
     return {}
 
 
-class Chart:
+class HelmChart:
     def __init__(self, directory: Path, sandbox: Sandbox) -> None:
         self.directory, self._sandbox = directory, sandbox
         self.metadata = read_mapping(directory / "Chart.yaml")
@@ -93,7 +93,7 @@ class Chart:
             (directory / "templates/a.yaml").write_text(_RANGE_CHECK)
             values = dumped([{"range": wanted, "version": self.version}]).encode()
             with suppress(UneditableError):
-                objects = Chart(directory, self._sandbox).render("a", "a", [values], (), validates=True)
+                objects = HelmChart(directory, self._sandbox).render("a", "a", [values], (), validates=True)
                 self._ranges[wanted] = bool(objects)
         return self._ranges[wanted]
 

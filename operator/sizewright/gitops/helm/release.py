@@ -12,7 +12,7 @@ from sizewright.base.documents import parse_documents, read_text
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Named, Steps
 from sizewright.gitops.drafts import Drafts, Refusals
-from sizewright.gitops.helm.chart import Chart, merged, read_mapping
+from sizewright.gitops.helm.chart import HelmChart, merged, read_mapping
 from sizewright.gitops.helm.probes import amount_probes, count_probes, layer_of, overriding
 from sizewright.gitops.manifests import real, shown
 from sizewright.gitops.places import (
@@ -52,7 +52,7 @@ class ReleaseSpec:
     title: str
     name: str
     namespace: str
-    chart: Chart | None
+    chart: HelmChart | None
     # In rising precedence: files, and values that an object holds.
     layers: list[Path | Json] = field(default_factory=list)
     parameters: list[Parameter] = field(default_factory=list)

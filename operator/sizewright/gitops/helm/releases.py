@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from sizewright.api.objects import Json
 from sizewright.base.documents import parse_documents
 from sizewright.base.errors import InputError
-from sizewright.gitops.helm.chart import EXACT_VERSION, Chart, merged, read_mapping
+from sizewright.gitops.helm.chart import EXACT_VERSION, HelmChart, merged, read_mapping
 from sizewright.gitops.helm.release import Parameter, ReleaseSpec
 from sizewright.gitops.kustomize.deployers import argo_sources
-from sizewright.gitops.manifests import Files, Identity, Source, real, shown
+from sizewright.gitops.manifests import Files, Identity, ManifestFile, real, shown
 from sizewright.gitops.places import Embedded, dumped, value_at
 from sizewright.gitops.sandbox import Sandbox
 from sizewright.gitops.sites import Site
@@ -32,7 +32,7 @@ class Releases:
     def __init__(self, files: Files, sites: Iterable[Site], choice: HelmChoice, sandbox: Sandbox) -> None:
         self._files, self._choice, self._sandbox = files, choice, sandbox
         directories = [*choice.charts, *(path.parent for path in files.paths if path.name == "Chart.yaml")]
-        self._charts = {path: Chart(path, sandbox) for path in map(real, directories)}
+        self._charts = {path: HelmChart(path, sandbox) for path in map(real, directories)}
         self.declared = [
             spec for site in sites for index in range(len(site.objects)) for spec in self._declared(site, index)
         ]
@@ -58,7 +58,7 @@ class Releases:
             spec.problem = self._why_shared(spec, chart, spec.file)
             yield spec
 
-    def _why_shared(self, spec: ReleaseSpec, chart: Chart, file: Path) -> str | None:
+    def _why_shared(self, spec: ReleaseSpec, chart: HelmChart, file: Path) -> str | None:
         """Why a change to the file may reach more than this release, or not reach it."""
         is_own = file == real(chart.directory / "values.yaml")
         for other in self.declared:
@@ -80,7 +80,7 @@ class Releases:
         return None
 
     @cached_property
-    def _loose_values(self) -> list[Source]:
+    def _loose_values(self) -> list[ManifestFile]:
         """Files that hold no objects, and are neither a chart's defaults nor its test cases."""
         own = {one / name for one in self._charts for name in ("Chart.yaml", "values.yaml", "requirements.yaml")}
         tests = {one / name for one in self._charts for name in ("ci", "tests")}
@@ -108,7 +108,7 @@ class Releases:
         local, wanted = self._files.in_repository(str(chart)) if chart else None, str(version or "")
         named = [one for one in self._charts.values() if one.name == Path(str(chart)).name]
         if local and (local / "Chart.yaml").is_file() and not EXACT_VERSION.fullmatch(wanted):
-            named.insert(0, self._charts.setdefault(local, Chart(local, self._sandbox)))
+            named.insert(0, self._charts.setdefault(local, HelmChart(local, self._sandbox)))
         spec.chart = next((one for one in named if one.has_version(wanted)), None)
         if spec.chart is None:
             used = f"{chart} {wanted}".rstrip()
@@ -196,7 +196,7 @@ class Releases:
         return found[:1]
 
 
-def _may_override(source: Source, chart: Chart) -> bool:
+def _may_override(source: ManifestFile, chart: HelmChart) -> bool:
     keys, known = merged(*source.documents).keys(), read_mapping(chart.directory / "values.yaml").keys()
     is_named = "values" in f"{source.path.parent.name}/{source.path.name}".lower() and source.path.suffix != ".json"
     is_near = source.path.is_relative_to(chart.directory)

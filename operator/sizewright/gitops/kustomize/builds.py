@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sizewright.gitops.kustomize.deployers import Deployer, deployers
 from sizewright.gitops.kustomize.tree import Kustomization, Tree
-from sizewright.gitops.manifests import Files, Manifest, Source, real
+from sizewright.gitops.manifests import Files, Manifest, ManifestFile, real
 
 
 class Build(NamedTuple):
@@ -17,7 +17,7 @@ class Build(NamedTuple):
     manifest: Manifest | None = None
 
 
-def builds(tree: Tree, files: Files, sources: Sequence[Source]) -> Iterator[Build]:
+def builds(tree: Tree, files: Files, sources: Sequence[ManifestFile]) -> Iterator[Build]:
     applied = [
         (path, deployer, manifest)
         for source in sources

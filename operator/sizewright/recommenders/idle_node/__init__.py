@@ -7,7 +7,7 @@ import numpy as np
 from sizewright.base.units import CPU, MEMORY, MINUTE, SIZED, plural, to_usage
 from sizewright.config.keys import IdleNodeKeys
 from sizewright.domain.history import METRIC_NAMES, Series, percentile, pooled
-from sizewright.domain.idle import Candidate, Gauge, IdleRecommender, InUse, Unused, Users
+from sizewright.domain.idle import Candidate, Consumers, Gauge, IdleRecommender, InUse, Unused
 
 _PODS = 'kube_pod_info{created_by_kind!~"DaemonSet|Node"$labels}'
 _USED = Gauge(f"count by (node) (max_over_time({_PODS}[$step]))", ("node",))
@@ -23,7 +23,7 @@ _SUMS = {
 }
 
 
-def _judge(candidate: Candidate, keys: IdleNodeKeys, users: Users) -> InUse | Unused:
+def _judge(candidate: Candidate, keys: IdleNodeKeys, users: Consumers) -> InUse | Unused:
     name = candidate.ref.name
     node, pods = users.node(name)
     own = [pod for pod in pods if not pod.belongs_to_node]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sizewright.base.units import MINUTE, plural
 from sizewright.config.keys import ServiceKeys
 from sizewright.domain.history import percentile, pooled, total
-from sizewright.domain.idle import Gauge, IdleRecommender, InUse, Service, Unused, Users
+from sizewright.domain.idle import Consumers, Gauge, IdleRecommender, InUse, Service, Unused
 from sizewright.domain.pods import Pod
 from sizewright.domain.workload import Workload
 
@@ -30,7 +30,7 @@ _WATCHED = Gauge(f"({_INFO} and on () {_ADDRESSES}) or ({_OLD_INFO} and on () {_
 _POD_NAME = "statefulset.kubernetes.io/pod-name"
 
 
-def _judge(service: Service, keys: ServiceKeys, users: Users) -> InUse | Unused:
+def _judge(service: Service, keys: ServiceKeys, users: Consumers) -> InUse | Unused:
     ref, wanted = service.ref, service.selector.items()
     if not service.is_load_balancer:
         return InUse("it has no load balancer, so it costs nothing")
@@ -61,7 +61,7 @@ def _may_select(selector: Mapping[str, str], workload: Workload) -> bool:
     return bool(shared) and all(selector[key] == workload.pod_labels[key] for key in shared)
 
 
-def _why_busy(pods: Sequence[Pod], keys: ServiceKeys, users: Users) -> str | None:
+def _why_busy(pods: Sequence[Pod], keys: ServiceKeys, users: Consumers) -> str | None:
     limits = (
         ("receive", keys.net_receive_bytes, keys.net_receive_percentile),
         ("transmit", keys.net_transfer_bytes, keys.net_transfer_percentile),

@@ -3,7 +3,7 @@
 from functools import partial
 
 from sizewright.config.keys import Keys
-from sizewright.domain.idle import Gauge, IdleRecommender, InUse, Unused, Users, Volume
+from sizewright.domain.idle import Consumers, Gauge, IdleRecommender, InUse, Unused, Volume
 from sizewright.domain.pods import Pod
 from sizewright.domain.workload import Workload
 
@@ -18,7 +18,7 @@ _WATCHED = Gauge(
 )
 
 
-def _judge(volume: Volume, _: Keys, users: Users) -> InUse | Unused:
+def _judge(volume: Volume, _: Keys, users: Consumers) -> InUse | Unused:
     if volume.owner:
         return InUse(f"it belongs to {volume.owner.kind} {volume.owner.name}")
     # Binding or releasing it is a use too, as in a restore or a migration.

@@ -29,7 +29,7 @@ _TEMPLATES = (
 _ROLLOUTS = Resource("argoproj.io/v1alpha1", "rollouts")
 
 
-class ClusterUsers:
+class ClusterConsumers:
     def __init__(self, cluster: ClusterView, reader: Reader, scope: Collection[str] | None, window: int) -> None:
         self._cluster, self._reader, self._scope, self._window = cluster, reader, scope, window
         self.now = reader.now

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.follow_up import FollowUp
-from sizewright.api.memory import Memory
+from sizewright.api.memory import Remembered
 from sizewright.api.objects import Json
 from sizewright.api.values import Values
 from sizewright.assess.follow_up.changes import differences, is_ours
@@ -79,7 +79,7 @@ class _Seen:
 
 
 @dataclass
-class Sentinel:
+class ChangeWatcher:
     services: Services
     # None for all.
     namespace: str | None
@@ -191,7 +191,11 @@ class Sentinel:
                 self._tell(subject, seen, _news(subject.follow_up, workload))
             is_watched = _is_in_first_day(subject.follow_up, now) and now - seen.alarmed_at >= _HISTORY_SECONDS
             case = Case(
-                workload, histories.get(subject.id, History()), _USUAL_KEYS, now, Memory(follow_up=subject.follow_up)
+                workload,
+                histories.get(subject.id, History()),
+                _USUAL_KEYS,
+                now,
+                Remembered(follow_up=subject.follow_up),
             )
             if is_watched and (after := judged(case).memory.follow_up) and after.regressed:
                 seen.alarmed_at = now
