@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sizewright.base.units import CPU, HOUR, WEEK
-from sizewright.domain.history import Floats, History, Series, count, highest, total
+from sizewright.domain.history import Floats, History, Series, count, highest, percentile, total
 from sizewright.domain.pods import Role
 from sizewright.domain.workload import Workload
 
@@ -42,6 +42,12 @@ def swings(hours: Floats) -> bool:
     # An hour without samples may be an outage of the scrape, so it takes more of those.
     falls = downs.sum() >= _SWINGS or np.count_nonzero(levels[1:] == 0) >= 2 * _SWINGS
     return bool(ups.sum() >= _SWINGS and falls and hours.min() <= hours.max() * _LEAST_SWING)
+
+
+def has_fallen_with_its_pods(load: Series, running: Series, replicas: int) -> bool:
+    """Whether the load of the last hour is far under any that more pods had, so that today's did not inherit it."""
+    earlier, size = load.values[running.at(load.times) > replicas], max(1, HOUR // load.step)
+    return len(earlier) > 0 and bool(np.fmax.reduce(load.values[-size:]) < percentile(earlier, 0.05) / 2)
 
 
 def pods_sharing(pods: Sequence[Series]) -> Series:

@@ -14,7 +14,8 @@ from sizewright.domain.history import Floats, History, PodSeries, Series, count,
 from sizewright.usage.coverage import Coverage, measure
 from sizewright.usage.demand import Demand
 from sizewright.usage.duty import runs_part_time
-from sizewright.usage.load import LOAD_WINDOW_SECONDS, hourly_counts, pod_cpu, swings
+from sizewright.usage.load import LOAD_WINDOW_SECONDS, has_fallen_with_its_pods, hourly_counts, pod_cpu, swings
+from sizewright.usage.patterns import Skew, find_skew
 from sizewright.usage.samples import Usage
 
 
@@ -71,6 +72,11 @@ class Profile:
         bucket = self._case.config.resource.cpu_histogram_bucket_size
         recent = Usage.within(CPU, self.pod_cpu, self._case.now, LOAD_WINDOW_SECONDS)
         return recent.percentile(0.99, to_usage(CPU, bucket) if bucket else None)
+
+    @cached_property
+    def skew(self) -> Skew | None:
+        """Between whole pods, which then do not share the load."""
+        return find_skew(Usage.within(CPU, self.pod_cpu, self._case.now, LOAD_WINDOW_SECONDS))
 
     @cached_property
     def running(self) -> Series | None:
@@ -138,6 +144,8 @@ class Profile:
         """Where there are fewer pods than there were, each has at least its share of the load among today's."""
         replicas = self._case.workload.replicas or 0
         if not (self._case.is_guarded and max(self.earlier_counts, default=0) > replicas and self.running):
+            return self
+        if self.skew or (self.load.pods and has_fallen_with_its_pods(self.load.busiest, self.running, replicas)):
             return self
         sums = {id(pods): total(list(pods.values())) for pods in self.history.usage[CPU].values()}
         return self._with_cpu(

@@ -134,7 +134,9 @@ def test_the_limit_stays_above_the_heap(setting, limit, cluster, prometheus, nam
 @pytest.mark.parametrize(("rss", "raised"), [(200 * MiB, False), (1.8 * GiB, True)])
 def test_file_cache_is_no_reason_for_more(rss, raised, cluster, prometheus, namespace):
     now = time.time()
-    web = deploy(cluster, prometheus, namespace, "web", containers=limited("2Gi", "1Gi"), memory=1.9 * GiB, days=1)
+    web = deploy(cluster, None, namespace, "web", containers=limited("2Gi", "1Gi"))
+    usages = (series.usage(namespace, pod, "app", now - DAY, now, memory=1.9 * GiB) for pod in web.pod_names)
+    prometheus.write(one for usage in usages for one in usage)
     labels = ({"namespace": namespace, "pod": pod, "container": "app"} for pod in web.pod_names)
     prometheus.write(series.gauge("container_memory_rss", one, now - DAY, now, rss) for one in labels)
 

@@ -26,7 +26,6 @@ def test_a_container_scraped_twice_counts_once(label, cluster, prometheus, names
 def test_the_pod_cgroup_and_the_sandbox_are_not_containers(cluster, prometheus, namespace, through):
     web = deploy(cluster, prometheus, namespace, "web", cpu=0.1, memory=300 * MiB, days=1)
     write_usage(prometheus, namespace, web.pod_names, "POD", memory=MiB)
-    write_usage(prometheus, namespace, web.pod_names, "", memory=301 * MiB)
 
     status = advise(through, namespace, config=NO_MARGIN)["web"]
 

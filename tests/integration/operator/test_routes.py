@@ -45,8 +45,11 @@ def is_served(cluster, prometheus, namespace, kubeconfig, **env):
     """Only the watch tells the operator of an Analytics, and only the other client writes its status."""
     with Operator(prometheus.url, kubeconfig, "--watch-namespace", namespace, env=env) as operator:
         operator.wait_ready()
-        cluster.create(analytics(namespace))
-        return wait_for(lambda: cluster.get("Analytics", "test", namespace).get("status"), 30)
+        # The first may be found by the list at the start, and the second only by the watch.
+        for name in ("first", "second"):
+            cluster.create(analytics(namespace, name=name))
+            status = wait_for(lambda name=name: cluster.get("Analytics", name, namespace).get("status"), 30)
+        return status
 
 
 def plugin(script):

@@ -145,7 +145,7 @@ def test_an_idle_second_set_of_pods_does_not_double_the_request():
     idle = {f"preview-{index}": series([0.001] * WEEK_STEPS) for index in range(2)}
     usage = replace(usage, usage={**usage.usage, CPU: {"app": {**usage.usage[CPU]["app"], **idle}}})
 
-    assert status_of(workload(), usage).proposal.containers[0].target[CPU] == "577m"
+    assert status_of(workload(), usage).proposal.containers[0].target[CPU] == "575m"
 
 
 def test_a_new_percentage_leaves_an_amount_on_the_same_resource():
