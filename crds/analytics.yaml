@@ -323,6 +323,26 @@ spec:
                 - memoryGiB
                 - monthly
                 type: object
+              waitingSaving:
+                description: What later steps of its safe advice would add, or a key that allows them.
+                properties:
+                  cpuCores:
+                    description: Cores.
+                    type: number
+                  memoryGiB:
+                    description: GiB of memory.
+                    type: number
+                  monthly:
+                    description: Money in 730 hours, at the keys cpu-price and mem-price.
+                    type: number
+                  currency:
+                    description: The key currency.
+                    type: string
+                required:
+                - cpuCores
+                - memoryGiB
+                - monthly
+                type: object
               realised:
                 description: What its advice that was applied has saved.
                 properties:

@@ -706,6 +706,10 @@ spec:
                             oomLevel:
                               description: The highest limit that the container died at, or its usage where there was none.
                               type: integer
+                            evictedAt:
+                              description: The last eviction for memory in the window.
+                              format: date-time
+                              type: string
                           required:
                           - percentile
                           - margin
@@ -763,6 +767,10 @@ spec:
                             oomLevel:
                               description: The highest limit that the container died at, or its usage where there was none.
                               type: integer
+                            evictedAt:
+                              description: The last eviction for memory in the window.
+                              format: date-time
+                              type: string
                           required:
                           - percentile
                           - margin
@@ -1226,6 +1234,26 @@ spec:
                         - memoryGiB
                         - monthly
                         type: object
+                      waiting:
+                        description: What later steps would add, or a key that allows them. It is not in the figures above.
+                        properties:
+                          cpuCores:
+                            description: Cores.
+                            type: number
+                          memoryGiB:
+                            description: GiB of memory.
+                            type: number
+                          monthly:
+                            description: Money in 730 hours, at the keys cpu-price and mem-price.
+                            type: number
+                          currency:
+                            description: The key currency.
+                            type: string
+                        required:
+                        - cpuCores
+                        - memoryGiB
+                        - monthly
+                        type: object
                     required:
                     - cpuCores
                     - memoryGiB
@@ -1502,6 +1530,11 @@ spec:
                         - upper
                         type: object
                     type: object
+                  waived:
+                    description: The conditions that speak against the workload, and not against this change. A note says why.
+                    items:
+                      type: string
+                    type: array
                   notes:
                     description: Things to know before you merge the advice.
                     items:
@@ -1522,6 +1555,32 @@ spec:
                       type: object
                     type: array
                 type: object
+              steps:
+                description: The values that change now or later, each with its class of harm.
+                items:
+                  description: A value that the advice changes, or will change later.
+                  properties:
+                    value:
+                      description: The name of the value.
+                      type: string
+                    harm:
+                      description: 'What this change could do: None, Crowds on a full node, Multiplies the pods, Stalls them, or Kills them.'
+                      enum:
+                      - None
+                      - Crowds
+                      - Multiplies
+                      - Stalls
+                      - Kills
+                      type: string
+                    heading:
+                      description: What usage asks for, where this step stops short of it.
+                      pattern: ^[0-9a-zA-Z.%]+$
+                      type: string
+                  required:
+                  - value
+                  - harm
+                  type: object
+                type: array
               applied:
                 description: The last change that brought our advice into the workload.
                 properties:
@@ -1747,6 +1806,34 @@ spec:
                       - containerName
                       - at
                       - limit
+                      type: object
+                    type: array
+                  deaths:
+                    description: Other ends that prevent a cut of memory.
+                    items:
+                      description: The last eviction or unexplained end of one container, which is remembered after its pod is gone.
+                      properties:
+                        pod:
+                          description: The pod.
+                          type: string
+                        containerName:
+                          description: The container.
+                          type: string
+                        at:
+                          description: When it ended.
+                          format: date-time
+                          type: string
+                        message:
+                          description: How it ended.
+                          type: string
+                        usage:
+                          description: The bytes that it used, where it was evicted for memory.
+                          type: integer
+                      required:
+                      - pod
+                      - containerName
+                      - at
+                      - message
                       type: object
                     type: array
                   followUp:

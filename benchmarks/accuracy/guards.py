@@ -18,7 +18,7 @@ from sizewright.domain.pods import Container, PodShape
 from sizewright.domain.workload import Workload
 from sizewright.engine.decide import advise
 from sizewright.engine.render import render_status
-from sizewright.guards.limits import LEAST_CPU_LIMIT
+from sizewright.guards.cpu_evidence import LEAST_CPU_LIMIT
 
 MOST_MORE_RESERVED = 0.03
 MOST_HELD = 0.1

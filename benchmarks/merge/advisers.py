@@ -5,11 +5,11 @@ import math
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import orjson
 import yaml
 
 from benchmarks.accuracy.peers import krr
@@ -18,26 +18,49 @@ from localcluster import MiB
 from localcluster.api import Object
 from localcluster.node import Node, workloads
 from localcluster.process import isolated_env
+from sizewright.api.recommendation import Recommendation
 from sizewright.base.units import CPU, MEMORY
 
 # In a week of history, a start is a negligible share of the CPU samples. Here it must lie before their window.
 CPU_WINDOW_SECONDS = 300
+Floats = np.typing.NDArray[np.float64]
 
-Adviser = Callable[[Node, Sequence[Object]], list[Object]]
+# A step would wait for a day. Here it has run for the length of a phase.
+_KEYS = workloads.SHORT_HISTORY_KEYS | {"cpu-model-history-length": f"{CPU_WINDOW_SECONDS}s", "step-wait": "2m"}
 
 
-def sizewright(node: Node, manifests: Sequence[Object], mem_limit: str | None = None) -> list[Object]:
-    """`export` takes the advice that is called safe, and no other."""
-    keys = workloads.SHORT_HISTORY_KEYS | {"cpu-model-history-length": f"{CPU_WINDOW_SECONDS}s"}
-    keys |= {"mem-limit": mem_limit} if mem_limit else {}
-    servers = ["--kubeconfig", str(node.cluster.kubeconfig), "--prometheus-url", node.prometheus.url]
-    advice = _run("recommend", *servers, "-n", NAMESPACE, "-o", "json", *(f"--set={k}={v}" for k, v in keys.items()))
-    with tempfile.TemporaryDirectory() as directory:
-        saved, repository = Path(directory, "advice.json"), Path(directory, "workloads.yaml")
-        saved.write_text(advice)
+class Sizewright:
+    """Each run follows the last, as the operator's do."""
+
+    def __init__(self, node: Node, keys: Mapping[str, str] | None = None) -> None:
+        self._flags = ["--kubeconfig", str(node.cluster.kubeconfig), "--prometheus-url", node.prometheus.url]
+        self._flags += (f"--set={key}={value}" for key, value in {**_KEYS, **(keys or {})}.items())
+        self._saved = Path(tempfile.mkdtemp(dir=node.cluster.directory), "advice.json")
+
+    def merged(self, manifests: Sequence[Object]) -> list[Object]:
+        """`export` takes the advice that is called safe, and no other."""
+        self._recommend()
+        repository = self._saved.with_name("workloads.yaml")
         repository.write_text(yaml.safe_dump_all(manifests))
-        _run("export", "--from", str(saved), "--edit", str(repository))
+        _run("export", "--from", str(self._saved), "--edit", str(repository))
         return list(yaml.safe_load_all(repository.read_text()))
+
+    def regressed(self) -> set[str]:
+        advice = map(Recommendation.model_validate, orjson.loads(self._recommend())["items"])
+        return {one.spec.target_ref.name for one in advice if one.is_regressed}
+
+    def _recommend(self) -> str:
+        previous = ["--previous", str(self._saved)] if self._saved.exists() else []
+        self._saved.write_text(advice := _run("recommend", "-n", NAMESPACE, "-o", "json", *self._flags, *previous))
+        return advice
+
+
+def used(node: Node, manifest: Object) -> dict[str, int]:
+    """The highest samples of a pod's containers together, in millicores and bytes."""
+    spec = workloads.pod_template(manifest)["spec"]
+    each = [_usage(node, manifest, one) for one in (*spec["containers"], *spec.get("initContainers", ()))]
+    cores, size = (sum(one.max(initial=0) for one in own) for own in zip(*each, strict=True))
+    return {CPU: math.ceil(1000 * cores), MEMORY: int(size)}
 
 
 def krr_formula(node: Node, manifests: Sequence[Object]) -> list[Object]:
@@ -45,10 +68,7 @@ def krr_formula(node: Node, manifests: Sequence[Object]) -> list[Object]:
     merged = copy.deepcopy(list(manifests))
     for manifest in merged:
         for container in workloads.pod_template(manifest)["spec"]["containers"]:
-            own = f'{{pod=~"{manifest["metadata"]["name"]}-.*",container="{container["name"]}"}}'
-            step = Node.SCRAPE_SECONDS
-            cpu = _samples(node, f"rate(container_cpu_usage_seconds_total{own}[75s])[{CPU_WINDOW_SECONDS}s:{step}s]")
-            memory = _samples(node, f"container_memory_working_set_bytes{own}[1h]")
+            (cpu, memory), step = _usage(node, manifest, container), Node.SCRAPE_SECONDS
             if len(cpu) and len(memory):
                 size = f"{math.ceil(krr(MEMORY, memory, step) / MiB)}Mi"
                 requests = {CPU: f"{math.ceil(krr(CPU, cpu, step) * 1000)}m", MEMORY: size}
@@ -56,7 +76,13 @@ def krr_formula(node: Node, manifests: Sequence[Object]) -> list[Object]:
     return merged
 
 
-def _samples(node: Node, query: str) -> np.typing.NDArray[np.float64]:
+def _usage(node: Node, manifest: Object, container: Object) -> tuple[Floats, Floats]:
+    own = f'{{pod=~"{manifest["metadata"]["name"]}-.*",container="{container["name"]}"}}'
+    rates = f"rate(container_cpu_usage_seconds_total{own}[75s])[{CPU_WINDOW_SECONDS}s:{Node.SCRAPE_SECONDS}s]"
+    return _samples(node, rates), _samples(node, f"container_memory_working_set_bytes{own}[1h]")
+
+
+def _samples(node: Node, query: str) -> Floats:
     return np.array([float(value) for series in node.prometheus.query(query) for _, value in series["values"]])
 
 
@@ -64,10 +90,3 @@ def _run(*arguments: str) -> str:
     """Standard error is shown, since it says what was left out and why."""
     command = [sys.executable, "-m", "sizewright", *arguments]
     return subprocess.run(command, env=isolated_env(), stdout=subprocess.PIPE, text=True, check=True).stdout
-
-
-ADVISERS: dict[str, Adviser] = {
-    "Sizewright": sizewright,
-    "With `mem-limit: request`": partial(sizewright, mem_limit="request"),
-    "KRR's formula": krr_formula,
-}

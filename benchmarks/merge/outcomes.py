@@ -24,6 +24,10 @@ class Outcome:
     _has_run: set[str] = field(default_factory=set)
     children_killed: int = 0
     children: int = 0
+    # The seconds from the merge until the adviser called it regressed.
+    caught_after: float | None = None
+    # What its pod used, in millicores and bytes.
+    used: dict[str, int] = field(default_factory=dict)
 
     def see(self, pod: Object, now: float) -> None:
         name, status = pod["metadata"]["name"], pod["status"]

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from benchmarks.merge.outcomes import HARMS, Outcome
 from benchmarks.merge.subjects import Subject
-from benchmarks.merge.trial import TODAY
+from benchmarks.merge.trial import TODAY, USUAL
 from localcluster import MiB
 from localcluster.node import workloads
-from sizewright.base.units import CPU, MEMORY, parse_amounts
+from sizewright.base.units import CPU, MEMORY, RESOURCES, parse_amounts
 
 Outcomes = Mapping[str, Mapping[str, Outcome]]
 
@@ -27,6 +27,18 @@ def lines(subjects: Sequence[Subject], outcomes: Outcomes) -> Iterator[str]:
         pods, after = sum((one.pods for one in results.values()), Counter[str]()), _total(results)
         saved = (f"{1 - after[resource] / before[resource]:.0%}" for resource in (CPU, MEMORY))
         yield _row(adviser, f"{harmed} of {len(results)}", *(str(pods[harm]) for harm in HARMS), *saved)
+    freed = (f"{_freed(today, outcomes[USUAL], one):.0%} of the {RESOURCES[one].label}" for one in (CPU, MEMORY))
+    yield f"\nOf what the Burstable pods requested beyond their usage, {USUAL} freed {' and '.join(freed)}."
+
+
+def _freed(today: Mapping[str, Outcome], after: Mapping[str, Outcome], resource: str) -> float:
+    excess = freed = 0
+    for name, one in today.items():
+        requests = _amounts(one, "requests")
+        if requests != _amounts(one, "limits") and requests[resource] > one.used[resource]:
+            excess += requests[resource] - one.used[resource]
+            freed += requests[resource] - _amounts(after[name], "requests")[resource]
+    return freed / excess if excess else 0
 
 
 def _cell(outcome: Outcome, today: Outcome) -> str:
@@ -37,6 +49,8 @@ def _cell(outcome: Outcome, today: Outcome) -> str:
     harms = [f"{pods[harm]} {harm}" for harm in HARMS if pods[harm]]
     if outcome.children_killed:
         harms.append(f"{outcome.children_killed} of {outcome.children} children killed")
+    if outcome.caught_after is not None:
+        harms.append(f"caught after {outcome.caught_after:.0f} s")
     mark = "**" if outcome.is_worse_than(today) else ""
     return f"{size}: {mark}{', '.join(harms)}{mark}" if harms else size
 

@@ -2,21 +2,23 @@
 
 import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from benchmarks.merge.advisers import ADVISERS, CPU_WINDOW_SECONDS
+from benchmarks.merge.advisers import CPU_WINDOW_SECONDS, Sizewright, krr_formula, used
 from benchmarks.merge.outcomes import Outcome
 from benchmarks.merge.subjects import NAMESPACE, Subject
 from localcluster import wait_for
 from localcluster.api import Object
 from localcluster.node import Node, images, workloads
 
-TODAY = "Today"
+TODAY, USUAL = "Today", "Sizewright"
 
 # The window of a rate reaches back this far before its step.
 _RATE_SECONDS = 90
 _WATCH_SECONDS = 200
+_LOOK_SECONDS = 20
 _LATER_SECONDS = 90
+_STEPS = 3
 
 
 def run(subjects: Sequence[Subject]) -> dict[str, dict[str, Outcome]]:
@@ -28,13 +30,32 @@ def run(subjects: Sequence[Subject]) -> dict[str, dict[str, Outcome]]:
         today = _Phase(node, subjects, manifests, TODAY)
         wait_for(today.is_running, 600, what="the workloads to start", interval=2)
         today.watch(_RATE_SECONDS + CPU_WINDOW_SECONDS, with_later_demand=False)
-        merges = {name: adviser(node, manifests) for name, adviser in ADVISERS.items()}
+        stepper = Sizewright(node, {"mem-limit": "request"})
+        usual, by_krr, step = (
+            Sizewright(node).merged(manifests),
+            krr_formula(node, manifests),
+            stepper.merged(manifests),
+        )
+        usage = {one["metadata"]["name"]: used(node, one) for one in manifests}
         today.watch(_LATER_SECONDS if any(subject.later for subject in subjects) else 0)
         outcomes = {TODAY: today.close()}
-        for name, merged in merges.items():
+        for name, outcome in outcomes[TODAY].items():
+            outcome.used = usage[name]
+
+        def watched(name: str, merged: Sequence[Object], adviser: Sizewright | None = None) -> None:
             phase = _Phase(node, subjects, merged, name)
-            phase.watch(_WATCH_SECONDS)
+            for _ in range(_WATCH_SECONDS // _LOOK_SECONDS):
+                phase.watch(_LOOK_SECONDS)
+                if adviser:
+                    phase.ask(adviser, outcomes[TODAY])
             outcomes[name] = phase.close()
+
+        watched(USUAL, usual)
+        for number in range(1, _STEPS + 1):
+            watched(f"`mem-limit: request`, step {number}", step, stepper)
+            step = stepper.merged(step) if number < _STEPS else step
+        # Its kills come last, since they would be in the history of every later step.
+        watched("KRR's formula", by_krr)
         return outcomes
 
 
@@ -46,6 +67,7 @@ class _Phase:
         self._cluster, self._name = node.cluster, name
         self._outcomes = {one["metadata"]["name"]: Outcome(one) for one in manifests}
         self._later = {subject.name: subject.later for subject in subjects if subject.later}
+        self._began = time.monotonic()
         self._clients: dict[str, str] = {}
         for manifest in copy.deepcopy(manifests):
             workloads.pod_template(manifest)["metadata"]["annotations"] = {"phase": name}
@@ -64,6 +86,14 @@ class _Phase:
                     made = self._cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
                     self._clients[_workload_of(pod)] = made["metadata"]["name"]
             time.sleep(2)
+
+    def ask(self, adviser: Sizewright, today: Mapping[str, Outcome]) -> None:
+        """Whether it has caught the harm that has been done so far."""
+        harmed = {
+            name for name, one in self._outcomes.items() if one.caught_after is None and one.is_worse_than(today[name])
+        }
+        for name in harmed & adviser.regressed() if harmed else ():
+            self._outcomes[name].caught_after = time.monotonic() - self._began
 
     def close(self) -> dict[str, Outcome]:
         for pod in self._look():

@@ -23,7 +23,8 @@ from sizewright.kube.client import KubeClient
 from sizewright.kube.cluster_view import PODS, ClusterView
 from sizewright.kube.kubeconfig import KubeSettings
 from sizewright.kube.parse_constraints import parse_constraints
-from sizewright.kube.parse_pods import parse_pod, parse_shape
+from sizewright.kube.parse_pods import parse_pod
+from sizewright.kube.parse_shapes import parse_shape
 
 NODES, WORKLOADS, REPLICAS, NAMESPACES = 500, 1500, 10, 50
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

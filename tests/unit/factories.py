@@ -1,18 +1,22 @@
 """Cases for the pure code, built without servers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.codec import parse_key, parse_value
-from sizewright.api.objects import TargetRef
+from sizewright.api.objects import TargetRef, changed
 from sizewright.api.recommendation import RecommendationStatus
+from sizewright.assess.follow_up.changes import notice, recall_follow_up
 from sizewright.base.units import MIB
 from sizewright.config.layers import resolve_config
 from sizewright.domain.advice import Case
-from sizewright.domain.history import History, Series
-from sizewright.domain.pods import Container, PodShape
+from sizewright.domain.history import KERNEL_PEAK, WITH_CACHE, History, Series
+from sizewright.domain.pods import Container, Pod, PodShape
 from sizewright.domain.workload import Autoscaler, Workload
 from sizewright.engine.decide import advise
+from sizewright.engine.follow import judged
 from sizewright.engine.remember import recall
 from sizewright.engine.render import render_status
 
@@ -52,6 +56,35 @@ def history(cores, pods=2, memory=300 * MIB):
             "memory": {name: dict.fromkeys(names, series(np.broadcast_to(memory, hours), 3600)) for name in cores},
         }
     )
+
+
+def with_kernel_peak(usage, peak=None, with_cache=None):
+    """By default the kernel saw no more than the samples."""
+
+    def like_memory(level):
+        return {
+            name: {pod: replace(one, values=np.fmax(one.values, level or 0)) for pod, one in pods.items()}
+            for name, pods in usage.usage["memory"].items()
+        }
+
+    return replace(
+        usage, symptoms={**usage.symptoms, KERNEL_PEAK: like_memory(peak), WITH_CACHE: like_memory(with_cache)}
+    )
+
+
+def started(of, at=NOW - 2 * 86_400, **fields):
+    """With pods that were made at that time."""
+    pods = (
+        Pod("shop", f"web-{index}", {}, None, of.template, at, at + 5, True, **fields) for index in range(of.replicas)
+    )
+    return replace(of, pods=tuple(pods))
+
+
+def followed(subject, previous=None):
+    """The case, once the run has noticed what changed since the last."""
+    known = previous and (previous.memory.follow_up or recall_follow_up(subject.workload, previous))
+    current = notice(known, subject.workload, since=NOW, now=subject.now)
+    return judged(replace(subject, memory=changed(subject.memory, follow_up=current)))
 
 
 def case(of, usage, type_=AnalyticsType.RESOURCE, config=None, previous=None, **fields):

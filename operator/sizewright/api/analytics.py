@@ -176,6 +176,8 @@ class AnalyticsStatus(ApiModel):
     """What its advice that is safe to apply would save."""
     unsafe_saving: TotalSaving | None = None
     """What the rest of its advice would save."""
+    waiting_saving: TotalSaving | None = None
+    """What later steps of its safe advice would add, or a key that allows them."""
     realised: TotalRealised | None = None
     """What its advice that was applied has saved."""
     nodes: NodeEstimate | None = None

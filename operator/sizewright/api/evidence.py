@@ -65,6 +65,8 @@ class UsageEvidence(ApiModel):
     """The last OOM kill in the window."""
     oom_level: int | None = None
     """The highest limit that the container died at, or its usage where there was none."""
+    evicted_at: Time | None = None
+    """The last eviction for memory in the window."""
 
 
 class ContainerEvidence(ApiModel):
@@ -239,5 +241,7 @@ class Evidence(ApiModel):
     """Whether the proposed pods fit the nodes."""
     chart: Chart | None = None
     """Usage in brief, for `sizewright report`."""
+    waived: list[str] | None = None
+    """The conditions that speak against the workload, and not against this change. A note says why."""
     notes: list[Note] | None = None
     """Things to know before you merge the advice."""

@@ -45,6 +45,21 @@ class SeenKill(ApiModel):
     """Its limit in bytes when the kill was seen, or 0."""
 
 
+class SeenDeath(ApiModel):
+    """The last eviction or unexplained end of one container, which is remembered after its pod is gone."""
+
+    pod: str
+    """The pod."""
+    container_name: str
+    """The container."""
+    at: Time
+    """When it ended."""
+    message: str
+    """How it ended."""
+    usage: int | None = None
+    """The bytes that it used, where it was evicted for memory."""
+
+
 class Window(ApiModel):
     """A recurring floor, by the clocks of its time zone."""
 
@@ -80,6 +95,8 @@ class Remembered(ApiModel):
     """OOM kills, by container."""
     seen_kills: list[SeenKill] | None = None
     """Kills that no advice has taken into account yet."""
+    deaths: list[SeenDeath] | None = None
+    """Other ends that prevent a cut of memory."""
     follow_up: FollowUp | None = None
     """The changes that were applied, and what they led to."""
 

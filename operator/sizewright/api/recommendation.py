@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import Field
 
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
-from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, find, flaws, is_true, stamp
+from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, Flaw, find, flaws, is_true, stamp
 from sizewright.api.evidence import Evidence
 from sizewright.api.follow_up import AppliedChange, FollowUp, Realised
 from sizewright.api.memory import Remembered
@@ -26,6 +26,7 @@ from sizewright.api.objects import (
     shorten,
 )
 from sizewright.api.proposal import Proposal
+from sizewright.api.steps import Step
 from sizewright.api.totals import NodeEstimate, Saving, TotalRealised, TotalSaving, common_currency
 from sizewright.base.errors import Reason, SizewrightError, describe_errors
 
@@ -89,6 +90,8 @@ class RecommendationStatus(ApiModel):
     """The advice in structured form."""
     evidence: Evidence | None = None
     """How the advice came about."""
+    steps: list[Step] | None = None
+    """The values that change now or later, each with its class of harm."""
     applied: AppliedChange | None = None
     """The last change that brought our advice into the workload."""
     realised: Realised | None = None
@@ -103,6 +106,11 @@ class RecommendationStatus(ApiModel):
     """When the advice was last written. Unchanged advice is rewritten once a day."""
     seal: str | None = None
     """For a RecommendationRule: shows the operator that this status is the one that it wrote."""
+
+    @property
+    def standing_flaws(self) -> list[tuple[Flaw, Condition]]:
+        waived = (self.evidence.waived if self.evidence else None) or ()
+        return [(flaw, one) for flaw, one in flaws(self.conditions) if one.type not in waived]
 
 
 class Recommendation(ApiModel):
@@ -135,7 +143,7 @@ class Recommendation(ApiModel):
         stored = find(self.status.conditions, ConditionType.SAFE_TO_APPLY)
         return (
             stored
-            if stored and not any(flaw.unsafe for flaw, _ in flaws(self.status.conditions))
+            if stored and not any(flaw.unsafe for flaw, _ in self.status.standing_flaws)
             else stamp([safe_to_apply(self.status)], None, now=0)[0]
         )
 
@@ -161,7 +169,7 @@ def safe_to_apply(status: RecommendationStatus, assurance: str = "No condition s
     objections = [
         *(
             (flaw.unsafe, f"{flaw.label}: {one.reason}: {one.message}")
-            for flaw, one in flaws(status.conditions)
+            for flaw, one in status.standing_flaws
             if flaw.unsafe
         ),
         *((note.reason, note.message) for note in notes if note.is_objection),
@@ -234,6 +242,8 @@ class Totals(NamedTuple):
     unsafe: int
     realised: TotalRealised | None
     regressed: int
+    # Of the safe advice.
+    waiting: TotalSaving | None
 
     @classmethod
     def of(
@@ -250,7 +260,8 @@ class Totals(NamedTuple):
         saving, apart = _total_saving(one for one, is_safe in advised if is_safe), _total_saving(unsafe)
         nothing = apart and changed(apart, cpu_cores=0, memory_gib=0, monthly=0)
         regressed = sum(any(one.is_regressed for one in group) for group in groups)
-        return cls(saving or nothing, apart, len(unsafe), _total_realised(groups), regressed)
+        waiting = _total_saving(first.saving.waiting for first, *_ in groups if first.saving and first.is_safe)
+        return cls(saving or nothing, apart, len(unsafe), _total_realised(groups), regressed, waiting)
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,8 @@ class Saving(TotalSaving):
     """The price of a GiB for an hour."""
     as_fixed_count: TotalSaving | None = None
     """Set where the advice offers a new autoscaler and a count. The figures above are then those of the autoscaler."""
+    waiting: TotalSaving | None = None
+    """What later steps would add, or a key that allows them. It is not in the figures above."""
 
     def describe(self) -> str:
         if (fixed := self.as_fixed_count) is None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from sizewright.api.objects import changed
 from sizewright.assess.admission import admissibility
 from sizewright.assess.resize import resize_verdict
+from sizewright.assess.room import why_room_is_no_matter
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
 from sizewright.base.errors import Reason
@@ -28,11 +29,19 @@ def fit_cluster(
         for (workload, advice), admissible in zip(members, admissibility(members, policies[namespace]), strict=True):
             all_pods.append(pods := _new_pods(workload, advice))
             schedulable, scheduling = planner.check(pods, visible_namespace=rule.visible_from(workload.ref))
-            resize = resize_verdict(workload.shape, advice.shape) if advice.plan.containers else None
+            resize = (
+                resize_verdict(replace(workload.shape, is_windows=workload.is_windows), advice.shape)
+                if advice.plan.containers
+                else None
+            )
             advice = replace(advice, evidence=changed(advice.evidence, scheduling=scheduling, resize=resize))
             if resize and resize.qos_class != resize.proposed_qos_class:
                 message = f"its pods go from {resize.qos_class} to {resize.proposed_qos_class}"
                 advice = advice.noting(Reason.QOS_CHANGE, message)
+            is_on_demand = planner.has_node_autoscaler if advice.nodes_on_demand is None else advice.nodes_on_demand
+            if why := why_room_is_no_matter(schedulable, pods, is_on_demand=is_on_demand):
+                message = f"today's nodes lack room for it, which does not hold the advice, since {why}"
+                advice = advice.noting(Reason.ROOM_NOT_NEEDED, message).waiving(schedulable.type)
             judged[workload.ref.identity] = advice.finding(admissible, schedulable)
     return judged, all_pods
 

@@ -35,9 +35,8 @@ def with_replay(case: Case, profile: Profile, advice: Advice) -> Advice:
     for own in replay.containers or ():
         for key in plan.requests(own.container_name):
             for reason, message in (*_of_request(case, plan, key, own), *_of_limit(case, profile, plan, key, own)):
-                plan = plan.noting(
-                    reason, f"container {key.container} {message}", objects=reason is not Reason.LIMIT_UNDER_PEAK
-                )
+                text, is_asked = f"container {key.container} {message}", reason is Reason.LIMIT_UNDER_PEAK
+                plan = plan.noting(reason, text) if is_asked else plan.objecting(key, reason, text)
     for message in _of_scaling(case, replay.replicas) if replay.replicas else ():
         plan = plan.noting(Reason.REPLAY_FAILED, message, objects=True)
     spans = ", ".join(f"{length} of {RESOURCES[one].label if one in SIZED else one}" for one, length in lengths.items())

@@ -1,6 +1,7 @@
 """What is to be said of a workload's data and settings, whatever the advice."""
 
 import fnmatch
+from dataclasses import replace
 
 from sizewright.api.conditions import cut
 from sizewright.api.objects import BUILT_IN_GROUPS, CONFIG_ANNOTATION
@@ -9,24 +10,35 @@ from sizewright.base.units import MEMORY
 from sizewright.domain.advice import Advice, Case
 from sizewright.domain.podnames import parent_name
 from sizewright.domain.pods import Pod
+from sizewright.domain.scaling import tuned_shape
 from sizewright.domain.workload import Workload
 
 
 def with_remarks(case: Case, advice: Advice) -> Advice:
     workload, history = case.workload, case.history
-    sizes_memory = any(key.resource == MEMORY for key in advice.plan.requests())
-    if sizes_memory and workload.is_windows and not history.has_committed_memory:
+    if workload.is_windows and not history.has_committed_memory:
         message = (
             "it runs on Windows, and the store has its working set, which can be far less than the memory that it "
             "commits; scrape windows_exporter, or set controlled-resources to cpu"
         )
-        advice = advice.noting(Reason.MISSING_METRIC, message, objects=True)
-    if sizes_memory and (label := history.label_hiding_kills):
+        advice = _doubting_memory(advice, message)
+    if label := history.label_hiding_kills:
         message = (
             f"the series of kube-state-metrics lack the label {label}, so --prometheus-label hides past OOM kills; "
             "add the label to them, or give its name there with --prometheus-label-name"
         )
-        advice = advice.noting(Reason.MISSING_METRIC, message, objects=True)
+        advice = _doubting_memory(advice, message)
+    if (hpa := workload.autoscaler) and hpa.why_left_alone:
+        stays = (
+            "it and the requests that it scales on stay" if hpa.rivals else "it stays, and the count is taken as fixed"
+        )
+        advice = advice.noting(Reason.LEFT_ALONE, f"{hpa.why_left_alone}, so {stays}")
+    if advice.autoscaler and advice.plan.containers and tuned_shape(case) != workload.shape:
+        message = "its requests were merged without the autoscaler's target that came with them, which is still missing"
+        advice = advice.noting(Reason.HALF_MERGED, message)
+    for pod in (pod for pod in workload.active_pods if pod.stuck_resize is not None):
+        message = f"pod {pod.name} cannot be resized in place, so replace it: {cut(pod.stuck_resize or '', 200)}"
+        advice = advice.noting(Reason.RESIZE_STUCK, message)
     for (resource, name), dropped in history.dropped.items():
         samples = f"{dropped} {resource} sample{'s' * (dropped > 1)}"
         message = f"container {name} has {samples} that cannot be true, which the advice leaves out"
@@ -48,6 +60,14 @@ def with_remarks(case: Case, advice: Advice) -> Advice:
         message = "its Namespace may not be read, so keys in its annotations are not in force"
         advice = advice.noting(Reason.NAMESPACE_UNREAD, message)
     return advice
+
+
+def _doubting_memory(advice: Advice, message: str) -> Advice:
+    plan = advice.plan
+    for key, one in advice.plan.requests().items():
+        if key.resource == MEMORY and not one.is_fix:
+            plan = plan.objecting(key, Reason.MISSING_METRIC, message)
+    return replace(advice, plan=plan)
 
 
 def _unlike_pods(workload: Workload) -> list[str]:

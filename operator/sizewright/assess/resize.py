@@ -4,7 +4,7 @@ import orjson
 
 from sizewright.api.evidence import ResizeEvidence
 from sizewright.api.objects import changed
-from sizewright.base.units import CPU, SIZED, format_amounts
+from sizewright.base.units import CPU, MAX_AMOUNT, MEMORY, SIZED, format_amounts
 from sizewright.domain.pods import Container, PodShape, Role, has_pod_level_resources, qos_class
 
 
@@ -16,12 +16,18 @@ def resize_verdict(present: PodShape, proposed: PodShape) -> ResizeEvidence:
     verdict = ResizeEvidence(qos_class=before, proposed_qos_class=after, in_place=True, message="Nothing changes")
     if not changes:
         return verdict
-    pairs = zip(present.containers, proposed.containers, strict=True)
+    pairs = list(zip(present.containers, proposed.containers, strict=True))
+    lowers_memory = any(
+        new.limits.get(MEMORY, MAX_AMOUNT) < old.limits.get(MEMORY, MAX_AMOUNT) and MEMORY not in new.restarts_on_resize
+        for old, new in pairs
+    )
     for is_barred, cause in (
         (before != after, "The QoS class changes"),
         (any(one.role is Role.INIT for one, _ in changes), "An init container changes"),
         (has_pod_level_resources(present), "Pods with pod-level resources cannot be resized"),
         (any(old.limits.keys() - new.limits.keys() for old, new in pairs), "A running pod cannot lose a limit"),
+        (present.is_windows, "Pods on Windows cannot be resized"),
+        (lowers_memory, "The kubelet refuses a memory limit under a running pod's usage with its file cache"),
     ):
         if is_barred:
             return changed(verdict, in_place=False, message=f"{cause}, so it needs new pods")

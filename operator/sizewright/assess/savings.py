@@ -1,6 +1,7 @@
 """What the advice would free, over the hours that pods really ran."""
 
 from sizewright.api.hpa_metrics import cpu_target
+from sizewright.api.objects import changed
 from sizewright.api.totals import HOURS_A_MONTH, Saving, TotalSaving
 from sizewright.assess.prices import hourly_cost, reserved
 from sizewright.base.units import HOUR, MEMORY
@@ -38,6 +39,18 @@ def saving(case: Case, profile: Profile, advice: Advice) -> Saving | None:
         mem_price=keys.mem_price,
         as_fixed_count=fixed,
     )
+
+
+def with_waiting(step: Saving | None, goal: Saving | None) -> Saving | None:
+    if not (step and goal) or (goal.monthly, goal.memory_gib) <= (step.monthly, step.memory_gib):
+        return step
+    waiting = TotalSaving(
+        cpu_cores=goal.cpu_cores - step.cpu_cores,
+        memory_gib=goal.memory_gib - step.memory_gib,
+        monthly=round(goal.monthly - step.monthly, 2),
+        currency=step.currency,
+    )
+    return changed(step, waiting=waiting)
 
 
 def _priced(case: Case, advice: Advice, pods_before: float, pods_after: float) -> TotalSaving:

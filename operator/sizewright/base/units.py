@@ -160,6 +160,10 @@ def to_datetime(unix_seconds: float) -> datetime:
     return datetime.fromtimestamp(int(unix_seconds), UTC)
 
 
+def parse_time(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()
+
+
 def format_time(unix_seconds: float) -> str:
     return to_datetime(unix_seconds).strftime("%Y-%m-%dT%H:%M:%SZ")
 

@@ -79,8 +79,14 @@ class CommonKeys(Keys):
     """A stored number stays while it is at most this much too high, or a third of this too low. 0 turns it off."""
     guards: v.Switch = _key("true", tuple(Setting))
     """`false` gives the plain formula, without the [guards](safety.md)."""
-    max_step: v.MaxStep = _key("off", tuple(Setting))
-    """The largest cut of a request or a count at a time, such as `30%`."""
+    max_step: v.MaxStep | None = _key(None, tuple(Setting))
+    """The largest cut of any value at a time, such as `30%`, or `off`. Unset: see [steps](safety.md#steps)."""
+    step_wait: v.Span = _key("1d")
+    """How long a step must have run without a regression before the next is offered."""
+    qos: v.MayChange = _key("keep", _CPU + _MEMORY)
+    """`may-change` cuts a Guaranteed pod's requests under its limits, which makes it Burstable."""
+    nodes_on_demand: v.Switch | None = _key(None, reach=Reach.RULE)
+    """Whether an autoscaler adds nodes. Unset: true where Karpenter or cluster-autoscaler is seen."""
     cpu_price: v.Ratio = _key("0.03", reach=Reach.RULE)
     """The price of a core for an hour."""
     mem_price: v.Ratio = _key("0.004", reach=Reach.RULE)
@@ -133,7 +139,7 @@ class ReplicaKeys(Keys):
     reference_hpa: v.Switch = _key("true")
     """Inherit `behavior` and other metrics from the workload's HPA."""
     change_stateful_replicas: v.Switch = _key("false", _COUNT)
-    """Also change a count that CPU does not tell: that of a StatefulSet, a single writer or pods with devices."""
+    """Also change a count that CPU does not tell: that of a StatefulSet, a single pod, or pods with devices."""
     predictable: v.Switch = _key("false")
     """Propose an autoscaler only where the forecast finds a cycle."""
 
@@ -195,7 +201,7 @@ class ResourceKeys(Keys):
     cpu_limit: v.Limit = _key("keep", _CPU)
     """`keep`, `none`, `request`, or a ratio to the request such as `2x`."""
     mem_limit: v.Limit = _key("keep", _MEMORY)
-    """As `cpu-limit`. A memory limit is never set under the peak."""
+    """As `cpu-limit`. `keep` never lowers a limit, and the others do so [with evidence](safety.md#memory-limits)."""
     controlled_resources: v.Resources = _key("both")
     """`cpu`, `memory` or `both`. Any other resource stays as it is."""
     exclude_containers: v.Globs | None = None

@@ -127,11 +127,17 @@ def _limit_policy(text: str) -> LimitPolicy:
     raise ValueError("expected keep, none, request, or a ratio from 1x to 100x")
 
 
-def _step(text: str) -> float | None:
+def _step(text: str) -> float:
     # A bare 1 could be 1% or all, and 0 could be no cut or no bound.
     if text in ("0", "1"):
         raise ValueError("expected a percentage such as 30%, or off")
-    return None if text.lower() in ("off", "false", "none") else _share(text, 0, 1)
+    return 1 if text.lower() in ("off", "false", "none") else _share(text, 0, 1)
+
+
+def _may_change(text: str) -> bool:
+    if text.lower() not in ("keep", "may-change"):
+        raise ValueError("expected keep or may-change")
+    return text.lower() == "may-change"
 
 
 def _resources(text: str) -> tuple[str, ...]:
@@ -194,7 +200,8 @@ MemoryAmount = Annotated[int, _parser(lambda text: _positive_amount(MEMORY, text
 Sizes = Annotated[tuple[tuple[int, int], ...], _parser(_sizes)]
 
 Limit = Annotated[LimitPolicy, _parser(_limit_policy)]
-MaxStep = Annotated[float | None, _parser(_step)]
+MaxStep = Annotated[float, _parser(_step)]
+MayChange = Annotated[bool, _parser(_may_change)]
 Resources = Annotated[tuple[str, ...], _parser(_resources, takes_list=True)]
 Globs = Annotated[tuple[str, ...], _parser(_globs, takes_list=True)]
 

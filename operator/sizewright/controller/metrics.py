@@ -33,6 +33,7 @@ _OF_ANALYTICS = {
     "sizewright_saving_monthly": "Money that the safe advice would save in a month.",
     "sizewright_unsafe_recommendations": "Recommendations with advice that is not safe to apply.",
     "sizewright_unsafe_saving_monthly": "Money that those would save in a month.",
+    "sizewright_waiting_saving_monthly": "Money that later steps would add in a month.",
     "sizewright_regressed_recommendations": "Workloads that have been worse since advice was applied.",
     "sizewright_realised_saving": "Money that applied advice has saved so far.",
     "sizewright_realised_saving_monthly": "Money that applied advice saves in a month.",
@@ -105,6 +106,7 @@ class Metrics(Collector):
                 *((saving.cpu_cores, saving.memory_gib * GIB, saving.monthly) if saving else [None] * 3),
                 (status.counts.unsafe or 0) if status.counts else None,
                 status.unsafe_saving.monthly if status.unsafe_saving else None,
+                status.waiting_saving.monthly if status.waiting_saving else None,
                 (status.counts.regressed or 0) if status.counts else None,
                 *(
                     (status.realised.total, status.realised.monthly)

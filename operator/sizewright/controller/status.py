@@ -148,6 +148,7 @@ def _with_inventory(status: AnalyticsStatus, stored: Sequence[Stored], started_a
         ),
         saving=totals.saving,
         unsafe_saving=totals.unsafe_saving,
+        waiting_saving=totals.waiting,
         realised=totals.realised,
         recommendations=entries or None,
         recommendations_truncated=len(entries) < len(stored) or None,

@@ -9,6 +9,8 @@ from sizewright.api.conditions import ConditionType, Finding
 from sizewright.api.evidence import Evidence
 from sizewright.api.hpa_metrics import resource_targets
 from sizewright.api.memory import Held, Remembered
+from sizewright.api.objects import changed
+from sizewright.api.steps import Step
 from sizewright.api.values import REPLICAS, Key, Value
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.units import Amounts
@@ -40,6 +42,13 @@ class Case:
     is_trial: bool = False
     # The pods are today's and `now` is earlier, so their state says nothing about the end of the history.
     is_past: bool = False
+    # Its type shows the formula's counts, and the evidence for them decides only the verdict.
+    shows_formula: bool = False
+    # What is wanted is where the steps are heading.
+    is_goal: bool = False
+    # These requests and the count stay as they are, so that the rest can be merged.
+    held_keys: frozenset[Key] = frozenset()
+    holds_count: bool = False
 
     @property
     def is_guarded(self) -> bool:
@@ -59,7 +68,13 @@ class Case:
     def as_of(self, moment: int) -> "Case":
         """What was known then. The memory is left out, since it has seen what came later."""
         pods = tuple(
-            replace(pod, oom_kills=tuple(kill for kill in pod.oom_kills if kill.at <= moment))
+            replace(
+                pod,
+                oom_kills=tuple(one for one in pod.oom_kills if one.at <= moment),
+                deaths=tuple(one for one in pod.deaths if one.at <= moment),
+            )
+            if pod.oom_kills or pod.deaths
+            else pod
             for pod in self.workload.pods
         )
         workload, history = replace(self.workload, pods=pods), self.history.between(0, moment)
@@ -97,6 +112,9 @@ class Advice:
     forecast: tuple[Series, Series] | None = None
     # What the replay has to say, should nothing object.
     assurance: str = "No guard objects, and there is no history to replay"
+    steps: tuple[Step, ...] = ()
+    # As the key says, for the check against the nodes.
+    nodes_on_demand: bool | None = None
 
     @property
     def replicas(self) -> int | None:
@@ -116,6 +134,9 @@ class Advice:
 
     def noting(self, reason: Reason, message: str, *, objects: bool = False) -> "Advice":
         return replace(self, plan=self.plan.noting(reason, message, objects=objects))
+
+    def waiving(self, condition: ConditionType) -> "Advice":
+        return replace(self, evidence=changed(self.evidence, waived=[*(self.evidence.waived or ()), condition.value]))
 
     def autoscaled_resources(self, workload: Workload) -> set[str]:
         """Those that the present or the proposed HPA scales on."""

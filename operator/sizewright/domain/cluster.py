@@ -27,6 +27,8 @@ class Node:
     is_protected: bool = False
     uid: str = ""
     is_ignored: bool = False
+    # It bears a mark of what adds nodes on demand.
+    is_autoscaled: bool = False
 
 
 class ClusterPod(NamedTuple):

@@ -1,12 +1,13 @@
 """Advice as numbers: one Decision for each value, and the Plan that holds them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from sizewright.api.evidence import Note
+from sizewright.api.objects import changed
 from sizewright.api.values import REQUEST, Key, Value, Values
 from sizewright.base.errors import Reason
 from sizewright.base.units import MAX_AMOUNT
@@ -35,6 +36,7 @@ class Figures:
     rss_peak: float | None = None
     oom_killed_at: datetime | None = None
     oom_level: int | None = None
+    evicted_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,12 @@ class Decision:
     undoes_cut: bool = False
     # Of a limit: the manifest is to have none.
     is_removed: bool = False
+    # Of a limit: its key asks for one, and there is no evidence for any.
+    is_withheld: bool = False
+
+    @property
+    def is_fix(self) -> bool:
+        return bool(self.figures.oom_killed_at or self.figures.evicted_at or self.undoes_cut)
 
     def moved(self, value: int, rule: str) -> "Decision":
         if value == self.value:
@@ -102,6 +110,10 @@ class Plan:
     autoscaler_draft: Autoscaler | None = None
     # Each with the name of its container, if it has one.
     tagged_notes: tuple[tuple[str, Note], ...] = ()
+    # Those of the notes that object to one value.
+    objections: tuple[tuple[Key, Note], ...] = ()
+    # A value stops short of what usage asks for, until time or a key lets it go on.
+    has_more_steps: bool = False
 
     def __getitem__(self, key: Key) -> Decision:
         return self.decisions[key]
@@ -140,7 +152,16 @@ class Plan:
         return workload.shape.with_values(own)
 
     def setting(self, decisions: Mapping[Key, Decision]) -> "Plan":
-        return Plan({**self.decisions, **decisions}, self.containers, self.autoscaler_draft, self.tagged_notes)
+        rest = self.containers, self.autoscaler_draft, self.tagged_notes, self.objections, self.has_more_steps
+        return Plan({**self.decisions, **decisions}, *rest)
+
+    def keeping(self, key: Key) -> "Plan":
+        """With today's request and limit."""
+        request, limit = self[key], self[key.limit].present
+        if not request.present:
+            return self.without(key, key.limit)
+        kept = replace(request.moved(request.present, "today's value"), is_tied=False)
+        return self.setting({key: kept, key.limit: Decision(limit, limit or 0, floor=limit or 0)})
 
     def without(self, *keys: Key) -> "Plan":
         return replace(self, decisions={key: one for key, one in self.decisions.items() if key not in keys})
@@ -163,4 +184,21 @@ class Plan:
 
     def saying(self, key: Key, reason: Reason, message: str, *, objects: bool = False) -> "Plan":
         """A note that begins with the name of the key's container."""
-        return self.noting(reason, f"container {key.container} {message}", key.container, objects=objects)
+        message = f"container {key.container} {message}"
+        return (
+            self.objecting(key, reason, message, key.container)
+            if objects
+            else self.noting(reason, message, key.container)
+        )
+
+    def objecting(self, key: Key, reason: Reason, message: str, container: str = "") -> "Plan":
+        objection = key, Note(reason=reason, message=message, is_objection=True)
+        return replace(self.noting(reason, message, container, objects=True), objections=(*self.objections, objection))
+
+    def without_objections(self, held: Collection[Key]) -> "Plan":
+        """To the requests that are held, and their limits. The notes stay, and say why."""
+        lifted = [note for key, note in self.objections if key.request in held]
+        notes = (
+            (name, changed(note, is_objection=None) if note in lifted else note) for name, note in self.tagged_notes
+        )
+        return replace(self, tagged_notes=tuple(notes))

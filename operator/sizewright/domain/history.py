@@ -19,11 +19,18 @@ METRIC_NAMES = {CPU: "container_cpu_usage_seconds_total", MEMORY: "container_mem
 RSS = "container_memory_rss"
 CPU_PERIODS = "container_cpu_cfs_periods_total"
 THROTTLED_PERIODS = "container_cpu_cfs_throttled_periods_total"
+# The kernel's own peak since the container's start, and the usage that it is the peak of. Both include file cache.
+KERNEL_PEAK, WITH_CACHE = "container_memory_max_usage_bytes", "container_memory_usage_bytes"
+# The working set of the pod's own cgroup, under the empty container name.
+POD_MEMORY = "pod-memory"
+OOM_EVENTS = "container_oom_events_total"
 # The least value of the CPU counter, in the steps in which it fell.
 CPU_RESETS = "cpu-resets"
 RATES = (CPU, CPU_PERIODS, THROTTLED_PERIODS, CPU_RESETS)
 # From kube-state-metrics.
 OOM_KILLED, TERMINATED_AT, RESTARTS = "oom-killed", "terminated-at", "restarts"
+# The restarts of only those containers that have had any.
+RESTARTED = "restarted"
 LIMITS = {CPU: "cpu-limit", MEMORY: "memory-limit"}
 
 

@@ -14,6 +14,8 @@ KUBERNETES_VERSION = "1.34"
 LONGEST_SILENCE_SECONDS, _FIRST_SAMPLES_SECONDS = 2 * HOUR, 30 * MINUTE
 # A pod that starts is busy or unready for up to this long, as far as a rate over minutes can tell.
 START_UP_SECONDS = 10 * MINUTE
+# A runtime also needs memory outside its heap: code, stacks and buffers.
+HEAP_HEADROOM = 1.25
 QosClass = Literal["Guaranteed", "Burstable", "BestEffort"]
 
 
@@ -39,6 +41,18 @@ class OomKill(NamedTuple):
     limit: int | None
 
 
+class Death(NamedTuple):
+    """An end that nobody asked for, and that is not known to be an OOM kill."""
+
+    pod: str
+    container: str
+    at: float
+    # To follow the container's name.
+    words: str
+    # Of an eviction for memory: what it used, or 0 where the kubelet does not say.
+    usage: int | None = None
+
+
 class Role(StrEnum):
     APP = "app"
     SIDECAR = "sidecar"
@@ -57,6 +71,14 @@ class Container:
     # The resources whose resizePolicy is RestartContainer.
     restarts_on_resize: tuple[str, ...] = ()
     image: str = ""
+    # The largest size that any setting about memory names, and a setting whose value lies elsewhere.
+    budget: Heap | None = None
+    unread_setting: str | None = None
+    # The sizeLimit of each volume in memory that it mounts, or 0.
+    memory_volumes: tuple[int, ...] = ()
+    # The seconds after which a probe ends a start, and whether a probe keeps it unready until it has started.
+    start_deadline: int | None = None
+    shows_its_start: bool = False
 
     def request(self, resource: str) -> int | None:
         """A limit with no request sets the request."""
@@ -91,6 +113,10 @@ class PodShape:
     has_deadline: bool = False
     # A RuntimeClass can tell a pod so and not its template.
     is_windows: bool = field(default=False, compare=False)
+    # The values that its programs read, each with the name that they read it by.
+    settings: Mapping[Key, str] = field(default_factory=dict)
+    # The containers whose resources another container sets, each with that one's name.
+    resizers: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def running(self) -> tuple[Container, ...]:
@@ -136,6 +162,12 @@ class Pod:
     # The scheduler has found no node for it.
     is_unschedulable: bool = False
     claims: tuple[str, ...] = ()
+    deaths: tuple[Death, ...] = ()
+    # From each container's last start until the pod was Ready.
+    start_seconds: Mapping[str, float] = field(default_factory=dict)
+    # The kubelet's message, where it cannot carry out a resize.
+    stuck_resize: str | None = None
+    priority: int = 0
 
     def has_values(self, values: Values) -> bool:
         """Whether it runs with the requests and limits among them."""

@@ -47,6 +47,12 @@ class Autoscaler:
     # Of a proposal: the cycle of the load, and the floors that rise ahead of it.
     period_seconds: int | None = None
     windows: tuple[Window, ...] = ()
+    # The others that scale the same workload.
+    rivals: tuple[str, ...] = ()
+    # Of a ScaledObject. With a formula, KEDA ignores the triggers that it does not name.
+    is_paused: bool = False
+    has_formula: bool = False
+    idle_replicas: int = 0
 
     @property
     def values(self) -> dict[Key, Value]:
@@ -69,6 +75,12 @@ class Autoscaler:
     @property
     def is_pinned(self) -> bool:
         return max(1, self.min_replicas) >= self.max_replicas
+
+    @property
+    def why_left_alone(self) -> str | None:
+        if self.rivals:
+            return f"{' and '.join((self.name, *self.rivals))} compete to scale it"
+        return f"{self.name} is paused" if self.is_paused else None
 
     def describe(self) -> str:
         windows = len(self.windows) + sum(map(is_own_window, self.triggers))
@@ -105,8 +117,6 @@ class Workload:
     defaults: Container = field(default_factory=lambda: Container(""))
     # Its pods have an identity and data of their own.
     is_stateful: bool = False
-    # Its old pods must end before new ones start.
-    recreates: bool = False
     # The PersistentVolumeClaims that all its pods mount.
     claims: tuple[str, ...] = ()
     # The names of its volumeClaimTemplates.

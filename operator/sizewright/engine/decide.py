@@ -9,9 +9,13 @@ from sizewright.assess.backtesting import backtest, still_valid
 from sizewright.assess.charting import chart
 from sizewright.assess.proposal_replay import with_replay
 from sizewright.assess.remarks import with_remarks
-from sizewright.assess.savings import saving
+from sizewright.assess.savings import saving, with_waiting
 from sizewright.domain.advice import Advice, Case
+from sizewright.engine.salvage import salvaged
+from sizewright.engine.steps import steps
+from sizewright.guards.left_alone import screen_placeholders
 from sizewright.guards.order import guarded
+from sizewright.guards.vouching import with_verdict
 from sizewright.recommenders.registry import RECOMMENDERS
 from sizewright.recommenders.requests.init_containers import name_init_containers, size_init_containers
 from sizewright.usage.coverage import check_cluster
@@ -24,16 +28,28 @@ def advise(
 ) -> Advice:
     """Unless it is wanted `in_full`, it has neither a backtest nor a chart, on which no number and no verdict rests."""
     check_cluster(case.history, case.workload.active_pods)
-    profile = Profile(case := without_false_samples(case))
-    advice = with_remarks(case, with_replay(case, profile, _decide(type_, case, profile)))
-    evidence = changed(advice.evidence, saving=saving(case, profile, advice))
+    screen_placeholders(case)
+    case = replace(without_false_samples(case), shows_formula=RECOMMENDERS[type_].shows_formula)
+    profile = Profile(case)
+    case, advice = salvaged(case, profile, lambda each: _judged(type_, each, profile))
+    saved, goal = saving(case, profile, advice), None
+    if advice.plan.has_more_steps:
+        goal = _decide(type_, replace(case, is_goal=True), profile)
+        saved = with_waiting(saved, saving(case, profile, goal))
+    evidence = changed(advice.evidence, saving=saved)
     if kept := stored and still_valid(case, advice, stored):
         evidence = changed(evidence, backtest=kept.backtest, chart=kept.chart)
     elif in_full:
         tested = backtest(case, profile, advice, lambda earlier: _decide(type_, earlier, Profile(earlier)))
         evidence = changed(evidence, backtest=tested, chart=chart(case, profile, advice))
     # The forecast was needed only for the chart, and thousands of them would fill the memory.
-    return replace(advice, evidence=evidence, forecast=None)
+    advice = replace(advice, evidence=evidence, forecast=None, steps=steps(case, advice, goal))
+    return replace(advice, nodes_on_demand=case.config.common.nodes_on_demand)
+
+
+def _judged(type_: AnalyticsType, case: Case, profile: Profile) -> Advice:
+    advice = with_replay(case, profile, _decide(type_, case, profile))
+    return with_remarks(case, replace(advice, plan=with_verdict(case, profile, advice.plan)))
 
 
 def _decide(type_: AnalyticsType, case: Case, profile: Profile) -> Advice:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from sizewright.api.objects import api_group
 from sizewright.base.errors import SizewrightError
-from sizewright.base.units import DAY, format_duration
+from sizewright.base.units import DAY, MEMORY, format_duration
 from sizewright.domain.history import METRIC_NAMES
 from sizewright.kube.client import KubeClient, Resource
 from sizewright.kube.cluster_view import BUDGETS, HPAS, LIMIT_RANGES, NODES, OWNER_KINDS, PODS, PRIORITY_CLASSES, QUOTAS
@@ -101,6 +101,7 @@ def check_prometheus(survey: StoreProbe) -> Iterator[Check]:
         "Long queries": partial(_check_range, is_long=True),
         "Owner series": _check_index,
         "Metrics": partial(_check_optional, subject="Metrics", losses=LOSSES),
+        "Pod series": _check_pod_series,
         "Idle advice": partial(_check_optional, subject="Idle advice", losses=IDLE_LOSSES),
         "Scrape interval": lambda survey: iter([_check_interval(survey.scrape_interval())]),
         "Retention": lambda survey: iter([_check_retention(survey.history_seconds())]),
@@ -199,6 +200,15 @@ def _check_optional(survey: StoreProbe, *, subject: str, losses: Mapping[str, st
             yield Check("ok", subject, f"{name} has {count or 'many'} series")
     if 0 < missing < len(losses):
         yield Check("warn", subject, "if the scrape has an allow-list, as Grafana Cloud's and Azure's do, add those")
+
+
+def _check_pod_series(survey: StoreProbe) -> Iterator[Check]:
+    name = survey.client.names.metric(METRIC_NAMES[MEMORY])
+    if survey.series_count(METRIC_NAMES[MEMORY], *NAMED_PODS, 'container=""') == 0:
+        loss = "memory that no container is charged for, as in a volume, is unseen; do not drop them in the scrape"
+        yield Check("warn", "Pod series", f"no {name} series of whole pods; {loss}")
+    else:
+        yield Check("ok", "Pod series", f"{name} has series of whole pods")
 
 
 def _check_interval(seconds: int | None) -> Check:

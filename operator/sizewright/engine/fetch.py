@@ -90,7 +90,10 @@ class Fetcher:
                 for index, own in zip(indexes, found, strict=True):
                     histories[index] = _adding(histories[index], signal, targets[index], own)
         since = self._reader.now - max((one.window for one in signals if one.name == OOM_KILLED), default=0)
-        return [replace(history, oom_kills=recorded_kills(history, since)) for history in histories]
+        return [
+            replace(history, oom_kills=recorded_kills(history, target.workload.pods, since))
+            for target, history in zip(targets, histories, strict=True)
+        ]
 
     def _read(self, query: Query, scopes: Sequence[PodScope], signal: Signal) -> list[Found]:
         query, window = replace(query, source=self._source), self._windows[signal.name, signal.step]

@@ -14,6 +14,7 @@ from sizewright.domain.advice import Case, Signal
 from sizewright.domain.history import (
     CPU_PERIODS,
     LIMITS,
+    OOM_EVENTS,
     OOM_KILLED,
     RESTARTS,
     TERMINATED_AT,
@@ -38,7 +39,7 @@ def signals(window: int) -> tuple[Signal, ...]:
         Signal(MEMORY, window, HOUR),
         Signal(THROTTLED_PERIODS, window, _STEP),
         Signal(CPU_PERIODS, window, _STEP, lambda _, history: bool(history.symptoms.get(THROTTLED_PERIODS))),
-        *(Signal(name, window, HOUR) for name in (OOM_KILLED, RESTARTS)),
+        *(Signal(name, window, HOUR) for name in (OOM_KILLED, OOM_EVENTS, RESTARTS)),
         *(
             Signal(name, window, HOUR, lambda _, history: bool(history.symptoms.get(OOM_KILLED)))
             for name in (TERMINATED_AT, LIMITS[MEMORY])

@@ -1,22 +1,25 @@
 """Carries held numbers and kills from one run to the next."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.codec import proposed_values, setting_of
 from sizewright.api.evidence import Evidence
-from sizewright.api.memory import Held, Kill, Remembered, SeenKill
+from sizewright.api.memory import Held, Kill, Remembered, SeenDeath, SeenKill
 from sizewright.api.objects import changed
 from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import RecommendationStatus
 from sizewright.api.values import MAX_REPLICAS, MIN_REPLICAS, REPLICAS, REQUEST, TARGET, Key, Percent
 from sizewright.assess.follow_up.changes import with_proposal
+from sizewright.base.groups import grouped_by
 from sizewright.base.units import CPU, MEMORY, parse_amounts, to_datetime
 from sizewright.config.layers import Config
 from sizewright.config.values import MAX_HISTORY_SECONDS
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Decision, Plan
 from sizewright.recommenders.registry import RECOMMENDERS
+from sizewright.usage.deaths import deaths_in_status
 from sizewright.usage.kills import kills_in_status
 
 _MOST_SEEN_KILLS = 10
@@ -47,9 +50,10 @@ def remember(type_: AnalyticsType, case: Case, previous: RecommendationStatus, p
     since, window_start = case.now - MAX_HISTORY_SECONDS, case.now - case.config.longest_window(MEMORY)
     # Pods that are being killed are often too unready for advice, and may be gone by the next run.
     seen = [
-        SeenKill(pod=kill.pod, container_name=kill.container, at=to_datetime(kill.at), limit=kill.limit or 0)
+        SeenKill(pod=kill.pod, container_name=kill.container, at=to_datetime(kill.at), limit=kill.limit)
         for kill in kills_in_status(case)
-        if kill.at > (kills[kill.container].at.timestamp() if kill.container in kills else window_start)
+        if kill.limit is not None
+        and kill.at > (kills[kill.container].at.timestamp() if kill.container in kills else window_start)
     ]
     follow_up, hpa = case.memory.follow_up, news.autoscaler_draft
     memory = Remembered(
@@ -58,8 +62,21 @@ def remember(type_: AnalyticsType, case: Case, previous: RecommendationStatus, p
         windows=list(hpa.windows if hpa else ()) or None if plan else case.memory.windows,
         follow_up=follow_up and with_proposal(follow_up, news.values, case.workload.vpa),
         seen_kills=seen[-_MOST_SEEN_KILLS:] or None,
+        deaths=_deaths(case, window_start, gone) or None,
     )
     return None if memory == Remembered() else memory
+
+
+def _deaths(case: Case, since: float, gone: Collection[str | None]) -> list[SeenDeath]:
+    """Of each container the last, and the eviction in which it used the most."""
+    kept = []
+    recent = (one for one in deaths_in_status(case) if one.at > since and one.container not in gone)
+    for own in grouped_by(recent, lambda one: one.container).values():
+        kept += sorted({max(own, key=lambda one: one.at), max(own, key=lambda one: (one.usage or 0, one.at))}, key=str)
+    return [
+        SeenDeath(pod=one.pod, container_name=one.container, at=to_datetime(one.at), message=one.words, usage=one.usage)
+        for one in kept
+    ]
 
 
 def _held(type_: AnalyticsType, config: Config, plan: Plan) -> list[Held]:

@@ -67,7 +67,7 @@ def _is_withdrawn(case: Case, error: SizewrightError, previous: RecommendationSt
     """The state of the pods or of the history passes, and says nothing against the advice. A key that screens does."""
     is_edited = previous.evidence is not None and previous.evidence.config_hash != case.config.digest
     is_screened = error.reason is Reason.TOO_FEW_REPLICAS and bool(case.workload.replicas)
-    return error.reason is Reason.EXCLUDED or (is_edited and is_screened)
+    return error.reason in (Reason.EXCLUDED, Reason.PLACEHOLDER) or (is_edited and is_screened)
 
 
 def _with_verdict(
@@ -104,6 +104,7 @@ def _advised_status(
         present=_present(workload, proposal, evidence),
         monthly_saving=round(evidence.saving.monthly) if evidence.saving else None,
         proposal=proposal,
+        steps=list(advice.steps) or None,
         conditions=stamp([_READY, *findings], previous.conditions, now=case.now),
     )
 

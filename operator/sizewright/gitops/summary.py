@@ -12,6 +12,7 @@ from sizewright.api.totals import money
 from sizewright.api.values import describe
 from sizewright.gitops.exports import Export, ExportPlan
 from sizewright.views.rows import Row, change_rows, remarks, replay_rows
+from sizewright.views.steps import heading_lines, waiting_line
 from sizewright.views.terminal import printable
 
 # A pull request on GitHub holds 65,536.
@@ -53,6 +54,8 @@ def summarize(plan: ExportPlan) -> str:
     totals = Totals.of((one.advice for one in plan.exports), {one.ref: one.saving for one in plan.exports})
     if totals.saving:
         counts += ["", f"**Saving: {totals.saving.describe()}.** Negative figures are a cost."]
+    if totals.waiting:
+        counts += ["", _text(waiting_line(totals.waiting))]
     if totals.unsafe:
         apart = f", which would save {totals.unsafe_saving.describe()}" if totals.unsafe_saving else ""
         counts += ["", f"**Exported although not safe to apply: {totals.unsafe}**{apart}."]
@@ -98,6 +101,7 @@ def _section(export: Export) -> list[str]:
     if export.saving:
         lines += ["", f"Saving: {_text(export.saving.describe())}."]
     lines += _table(("Container", "Setting", "Present", "Proposed"), _exported_rows(export))
+    lines += (part for line in heading_lines(advice) for part in ("", _text(line)))
     lines += ["", f"{'Safe' if advice.is_safe else '**Not safe**'} to apply. {_text(advice.verdict.message)}"]
     for title, replay in (("Replay", evidence.replay), ("Backtest", evidence.backtest)) if evidence else ():
         if replay:

@@ -1,5 +1,6 @@
-"""The sizes that the user allows: those of a specification, and a largest request."""
+"""The sizes that the user allows: those of a specification, the bounds of a VPA, and a largest request."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sizewright.api.values import REQUEST, Key
@@ -8,6 +9,7 @@ from sizewright.base.groups import grouped_by
 from sizewright.base.units import SIZED
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Plan
+from sizewright.domain.vpa import VpaPolicy
 from sizewright.usage.profile import Profile
 
 
@@ -25,17 +27,35 @@ def round_to_specification(case: Case, _: Profile, plan: Plan) -> Plan:
     return plan
 
 
+def cover_vpa_minimum(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
+    for name, policy in _advisory_policies(case, key):
+        plan = plan.setting(
+            {key: plan[key].at_least(policy.min_allowed.get(key.resource, 0), f"minAllowed of VPA {name}")}
+        )
+    return plan
+
+
 def cap_request(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
     keys, request = case.keys(key), plan[key]
-    if keys.most is None:
+    caps = [
+        (one.max_allowed.get(key.resource), f"maxAllowed of VPA {name}") for name, one in _advisory_policies(case, key)
+    ]
+    most, rule = min(((cap, rule) for cap, rule in (*caps, (keys.most, f"{keys.prefix}-max")) if cap), default=(0, ""))
+    if not most:
         return plan
-    capped = request.at_most(keys.most, f"{keys.prefix}-max")
-    if request.value <= keys.most:
+    capped = request.at_most(most, rule)
+    if request.value <= most:
         return plan.setting({key: capped})
     # A limit does not follow a request under its own floor.
-    capped = replace(capped, upper=keys.most, is_tied=request.is_tied and plan[key.limit].floor <= keys.most)
+    capped = replace(capped, upper=most, is_tied=request.is_tied and plan[key.limit].floor <= most)
     message = (
-        f"needs {key.text(request.value)} of {key.resource} (set by {request.rule}), and {keys.prefix}-max is "
-        f"{key.text(keys.most)}"
+        f"needs {key.text(request.value)} of {key.resource} (set by {request.rule}), and {rule} is {key.text(most)}"
     )
     return plan.setting({key: capped}).saying(key, Reason.CAP_UNDER_NEED, message, objects=True)
+
+
+def _advisory_policies(case: Case, key: Key) -> Iterator[tuple[str, VpaPolicy]]:
+    """A VPA that only advises still holds the user's bounds."""
+    for vpa in case.policies.vpas.get(case.workload.key, ()):
+        if not (vpa.is_active or vpa.is_ours) and key.resource in (policy := vpa.policy(key.container)).resources:
+            yield vpa.name, policy

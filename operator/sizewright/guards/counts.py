@@ -17,6 +17,12 @@ def allow_disruptions(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
     return plan.setting({key: replace(plan[key].at_least(least, budget), bound_by=budget)})
 
 
+def stay_above_idle(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
+    """KEDA's webhook refuses any other minimum."""
+    idle = case.workload.autoscaler.idle_replicas if case.workload.autoscaler else 0
+    return plan.setting({key: plan[key].at_least(idle + 1, "idleReplicaCount")}) if idle else plan
+
+
 def serve_the_load(case: Case, profile: Profile, plan: Plan, key: Key) -> Plan:
     """Neither raises the count. A request may be exceeded, and a limit cannot be."""
     count, today = plan[key], case.workload.live_shape

@@ -1,10 +1,10 @@
-"""Keeps a value from falling under what is used now, or will be in a week, and from falling too far at once."""
+"""Keeps a value from falling under what is used now, or will be in a week."""
 
 from dataclasses import replace
 
 from sizewright.api.values import Key
 from sizewright.base.errors import Reason
-from sizewright.base.units import ceil, format_usage, round_up, to_usage
+from sizewright.base.units import format_usage, round_up
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Plan
 from sizewright.usage.profile import Profile
@@ -49,11 +49,3 @@ def cover_week_ahead(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
         f"{effect}, and no limit is lowered"
     )
     return plan.setting({key: raised}).saying(key, Reason.RISING, message)
-
-
-def limit_step(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
-    step, present, resource = case.config.common.max_step, plan[key].present, key.resource
-    if step is None or not present:
-        return plan
-    floor = round_up(resource, to_usage(resource, present) * (1 - step)) if resource else ceil(present * (1 - step))
-    return plan.setting({key: plan[key].at_least(min(present, floor), "max-step")})

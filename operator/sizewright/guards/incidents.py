@@ -7,7 +7,7 @@ from sizewright.base.errors import Reason
 from sizewright.base.groups import grouped_by
 from sizewright.base.units import DAY
 from sizewright.domain.advice import Case
-from sizewright.domain.decision import Decision, Plan
+from sizewright.domain.decision import Plan
 from sizewright.domain.pods import START_UP_SECONDS
 from sizewright.usage.kills import kills_in_status
 from sizewright.usage.profile import Profile
@@ -22,12 +22,9 @@ def keep_resources(case: Case, _: Profile, plan: Plan) -> Plan:
         return plan
     for name, own in grouped_by(plan.open(REQUEST), lambda key: key.container).items():
         # A kill may be why they crash, and its fix is wanted now.
-        held = [key for key in own if not (plan[key].figures.oom_killed_at or plan[key].undoes_cut)]
+        held = [key for key in own if not plan[key].is_fix]
         for key in held:
-            request, limit = plan[key], plan[key.limit].present
-            kept = replace(request.moved(request.present or 0, "today's value"), is_tied=False)
-            plan = plan.setting({key: kept, key.limit: Decision(limit, limit or 0, floor=limit or 0)})
-            plan = plan if request.present else plan.without(key, key.limit)
+            plan = plan.keeping(key)
         if held == own:
             # What the other guards said was about values that are no longer proposed.
             notes = (pair for pair in plan.tagged_notes if pair[0] != name or pair[1].reason == Reason.OOM_KILLED)

@@ -6,7 +6,18 @@ from dataclasses import replace
 from sizewright.api.values import COUNTS, LIMIT, MAX_REPLICAS, MIN_REPLICAS, REPLICAS, REQUEST, TARGET, Key
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Plan
-from sizewright.guards import bounds, counts, dead_band, floors, incidents, limits, namespace, setbacks
+from sizewright.guards import (
+    bounds,
+    counts,
+    dead_band,
+    floors,
+    incidents,
+    left_alone,
+    limits,
+    namespace,
+    setbacks,
+    vouching,
+)
 from sizewright.usage.profile import Profile
 
 # It changes only the decisions that are open, and may read the others.
@@ -37,16 +48,21 @@ GUARDS: tuple[Guard, ...] = (
     optional(each(floors.cover_week_ahead, REQUEST)),
     optional(each(incidents.keep_count, *_LEAST_COUNTS)),
     each(counts.allow_disruptions, *_LEAST_COUNTS),
-    each(floors.limit_step, REQUEST, *_COUNTS),
+    each(vouching.stay_vouched, REQUEST),
+    each(vouching.stay_vouched, TARGET),
+    each(vouching.stay_vouched, *_COUNTS),
+    each(counts.stay_above_idle, MIN_REPLICAS.field),
     optional(each(counts.serve_the_load, REPLICAS.field)),
     optional(each(counts.leave_room_for_other_metrics, MAX_REPLICAS.field)),
     setbacks.cover_setbacks,
     limits.floor_limits,
+    each(bounds.cover_vpa_minimum, REQUEST),
     bounds.round_to_specification,
     each(bounds.cap_request, REQUEST),
     each(dead_band.hold, REQUEST, TARGET, *_COUNTS),
     each(limits.set_limit, LIMIT),
     setbacks.lift_failed_limits,
+    each(left_alone.leave_alone, REQUEST),
     optional(incidents.keep_resources),
     namespace.fit_namespace,
 )

@@ -20,7 +20,7 @@ from sizewright.domain.policies import Policies
 from sizewright.domain.workload import Autoscaler, Workload
 from sizewright.kube.client import KubeClient, KubeError, Resource
 from sizewright.kube.discovery import Discovery, Kind
-from sizewright.kube.parse_autoscalers import parse_autoscaler, parse_scaled_object
+from sizewright.kube.parse_autoscalers import parse_autoscaler, parse_scaled_object, with_rival
 from sizewright.kube.parse_nodes import PodReducer, parse_node, parse_priority_class
 from sizewright.kube.parse_objects import Namespace, parse_claim, parse_namespace, parse_service, parse_volume
 from sizewright.kube.parse_pods import owner_of, owner_reference, parse_pod
@@ -171,7 +171,8 @@ class ClusterView:
         # A ScaledObject comes first: it knows more than its HPA, and has none while it is paused.
         scaled = _permitted(lambda: self.scaled_objects(namespaces)) if namespaces else []
         for namespace, (target, autoscaler) in (*scaled, *autoscalers.result()):
-            found[namespace].autoscalers.setdefault(target, autoscaler)
+            known = found[namespace].autoscalers
+            known[target] = with_rival(known.get(target, autoscaler), autoscaler)
         for kind, listing in listings:
             for namespace, owner in listing:
                 found[namespace].owners[ObjectKey(kind, owner.name)] = owner.controller

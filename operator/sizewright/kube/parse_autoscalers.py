@@ -1,5 +1,7 @@
 """Reduces HPAs and KEDA's ScaledObjects, each with the workload that it scales."""
 
+from dataclasses import replace
+
 from sizewright.api.evidence import Trigger
 from sizewright.api.hpa_metrics import ResourceTarget
 from sizewright.api.objects import Json
@@ -10,6 +12,7 @@ from sizewright.kube.parse_pods import controller_of
 
 # Crane adds these to the HPA of an EffectiveHPA, for its crons and its prediction.
 _CRANE_METRICS = ("crane_autoscaling_cron", "crane_autoscaling_prediction")
+_PAUSED = "autoscaling.keda.sh/paused"
 
 
 def parse_autoscaler(raw: Json) -> tuple[ObjectKey, Autoscaler]:
@@ -32,6 +35,7 @@ def parse_scaled_object(raw: Json) -> tuple[ObjectKey, Autoscaler] | None:
     try:
         spec, triggers = raw["spec"], raw["spec"]["triggers"]
         target = ObjectKey(spec["scaleTargetRef"].get("kind") or "Deployment", spec["scaleTargetRef"]["name"])
+        annotations = raw["metadata"].get("annotations") or {}
         return target, Autoscaler(
             name=raw["metadata"]["name"],
             min_replicas=int(spec.get("minReplicaCount") or 0),
@@ -39,12 +43,21 @@ def parse_scaled_object(raw: Json) -> tuple[ObjectKey, Autoscaler] | None:
             metrics=tuple(_target(one).to_metric() for one in triggers if one["type"] in SIZED),
             behavior=((spec.get("advanced") or {}).get("horizontalPodAutoscalerConfig") or {}).get("behavior"),
             kind=SCALED_OBJECT,
+            is_paused=f"{_PAUSED}-replicas" in annotations or annotations.get(_PAUSED, "").lower() in ("true", "1"),
+            has_formula=bool(((spec.get("advanced") or {}).get("scalingModifiers") or {}).get("formula")),
+            idle_replicas=int(spec.get("idleReplicaCount") or 0),
             triggers=tuple(
                 Trigger(type=one["type"], name=one.get("name"), container_name=_container(one)) for one in triggers
             ),
         )
     except (AttributeError, KeyError, TypeError, ValueError):
         return None
+
+
+def with_rival(first: Autoscaler, other: Autoscaler) -> Autoscaler:
+    """Unless the other is the HPA that the first one keeps."""
+    is_its_own = (other.kind, other.name) == (first.kind, first.name) or other.name == f"keda-hpa-{first.name}"
+    return first if is_its_own else replace(first, rivals=(*first.rivals, other.name))
 
 
 def _container(trigger: Json) -> str | None:

@@ -12,10 +12,12 @@ from sizewright.domain.cluster import ClusterPod, Node, PriorityClass
 from sizewright.domain.constraints import CORDON, Constraints, Taint
 from sizewright.domain.pods import Container, PodShape, Role
 from sizewright.kube.parse_constraints import parse_constraints
-from sizewright.kube.parse_pods import controller_of, parse_shape
+from sizewright.kube.parse_pods import controller_of
+from sizewright.kube.parse_shapes import parse_shape
 
 _AUTOSCALER = "cluster-autoscaler.kubernetes.io"
 _DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
+_ON_DEMAND = _AUTOSCALER, "karpenter.sh/", "eks.amazonaws.com/compute-type"
 _CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 
 
@@ -34,6 +36,7 @@ def parse_node(raw: Json) -> Node:
         is_protected=_CONTROL_PLANE in labels or "true" in opt_outs,
         uid=metadata.get("uid", ""),
         is_ignored=is_ignored(annotations),
+        is_autoscaled=any(name.startswith(_ON_DEMAND) for name in (*labels, *annotations)),
     )
 
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from sizewright.api.objects import CONFIG_ANNOTATION, Json, TargetRef, is_ignored
+from sizewright.base.units import parse_time
 from sizewright.domain.idle import Claim, Service, Volume
 from sizewright.domain.pods import ObjectKey
-from sizewright.kube.parse_pods import parse_time
 
 
 class Namespace(NamedTuple):

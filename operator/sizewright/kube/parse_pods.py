@@ -1,12 +1,12 @@
-"""Reduces pods and pod templates."""
+"""Reduces pods."""
 
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections.abc import Iterable
 
 from sizewright.api.objects import Json
-from sizewright.base.units import MEMORY, parse_amounts
-from sizewright.domain.pods import Container, ObjectKey, OomKill, Pod, PodShape, Role
-from sizewright.kube.parse_runtimes import find_heap, find_limit_reader
+from sizewright.base.units import parse_time
+from sizewright.domain.pods import ObjectKey, Pod
+from sizewright.kube.parse_endings import container_reports, oom_kills, other_deaths
+from sizewright.kube.parse_shapes import parse_shape
 
 _LOOPING_RESTARTS = 3
 
@@ -23,35 +23,22 @@ def parse_pod(raw: Json) -> Pod:
         owner=owner_of(metadata),
         claims=claims_in(raw["spec"].get("volumes") or ()),
         shape=shape,
-        is_crash_looping=any(map(_is_crash_looping, _reports(status))),
+        is_crash_looping=any(map(_is_crash_looping, container_reports(status))),
         startup_seconds=_startup_seconds(created_at, status, ready) if ready else None,
-        restarts={one["name"]: one["restartCount"] for one in _reports(status) if one.get("restartCount")},
+        restarts={one["name"]: one["restartCount"] for one in container_reports(status) if one.get("restartCount")},
         is_unschedulable=any(
             (one["type"], one["status"], one.get("reason")) == ("PodScheduled", "False", "Unschedulable")
             for one in status.get("conditions") or ()
         ),
         node=raw["spec"].get("nodeName") or "",
-        oom_kills=tuple(_oom_kills(metadata["name"], created_at, status, shape)),
+        oom_kills=tuple(oom_kills(raw, created_at, shape)),
+        deaths=tuple(other_deaths(raw, created_at, shape)),
+        start_seconds=_start_seconds(status, ready) if ready else {},
+        stuck_resize=_stuck_resize(status),
+        priority=raw["spec"].get("priority") or 0,
         created_at=created_at,
         ready_since=parse_time(ready.get("lastTransitionTime") or metadata["creationTimestamp"]) if ready else None,
         active=status.get("phase") not in ("Succeeded", "Failed") and "deletionTimestamp" not in metadata,
-    )
-
-
-def parse_shape(spec: Json) -> PodShape:
-    init = [
-        _container(raw, Role.SIDECAR if raw.get("restartPolicy") == "Always" else Role.INIT)
-        for raw in spec.get("initContainers") or ()
-    ]
-    resources = spec.get("resources") or {}
-    return PodShape(
-        containers=(*init, *(_container(raw, Role.APP) for raw in spec["containers"])),
-        pod_requests=parse_amounts(resources.get("requests")),
-        pod_limits=parse_amounts(resources.get("limits")),
-        overhead=parse_amounts(spec.get("overhead")),
-        has_deadline="activeDeadlineSeconds" in spec,
-        is_windows="windows"
-        in ((spec.get("os") or {}).get("name"), (spec.get("nodeSelector") or {}).get("kubernetes.io/os")),
     )
 
 
@@ -74,36 +61,23 @@ def claims_in(volumes: Iterable[Json]) -> tuple[str, ...]:
     return tuple(filter(None, ((one.get("persistentVolumeClaim") or {}).get("claimName") for one in volumes)))
 
 
-def parse_time(text: str) -> float:
-    return datetime.fromisoformat(text).timestamp()
-
-
-def _container(raw: Json, role: Role) -> Container:
-    resources = raw.get("resources") or {}
-    return Container(
-        name=raw["name"],
-        role=role,
-        requests=parse_amounts(resources.get("requests")),
-        limits=parse_amounts(resources.get("limits")),
-        heap=find_heap(raw),
-        image=str(raw.get("image") or ""),
-        sized_by_limit=find_limit_reader(raw),
-        restarts_on_resize=tuple(
-            policy["resourceName"]
-            for policy in raw.get("resizePolicy") or ()
-            if policy["restartPolicy"] == "RestartContainer"
-        ),
-    )
-
-
 def _startup_seconds(created_at: float, status: Json, ready: Json) -> float | None:
-    if not ready.get("lastTransitionTime") or any(one.get("restartCount") for one in _reports(status)):
+    if not ready.get("lastTransitionTime") or any(one.get("restartCount") for one in container_reports(status)):
         return None
     return parse_time(ready["lastTransitionTime"]) - created_at
 
 
-def _reports(status: Json) -> list[Json]:
-    return [*(status.get("containerStatuses") or ()), *(status.get("initContainerStatuses") or ())]
+def _start_seconds(status: Json, ready: Json) -> dict[str, float]:
+    starts = ((one["name"], (one.get("state") or {}).get("running") or {}) for one in container_reports(status))
+    end = parse_time(at) if (at := ready.get("lastTransitionTime")) else 0
+    lengths = {name: end - parse_time(one["startedAt"]) for name, one in starts if one.get("startedAt")}
+    return {name: seconds for name, seconds in lengths.items() if seconds >= 0}
+
+
+def _stuck_resize(status: Json) -> str | None:
+    stuck = (("PodResizeInProgress", "Error"), ("PodResizePending", "Infeasible"))
+    conditions = status.get("conditions") or ()
+    return next((one.get("message", "") for one in conditions if (one["type"], one.get("reason")) in stuck), None)
 
 
 def _is_crash_looping(report: Json) -> bool:
@@ -114,13 +88,3 @@ def _is_crash_looping(report: Json) -> bool:
     )
     has_ended_well = (state.get("terminated") or {}).get("exitCode") == 0
     return (state.get("waiting") or {}).get("reason") == "CrashLoopBackOff" or (is_failing and not has_ended_well)
-
-
-def _oom_kills(pod: str, created_at: float, status: Json, shape: PodShape) -> Iterator[OomKill]:
-    for report in _reports(status):
-        for state in ("lastState", "state"):
-            ending = (report.get(state) or {}).get("terminated") or {}
-            if ending.get("reason") == "OOMKilled" and (container := shape.container(report["name"])):
-                at = ending.get("finishedAt") or ending.get("startedAt")
-                limit = container.limits.get(MEMORY) or shape.pod_limits.get(MEMORY, 0)
-                yield OomKill(pod, container.name, parse_time(at) if at else created_at, limit)

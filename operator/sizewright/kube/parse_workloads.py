@@ -6,13 +6,15 @@ from typing import Any
 
 from sizewright.api.objects import CONFIG_ANNOTATION, GROUP, Json, TargetRef
 from sizewright.api.selectors import LabelSelector, parse_selector
+from sizewright.base.units import parse_time
 from sizewright.domain.constraints import Constraints
 from sizewright.domain.workload import Workload
 from sizewright.kube.client import KubeClient
 from sizewright.kube.discovery import Kind
 from sizewright.kube.parse_constraints import parse_constraints
 from sizewright.kube.parse_owners import parse_owners
-from sizewright.kube.parse_pods import claims_in, parse_shape, parse_time
+from sizewright.kube.parse_pods import claims_in
+from sizewright.kube.parse_shapes import parse_shape
 
 
 def with_scale(client: KubeClient, kind: Kind, workload: Workload) -> Workload | None:
@@ -81,7 +83,6 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
             template_path=template_path,
             constraints=_constraints(raw, template_path) if _dig(pod_spec, ("containers",)) else None,
             is_stateful=kind.name == "StatefulSet" or bool(_dig(raw, ("spec", "volumeClaimTemplates"))),
-            recreates=_dig(raw, ("spec", "strategy", "type")) == "Recreate",
             claims=claims_in(volumes),
             claim_templates=tuple(
                 one["metadata"]["name"]

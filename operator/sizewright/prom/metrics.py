@@ -1,6 +1,14 @@
 """Every metric and label that a run reads, by its usual name, and what is lost without each metric."""
 
-from sizewright.domain.history import CPU_PERIODS, METRIC_NAMES, RSS, THROTTLED_PERIODS
+from sizewright.domain.history import (
+    CPU_PERIODS,
+    KERNEL_PEAK,
+    METRIC_NAMES,
+    OOM_EVENTS,
+    RSS,
+    THROTTLED_PERIODS,
+    WITH_CACHE,
+)
 
 _NO_CPU_LIMITS = "this is normal if no pod has a CPU limit"
 _STATES = {
@@ -26,6 +34,9 @@ LOSSES = {
         for kind, words in _KINDS.items()
         for suffix, loss in _STATES.items()
     },
+    KERNEL_PEAK: "a peak between two scrapes is unseen, so `mem-limit` lowers a limit by steps alone",
+    WITH_CACHE: "a kernel's peak that is only file cache holds a memory limit up",
+    OOM_EVENTS: "a process that is OOM-killed in a container that lives on is missed",
     RSS: "file cache cannot be told from memory in use",
     THROTTLED_PERIODS: f"throttling shows only where usage is at the limit; {_NO_CPU_LIMITS}",
     CPU_PERIODS: f"the share of throttled periods is unknown; {_NO_CPU_LIMITS}",
@@ -45,11 +56,14 @@ IDLE_LOSSES = {
     "container_network_transmit_bytes_total": "no Service counts as idle by the traffic that it sends",
 }
 
-METRICS = frozenset({*METRIC_NAMES.values(), *LOSSES, *IDLE_LOSSES})
+# Few clusters have any, so `doctor` does not miss it.
+CONTROLLER_OWNER = "kube_replicationcontroller_owner"
+
+METRICS = frozenset({*METRIC_NAMES.values(), CONTROLLER_OWNER, *LOSSES, *IDLE_LOSSES})
 # Their values are names of Kubernetes objects, and so in lower case.
 OBJECT_LABELS = (
     *(f"{prefix}{name}" for prefix in ("", "exported_") for name in ("namespace", "pod", "container")),
-    *("node", "endpoint", "persistentvolumeclaim", "replicaset", "job_name", "owner_name"),
+    *("node", "endpoint", "persistentvolumeclaim", "replicaset", "replicationcontroller", "job_name", "owner_name"),
 )
 LABELS = frozenset(
     {*OBJECT_LABELS, "cluster", "cpu", "mode", "reason", "resource", "created_by_kind"}

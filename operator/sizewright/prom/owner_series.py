@@ -9,6 +9,7 @@ from sizewright.base.units import HOUR
 from sizewright.domain.attribution import Controllers
 from sizewright.domain.pods import ObjectKey
 from sizewright.prom.failures import Piece, PromError, answers
+from sizewright.prom.metrics import CONTROLLER_OWNER
 from sizewright.prom.promql import namespace_matchers
 from sizewright.prom.reader import SETTLE_SECONDS, Reader
 from sizewright.prom.replies import is_about_another
@@ -19,6 +20,7 @@ OWNER_METRICS = {
     "kube_pod_owner": ("Pod", "pod"),
     "kube_replicaset_owner": ("ReplicaSet", "replicaset"),
     "kube_job_owner": ("Job", "job_name"),
+    CONTROLLER_OWNER: ("ReplicationController", "replicationcontroller"),
 }
 _NAMESPACES_A_REQUEST = 50
 # With 200, the reply was no list of series.

@@ -6,14 +6,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sizewright.base.paths import escape_pattern
-from sizewright.base.units import CPU, MINUTE
+from sizewright.base.units import CPU, MEMORY, MINUTE
 from sizewright.domain.advice import Signal
 from sizewright.domain.history import (
     CPU_RESETS,
+    KERNEL_PEAK,
     LIMITS,
     METRIC_NAMES,
+    OOM_EVENTS,
     OOM_KILLED,
+    POD_MEMORY,
     RATES,
+    RESTARTED,
     RESTARTS,
     TERMINATED_AT,
     THROTTLED_PERIODS,
@@ -43,6 +47,7 @@ class Query:
     is_optional: bool = False
     # Keeps the series of another source of usage apart in the cache.
     source: str = ""
+    containers: str = REAL_CONTAINERS
 
     def text(self, matchers: str, window: int | None = None) -> str:
         return self.expression.replace("$window", f"{window or self.window}s").replace("$pods", matchers)
@@ -62,7 +67,7 @@ def label_matchers(labels: Mapping[str, str]) -> list[str]:
     return [f"{name}={quote(value)}" for name, value in sorted(labels.items())]
 
 
-def pod_matchers(scopes: Iterable[PodScope], labels: Mapping[str, str]) -> str:
+def pod_matchers(scopes: Iterable[PodScope], labels: Mapping[str, str], containers: str = REAL_CONTAINERS) -> str:
     namespaces = set()
     stems = defaultdict(set)
     for scope in scopes:
@@ -70,7 +75,7 @@ def pod_matchers(scopes: Iterable[PodScope], labels: Mapping[str, str]) -> str:
         for rule in scope.rules:
             stems[rule.tail].add(rule.stem)
     pods = "|".join(f"(?:{_any_of(stems[tail])}){tail}" for tail in sorted(stems))
-    return f"{namespace_matchers(namespaces, labels)},pod=~{quote(pods)},{REAL_CONTAINERS}"
+    return f"{namespace_matchers(namespaces, labels)},pod=~{quote(pods)},{containers}"
 
 
 def quote(text: str) -> str:
@@ -103,6 +108,11 @@ _STATES = {
     ),
     TERMINATED_AT: _container_state("max_over_time", "status_last_terminated_timestamp"),
     RESTARTS: _container_state("max_over_time", "status_restarts_total"),
+    RESTARTED: _container_state("max_over_time", "status_restarts_total", above_zero=True),
+    OOM_EVENTS: f"max_over_time({OOM_EVENTS}{{$pods}}[$window]) > 0",
+    # It is 0 on a kernel that keeps no peak.
+    KERNEL_PEAK: f"max_over_time({KERNEL_PEAK}{{$pods}}[$window]) > 0",
+    POD_MEMORY: f"max_over_time({METRIC_NAMES[MEMORY]}{{$pods}}[$window])",
     # The least, since a pod may be resized within the hour of its kill.
     **{
         name: _container_state("min_over_time", "resource_limits", matcher=f'resource="{resource}",')
@@ -114,9 +124,10 @@ _STATES = {
 # Most containers have none of these, so the reply is empty.
 _SPARSE_RATES = {
     THROTTLED_PERIODS: f"rate({THROTTLED_PERIODS}{{$pods}}[$window]) > 0",
+    # Thanos hides resets, and an increase far beyond the counter's own range shows them all the same.
     CPU_RESETS: (
-        f"min_over_time({METRIC_NAMES[CPU]}{{$pods}}[$window]) and resets({METRIC_NAMES[CPU]}{{$pods}}[$window]) > 0"
-    ),
+        "min_over_time(@) and (resets(@) > 0 or increase(@) > 4 * (max_over_time(@) - min_over_time(@)))"
+    ).replace("@", f"{METRIC_NAMES[CPU]}{{$pods}}[$window]"),
 }
 
 
@@ -132,4 +143,5 @@ def query_for(signal: Signal, scrape_interval: int, *, is_batch: bool) -> Query:
             _SPARSE_RATES.get(name, f"rate({metric}{{$pods}}[$window])"), step, window, is_optional=is_optional
         )
     expression = _STATES.get(name, f"max_over_time({metric}{{$pods}}[$window])")
-    return Query(expression, step, step, is_peak=True, is_optional=is_optional)
+    containers = 'container=""' if name == POD_MEMORY else REAL_CONTAINERS
+    return Query(expression, step, step, is_peak=True, is_optional=is_optional, containers=containers)

@@ -102,7 +102,7 @@ class Reader:
         self, query: Query, scopes: Sequence[PodScope], *, at: int, window: int
     ) -> Iterator[tuple[PodScope, Samples]]:
         def request(piece: Piece[PodScope]) -> list[Samples]:
-            return self.client.query(query.text(self._matchers(piece), window), at)
+            return self.client.query(query.text(self._matchers(query, piece), window), at)
 
         for piece, reply in answers(Piece(scopes, at, at, 1), request):
             yield from by_scope(reply, piece.items)
@@ -131,9 +131,11 @@ class Reader:
     def _fetch(self, query: Query, scopes: Sequence[PodScope], first: int, last: int) -> dict[PodScope, Found]:
         def request(piece: Piece[PodScope]) -> list[Samples]:
             if query.is_raw_counter:
-                text = query.text(self._matchers(piece), piece.steps * piece.step + query.window)
+                text = query.text(self._matchers(query, piece), piece.steps * piece.step + query.window)
                 return self.client.query(text, piece.last)
-            return self.client.query_range(query.text(self._matchers(piece)), piece.first, piece.last, piece.step)
+            return self.client.query_range(
+                query.text(self._matchers(query, piece)), piece.first, piece.last, piece.step
+            )
 
         parts: dict[PodScope, defaultdict[SeriesKey, list[Series]]] = {scope: defaultdict(list) for scope in scopes}
         whole = Piece(scopes, min(first, last), last, query.step)
@@ -151,9 +153,9 @@ class Reader:
                 key, tail = series_key(samples.labels), Series(last + query.step, query.step, samples.values[-1:])
                 found[scope][key] = highest([found[scope][key], tail]) if key in found[scope] else tail
 
-    def _matchers(self, piece: Piece[PodScope]) -> str:
+    def _matchers(self, query: Query, piece: Piece[PodScope]) -> str:
         self.checkpoint()
-        return pod_matchers(piece.items, self.client.settings.labels)
+        return pod_matchers(piece.items, self.client.settings.labels, query.containers)
 
 
 def _by_resume_time(entries: Mapping[PodScope, _Entry]) -> list[list[PodScope]]:

@@ -19,5 +19,7 @@ class Recommender:
     screen: Callable[[Case], object] = lambda case: None
     # Whatever it leaves open, the engine passes through the guards.
     advise: Callable[[Case, Profile], Advice]
+    # Its counts are those of a published formula, so the evidence for them decides only the verdict.
+    shows_formula: bool = False
     # The other numbers that a number is computed from. Their keys bear on it too.
     rests_on: Mapping[Setting, tuple[Setting, ...]] = field(default_factory=dict)

@@ -17,6 +17,7 @@ from sizewright.domain.advice import Case
 from sizewright.domain.decision import Decision, Plan
 from sizewright.domain.history import total
 from sizewright.domain.pods import PodShape
+from sizewright.domain.scaling import SAME_POINT, present_targets, tuned_shape
 from sizewright.domain.workload import HPA, Autoscaler, Workload
 from sizewright.guards.order import guarded
 from sizewright.usage.profile import Profile
@@ -24,8 +25,6 @@ from sizewright.usage.profile import Profile
 # With its 10% tolerance, an HPA at this target acts by the time a pod has used its request. Above it, a pod on a full
 # node might never get the CPU that would add a replica.
 _HIGHEST_PERCENT = 90
-# A target is rounded to a whole percent.
-_SAME_POINT = 0.97
 # Usage must be this far under the point to leave the HPA's 10% tolerance.
 _PAST_TOLERANCE = 1.12
 
@@ -38,10 +37,6 @@ class _Shrunk(NamedTuple):
     after: float
 
 
-def present_targets(workload: Workload) -> list[ResourceTarget]:
-    return resource_targets(workload.autoscaler.metrics if workload.autoscaler else ())
-
-
 def cover_scaling_points(
     case: Case, profile: Profile, plan: Plan, targets: Iterable[ResourceTarget], min_replicas: int | None = None
 ) -> Plan:
@@ -50,7 +45,7 @@ def cover_scaling_points(
     least = max(1, min_replicas or (hpa.min_replicas if hpa else 1))
     for target in targets:
         resource, name = target.subject
-        point = target.point(workload.shape.hpa_request(resource, name))
+        point = target.point(tuned_shape(case).hpa_request(resource, name))
         proposed = plan.shape(workload).hpa_request(resource, name)
         if point and proposed and resource in RESOURCES:
             usage, with_margin = _busy_usage(case, profile, target)
@@ -106,7 +101,7 @@ def retarget(case: Case, metrics: Iterable[Json], proposed: PodShape) -> tuple[J
     def adjusted(metric: Json) -> Json:
         if (target := resource_target(metric)) is None or target.resource not in RESOURCES:
             return metric
-        old, new = (shape.hpa_request(*target.subject) for shape in (case.workload.shape, proposed))
+        old, new = (shape.hpa_request(*target.subject) for shape in (tuned_shape(case), proposed))
         if not (point := target.point(old)) or not new or new == old:
             return metric
         highest = _highest_percent(case, target)
@@ -125,7 +120,7 @@ def match_autoscaler(case: Case, profile: Profile, plan: Plan) -> Plan:
         return plan
     shape = plan.shape(workload)
     draft = Autoscaler("", max(1, hpa.min_replicas), hpa.max_replicas, retarget(case, hpa.metrics, shape), hpa.behavior)
-    shrunk = list(_shrunk(zip(today, resource_targets(draft.metrics), strict=True), workload.shape, shape))
+    shrunk = list(_shrunk(zip(today, resource_targets(draft.metrics), strict=True), tuned_shape(case), shape))
     peaks = {
         one: peak for one in shrunk if one.target.resource == CPU and (peak := _peak(profile, one.target)) is not None
     }
@@ -148,7 +143,7 @@ def match_autoscaler(case: Case, profile: Profile, plan: Plan) -> Plan:
         f"serve {new.max_replicas * one.after / 1000:.3g} cores, not today's "
         f"{hpa.max_replicas * one.before / 1000:.3g}; the load has peaked at {peak / 1000:.3g}"
         for one, peak in peaks.items()
-        if new.max_replicas * one.after < hpa.max_replicas * one.before * _SAME_POINT
+        if new.max_replicas * one.after < hpa.max_replicas * one.before * SAME_POINT
     ]
     if not cpu_target(hpa.metrics):
         losses.append(", and ".join(_lost_capacity(new.max_replicas, shrunk, workload.shape, shape)))
@@ -162,7 +157,7 @@ def _shrunk(
 ) -> Iterator[_Shrunk]:
     for old, new in pairs:
         before, after = old.point(present.hpa_request(*old.subject)), new.point(proposed.hpa_request(*new.subject))
-        if before and after and after < before * _SAME_POINT:
+        if before and after and after < before * SAME_POINT:
             yield _Shrunk(old, before, after)
 
 
@@ -178,6 +173,6 @@ def _lost_capacity(most: int, shrunk: Sequence[_Shrunk], present: PodShape, prop
     for one in (one for one in shrunk if one.target.resource == MEMORY):
         now, today = (format_usage(MEMORY, most * point) for point in (one.after, one.before))
         yield f"hold {now} of memory at their target, not today's {today}"
-    if proposed.reserved(CPU) < present.reserved(CPU) * _SAME_POINT:
+    if proposed.reserved(CPU) < present.reserved(CPU) * SAME_POINT:
         cores, today_cores = (most * one.reserved(CPU) / 1000 for one in (proposed, present))
         yield f"request {cores:.3g} cores, not today's {today_cores:.3g}"

@@ -75,10 +75,12 @@ def insufficient(coverage: Coverage, keys: CommonKeys, *, now: int) -> NoAdviceE
     )
 
 
-def describe_absence(history: History, resource: str, name: str) -> str:
+def describe_absence(history: History, resource: str, name: str, *, is_batch: bool) -> str:
     if dropped := history.dropped.get((resource, name)):
         cause = "is 0 or beyond any machine" if resource == MEMORY else "cannot be true"
         return f"container {name} has {dropped} samples of {METRIC_NAMES[resource]}, and each {cause}"
+    if resource == CPU and is_batch and history.of(MEMORY, name):
+        return f"container {name} has runs that end before a second scrape, so its CPU cannot be measured"
     return f"container {name} has no {METRIC_NAMES[resource]} series"
 
 

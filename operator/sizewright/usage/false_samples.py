@@ -44,6 +44,10 @@ def _untrue(case: Case, resource: str, name: str, pod: str, series: Series) -> M
     live = next((one.shape.container(name) for one in pods if one.name == pod), None)
     container = live or case.workload.shape.container(name)
     limit = to_usage(resource, container.limits.get(resource, 0)) if container else 0
+    # The node that a pod runs on is certain, whatever a counter says.
+    own = next((case.nodes.get(one.node) for one in pods if one.name == pod), None)
+    if own and (most := to_usage(resource, own.allocatable.get(resource, 0))) and not case.workload.is_stateful:
+        untrue |= values > most * _OVER_LIVE
     if recorded := case.history.of(LIMITS[resource], name).get(pod):
         return untrue | (values > _OVER_RECORDED * max(recorded.peak, limit if live else 0))
     # A limit may have been higher and a node larger, so only a lone sample among others that keep to it is doubted.

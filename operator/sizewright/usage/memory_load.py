@@ -32,6 +32,13 @@ def find_growth(actual: History, spread: History) -> dict[str, Growth]:
     return found
 
 
+def bytes_a_core(history: History, name: str) -> float:
+    """It is 0 where a container's memory has not followed its CPU."""
+    cpu, memory = history.of(CPU, name), history.of(MEMORY, name)
+    cores = {pod: _peaks(cpu[pod], one) for pod, one in memory.items() if pod in cpu}
+    return _slope(cores, memory) if cores else 0
+
+
 def with_growth(history: History, growth: Mapping[str, Growth]) -> History:
     """RSS grows too, or the growth would be taken for file cache."""
 

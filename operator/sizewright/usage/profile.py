@@ -4,19 +4,24 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sizewright.api.values import Key
-from sizewright.base.units import CPU, to_usage
+from sizewright.base.units import CPU, WEEK, to_usage
 from sizewright.domain.advice import Case
 from sizewright.domain.history import Floats, History, PodSeries, Series, count, total
+from sizewright.usage.carried import carried
 from sizewright.usage.coverage import Coverage, measure
 from sizewright.usage.demand import Demand
 from sizewright.usage.duty import runs_part_time
 from sizewright.usage.load import LOAD_WINDOW_SECONDS, has_fallen_with_its_pods, hourly_counts, pod_cpu, swings
 from sizewright.usage.patterns import Skew, find_skew
 from sizewright.usage.samples import Usage
+
+if TYPE_CHECKING:
+    from sizewright.forecasting.prediction import Forecast
 
 
 class Profile:
@@ -26,6 +31,7 @@ class Profile:
         self._case, self.history, self._source = case, history or case.history, source
         self._usages: dict[tuple[str, str], Usage] = {}
         self._coverages: dict[Key, Coverage] = {}
+        self._carried: dict[str, float] = {}
 
     @property
     def actual(self) -> "Profile":
@@ -73,6 +79,25 @@ class Profile:
         recent = Usage.within(CPU, self.pod_cpu, self._case.now, LOAD_WINDOW_SECONDS)
         return recent.percentile(0.99, to_usage(CPU, bucket) if bucket else None)
 
+    def carried(self, container: str = "") -> float:
+        """The cores that a pod, or one of its containers, has shown it can use."""
+        if container not in self._carried:
+            pods = self.history.of(CPU, container) if container else self.pod_cpu
+            self._carried[container] = carried(
+                Usage.within(CPU, pods, self._case.now, LOAD_WINDOW_SECONDS).pods.values()
+            )
+        return self._carried[container]
+
+    @cached_property
+    def forecast(self) -> "Forecast":
+        """Of the load, for a week. There must be a `demand`."""
+        # Importing scipy takes half a second, which a run without forecasts need not pay.
+        from sizewright.forecasting.prediction import predict
+
+        assert self.demand is not None
+        load = self.demand.load
+        return predict(load.values, step_seconds=load.step, horizon_steps=WEEK // load.step)
+
     @cached_property
     def skew(self) -> Skew | None:
         """Between whole pods, which then do not share the load."""
@@ -96,7 +121,8 @@ class Profile:
     def earlier_counts(self) -> set[int]:
         """Where a fixed count was changed: those that it had before."""
         workload, hours = self._case.workload, self.hourly_counts
-        if not workload.replicas or workload.autoscaler or workload.is_batch or (hours == workload.replicas).all():
+        is_scaled = workload.autoscaler and not workload.autoscaler.is_paused
+        if not workload.replicas or is_scaled or workload.is_batch or (hours == workload.replicas).all():
             return set()
         return set() if self.is_scaled_otherwise else set(map(int, np.unique(hours))) - {0, workload.replicas}
 

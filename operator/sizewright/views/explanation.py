@@ -8,6 +8,7 @@ from sizewright.api.proposal import Proposal, Setting
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.units import CPU, MEMORY, format_duration, format_time, format_usage
 from sizewright.views.rows import replay_rows, worded_rows
+from sizewright.views.steps import harm_lines, heading_lines
 from sizewright.views.terminal import printable, styled, wrapped
 from sizewright.views.verification import follow_up_lines
 
@@ -29,6 +30,7 @@ def explanation(recommendation: Recommendation) -> str:
         ],
         "Idle": filter(None, [status.description]),
         "Safe to apply": [f"{'Yes' if recommendation.is_safe else 'No'}. {recommendation.verdict.message}"],
+        "Steps": [*harm_lines(recommendation), *heading_lines(recommendation)],
         "Keys": _keys(evidence),
         "History": _history(evidence),
         "Requests": _requests(evidence, proposal),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sizewright.api.conditions import flaws
 from sizewright.api.evidence import ContainerEvidence
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.errors import Reason
@@ -25,6 +24,8 @@ _SHORT = 0.05
 _TROUBLES = {
     Reason.CRASH_LOOP.value: (90, "Crash loop"),
     Reason.PODS_UNREADY.value: (50, "Pods not ready"),
+    Reason.EVICTED.value: (80, "Evicted"),
+    Reason.RESIZE_STUCK.value: (45, "Resize is stuck"),
     Reason.THROTTLED.value: (29, "Throttled"),
 }
 
@@ -69,7 +70,7 @@ def _of_the_count(one: Recommendation) -> Iterator[Risk]:
 
 
 def _of_merging(one: Recommendation) -> Iterator[Risk]:
-    yield from (Risk(flaw.risk, flaw.label.capitalize()) for flaw, _ in flaws(one.status.conditions) if flaw.risk)
+    yield from (Risk(flaw.risk, flaw.label.capitalize()) for flaw, _ in one.status.standing_flaws if flaw.risk)
     notes = (one.status.evidence.notes if one.status.evidence else None) or ()
     # A window in the past is the user's choice, and says nothing about the workload.
     if any(note.is_objection and note.reason != Reason.PAST_WINDOW for note in notes):

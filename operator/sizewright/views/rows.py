@@ -87,7 +87,7 @@ def objections(recommendation: Recommendation) -> list[tuple[str, str]]:
     """Those of the remarks that say why there is no advice, or why it is not safe."""
     status = recommendation.status
     notes = (status.evidence.notes if status.evidence else None) or []
-    flagged = [(one.reason, one.message) for flaw, one in flaws(status.conditions) if flaw.unsafe]
+    flagged = [(one.reason, one.message) for flaw, one in status.standing_flaws if flaw.unsafe]
     return list(dict.fromkeys([*flagged, *((one.reason, one.message) for one in notes if one.is_objection)]))
 
 

@@ -12,6 +12,7 @@ from sizewright.base.errors import Reason
 from sizewright.views.ranking import Ranking
 from sizewright.views.risk import risks
 from sizewright.views.rows import is_ready, objections, worded_rows
+from sizewright.views.steps import heading_lines, waiting_line
 from sizewright.views.terminal import printable, styled, wrapped
 
 # Of a workload and of a setting. A longer one gets a line of its own, so that the figures stay on the screen.
@@ -103,9 +104,10 @@ def _cells(one: Recommendation, *, is_first: bool) -> list[tuple[str, ...]]:
 
 
 def _remarks(one: Recommendation) -> Iterator[str]:
-    """Only what keeps the advice from being merged, since the rest would bury the ranking."""
+    """Only what waits, and what keeps the advice from being merged, since the rest would bury the ranking."""
     if one.saving and one.saving.as_fixed_count:
         yield wrapped(f"The saving is with the HPA. With the count it is {one.saving.as_fixed_count.monthly:z,.2f}.")
+    yield from map(wrapped, heading_lines(one))
     for reason, message in objections(one):
         # The command says this once, for all workloads.
         if reason != Reason.PAST_WINDOW:
@@ -126,6 +128,8 @@ def _totals(results: RecommendationList, sized: Sequence[Recommendation], rankin
     if len(largest) > _LARGEST_SHOWN and not ranking.top:
         named = (f"{qualified(ref.namespace, ref.name)} ({one.monthly:,.0f})" for ref, one in largest[:_LARGEST_SHOWN])
         yield wrapped(f"The largest savings: {', '.join(named)}.", "")
+    if totals.waiting:
+        yield wrapped(waiting_line(totals.waiting), "")
     if totals.realised:
         yield f"Saved by advice that was applied: {totals.realised.describe()}."
     if totals.unsafe:

@@ -10,7 +10,8 @@ from sizewright.domain.constraints import HOSTNAME
 from sizewright.domain.workload import Workload
 from sizewright.kube.parse_constraints import parse_constraints
 from sizewright.kube.parse_nodes import PodReducer, parse_node
-from sizewright.kube.parse_pods import parse_pod, parse_shape
+from sizewright.kube.parse_pods import parse_pod
+from sizewright.kube.parse_shapes import parse_shape
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 

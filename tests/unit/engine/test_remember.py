@@ -65,7 +65,7 @@ def test_a_kill_is_noted_while_its_pods_get_no_advice():
 def test_a_kill_outlives_a_run_without_protection():
     unprotected = status_of(workload(), STEADY, config={"oom-protection": False}, previous=status_of(killed(), STEADY))
 
-    assert target(unprotected, "memory") == "460Mi"
+    assert target(unprotected, "memory") == "512Mi"
     assert target(status_of(workload(), STEADY, previous=unprotected), "memory") == "1229Mi"
 
 
@@ -102,9 +102,10 @@ def test_only_a_key_that_bears_on_a_count_releases_it(config, released):
 
 
 def test_a_kill_stored_by_the_first_release_is_kept():
-    old = changed(status_of(killed(), STEADY), memory=None)
+    config = {"confident-history-length": "1h"}
+    old = changed(status_of(killed(), STEADY, config=config), memory=None)
 
-    later = status_of(workload(), LOWER, previous=old)
+    later = status_of(workload(), LOWER, config=config, previous=old)
 
     assert (target(later, "cpu"), target(later, "memory")) == ("575m", "1229Mi")
 

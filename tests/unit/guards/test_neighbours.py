@@ -10,7 +10,21 @@ from sizewright.base.units import GIB, MIB, parse_amounts
 from sizewright.domain.history import History
 from sizewright.domain.pods import Heap, OomKill, Pod, PodShape
 from sizewright.domain.policies import LimitRule, Policies, Quota
-from tests.unit.factories import DAY_STEPS, NOW, container, daily, history, series, status_of, workload
+from sizewright.engine.decide import advise
+from tests.unit.factories import (
+    DAY_STEPS,
+    NOW,
+    case,
+    container,
+    daily,
+    followed,
+    history,
+    series,
+    started,
+    status_of,
+    with_kernel_peak,
+    workload,
+)
 
 COUNTING = [AnalyticsType.REPLICAS, AnalyticsType.COMBINED]
 IDLE = np.full(7 * DAY_STEPS, 0.01)
@@ -42,7 +56,9 @@ def test_a_leak_that_began_lately_keeps_its_limit(swing, hours, per_hour):
     ("runtime", "limit"), [({"heap": Heap(4 * GIB, "-Xmx4g")}, 5 * GIB), ({"sized_by_limit": "a JVM"}, None)]
 )
 def test_no_limit_is_added_under_a_heap(runtime, limit):
-    status = status_of(workload(container(memory=5 * GIB, **runtime)), history(IDLE), config={"mem-limit": "request"})
+    of = started(workload(container(memory=5 * GIB, **runtime)))
+
+    status = status_of(of, with_kernel_peak(history(IDLE)), config={"mem-limit": "request"})
 
     assert limits(status).get("memory") == limit
 
@@ -109,6 +125,8 @@ def test_a_limit_that_throttles_half_the_time_is_not_safe():
 def test_a_limit_is_not_halved_again_on_the_same_history():
     first = status_of(workload(guaranteed(600)), history(IDLE))
 
-    second = status_of(workload(guaranteed(300)), history(IDLE), previous=first)
+    second = advise(
+        AnalyticsType.RESOURCE, followed(case(workload(guaranteed(300)), history(IDLE), previous=first), first)
+    )
 
-    assert limits(first)["cpu"] == limits(second)["cpu"] == 300
+    assert limits(first)["cpu"] == second.shape.container("app").limits["cpu"] == 300

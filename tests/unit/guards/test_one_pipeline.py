@@ -18,7 +18,20 @@ from sizewright.domain.pods import Role
 from sizewright.engine.decide import advise
 from sizewright.guards import order
 from sizewright.views.risk import risks
-from tests.unit.factories import DAY_STEPS, autoscaler, case, container, daily, history, series, status_of, workload
+from tests.unit.factories import (
+    DAY_STEPS,
+    NOW,
+    autoscaler,
+    case,
+    container,
+    daily,
+    history,
+    series,
+    started,
+    status_of,
+    with_kernel_peak,
+    workload,
+)
 
 RESOURCE, COMBINED = AnalyticsType.RESOURCE, AnalyticsType.COMBINED
 WEEK_STEPS = 7 * DAY_STEPS
@@ -78,8 +91,9 @@ def test_an_init_container_has_a_dead_band():
 def test_a_peak_that_the_proposal_covers_is_no_risk():
     memory = np.full(7 * 24, 300 * MIB)
     memory[-28] = GIB
-    of = workload(container(memory=2 * GIB, limits={MEMORY: 2 * GIB}))
-    status = status_of(of, history([0.2] * WEEK_STEPS, memory=memory), config={"mem-limit": "request"})
+    of = started(workload(container(memory=2 * GIB, limits={MEMORY: 2 * GIB})), NOW - 5 * 86_400)
+    usage = with_kernel_peak(history([0.2] * WEEK_STEPS, memory=memory))
+    status = status_of(of, usage, config={"mem-limit": "request", "max-step": "off"})
     spec = RecommendationSpec(type=RESOURCE, target_ref=of.ref)
 
     assert status.evidence.backtest.containers[0].proposed.memory_days_above_limit == 1

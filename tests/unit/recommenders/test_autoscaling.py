@@ -106,7 +106,7 @@ def test_a_tolerance_is_left_out_of_an_effective_hpa():
 
 
 def test_a_smooth_load_gets_the_highest_target_and_keeps_its_pod_size():
-    of = workload(autoscaler=autoscaler(40))
+    of = workload(autoscaler=autoscaler(60))
 
     advice = advise(COMBINED, case(of, lived(of, daily(5, 30)), COMBINED))
 
@@ -114,7 +114,7 @@ def test_a_smooth_load_gets_the_highest_target_and_keeps_its_pod_size():
 
 
 def test_a_tighter_budget_buys_more_pods():
-    load, of = daily(5, 10), workload(autoscaler=autoscaler(40))
+    load, of = daily(5, 10), workload(autoscaler=autoscaler(60))
     load[100::250] = 30
 
     loose, tight = (

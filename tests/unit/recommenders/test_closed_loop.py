@@ -30,6 +30,6 @@ def test_five_rounds_settle(type_, found, seed):
         status, of = render_status(type_, subject, advice, status), merged(of, advice, adds_hpa="then" in found)
         states.append((of.template, of.autoscaler or of.replicas))
 
-    # Combined decides everything at once. The others see the effect of their own advice only in the next history.
-    settled = states[0 if type_ is AnalyticsType.COMBINED else 2 :]
+    # Combined decides at once, but for a step of a new target. The others see their own effect in the next history.
+    settled = states[int("then" in found) if type_ is AnalyticsType.COMBINED else 2 :]
     assert settled == [states[-1]] * len(settled)

@@ -53,7 +53,7 @@ def test_an_applied_count_is_a_fixed_point(
         *(container(name, cpu=request, limits=limits) for name in cores),
         replicas=replicas,
     )
-    config = {"min-cpu-usage-threshold": threshold}
+    config = {"min-cpu-usage-threshold": threshold, "change-stateful-replicas": True}
 
     first = advise(COMBINED, case(before, history(cores, replicas), COMBINED, config))
     assume(first.autoscaler is None)
@@ -70,6 +70,14 @@ def test_an_applied_count_is_a_fixed_point(
 def test_more_replicas_take_nothing_from_a_leader():
     pods = {"web-0": series(np.full(288, 1.0)), "web-1": series(np.full(288, 0.01))}
 
-    advice = advise(COMBINED, case(workload(), History({"cpu": {"app": pods}}), COMBINED, {"default-min-replicas": 4}))
+    advice = advise(
+        COMBINED,
+        case(
+            workload(),
+            History({"cpu": {"app": pods}}),
+            COMBINED,
+            {"default-min-replicas": 4, "change-stateful-replicas": True},
+        ),
+    )
 
     assert (advice.replicas, proposed(advice).requests["cpu"]) == (4, 1150)

@@ -81,7 +81,7 @@ def test_pods_that_cpu_never_called_for_were_asked_for():
 
 def test_a_silent_second_metric_changes_no_round_of_advice():
     load, states = daily(2, 20, days=4), {}
-    for hpa in (alone := autoscaler(50, behavior=SLOW), with_queue(alone)):
+    for hpa in (alone := autoscaler(60, behavior=SLOW), with_queue(alone)):
         of = workload(autoscaler=hpa)
         for _ in range(3):
             of = merged(of, advised(COMBINED, of, lived(of, load)))
@@ -138,7 +138,9 @@ def test_fewer_pods_get_the_memory_of_their_greater_load(hpa):
     of = workload(container(memory=4 * GIB, limits={"memory": 4 * GIB}), replicas=40, autoscaler=hpa)
     usage = history(load, 40, memory=memory_at(load.reshape(-1, 12).max(axis=1) / 40))
 
-    advice = advised(COMBINED, of, usage, {"mem-limit": "request", "cpu-min": "1"})
+    subject = case(of, usage, COMBINED, {"mem-limit": "request", "cpu-min": "1"}, is_goal=True)
+
+    advice = advise(COMBINED, subject)
 
     after = lived(merged(of, advice), load).of("cpu", "app")
     need = memory_at(max(one.peak for one in after.values()))
@@ -153,7 +155,7 @@ def test_memory_that_varies_by_itself_is_sized_as_it_was():
 
     advice = advised(COMBINED, of, usage, {"cpu-min": "1"})
 
-    assert advice.replicas < 20
+    assert advice.replicas == 32
     assert advice.shape.reserved("memory") == advised(RESOURCE, of, usage).shape.reserved("memory")
     assert "MemoryFollowsLoad" not in notes(advice)
 
@@ -191,7 +193,7 @@ def two_targets(app, proxy):
 
 
 def test_the_target_that_binds_is_the_one_that_is_chosen():
-    of, cores = two_targets(app=40, proxy=80)
+    of, cores = two_targets(app=60, proxy=80)
 
     advice = advised(COMBINED, of, lived(of, cores))
 

@@ -18,11 +18,12 @@ from sizewright.domain.workload import Workload
 
 WATCHED_SECONDS = DAY
 # How much of each it takes, beyond twice what the time before would lead one to expect, and beyond chance.
-_LEAST_COUNT = {Reason.OOM_KILLS: 1, Reason.RESTARTS: 3, Reason.PENDING_PODS: 1}
+_LEAST_COUNT = {Reason.OOM_KILLS: 1, Reason.EVICTIONS: 1, Reason.RESTARTS: 3, Reason.PENDING_PODS: 1}
 _LEAST_RISE, _LEAST_SECONDS = 0.1, 15 * MINUTE
 # The gravest first.
 _WORDS = {
     Reason.OOM_KILLS: "pods that were OOM-killed",
+    Reason.EVICTIONS: "pods that were evicted for memory",
     Reason.RESTARTS: "restarts",
     Reason.PENDING_PODS: "pods that find no node",
     Reason.THROTTLING: "throttled periods",
@@ -201,6 +202,7 @@ def _suspects(change: AppliedChange, values: Values, symptom: Symptom) -> list[K
 
     return {
         Reason.OOM_KILLS: of(MEMORY, REQUEST, LIMIT) or fewer,
+        Reason.EVICTIONS: of(MEMORY, REQUEST) or fewer,
         Reason.RESTARTS: of(MEMORY, LIMIT) + of(CPU, LIMIT) or own or fewer,
         Reason.PENDING_PODS: [key for key in raised if key.field != LIMIT],
         Reason.THROTTLING: of(CPU, LIMIT) + fewer,

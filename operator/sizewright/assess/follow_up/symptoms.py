@@ -57,6 +57,8 @@ class Observation:
         pods = [pod for pod in self.workload.pods if pod.name not in self.others]
         for name in (one.name for one in self.workload.shape.containers):
             yield Symptom(Reason.OOM_KILLS, name), Measure(self._kills(pods, name))
+            evictions = (one for pod in pods for one in pod.deaths if one.container == name and one.usage is not None)
+            yield Symptom(Reason.EVICTIONS, name), Measure(sum(self.start <= one.at <= self.end for one in evictions))
             yield Symptom(Reason.RESTARTS, name), Measure(self._restarts(pods, name))
         waiting = (pod for pod in pods if pod.active and pod.is_unschedulable)
         pending = sum(self.start <= pod.created_at <= self.end - _PENDING_SECONDS for pod in waiting)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sizewright.api.totals import NAME_LIMIT, NodeEstimate
+from sizewright.assess.room import has_node_autoscaler
 from sizewright.assess.scheduling.drain import DrainPlan, Mover, plan_drain
 from sizewright.assess.scheduling.future import apply_proposals
 from sizewright.assess.scheduling.node_table import NodeTable
@@ -16,6 +17,7 @@ class Planner:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._table = PodTable(snapshot, NodeTable(snapshot.nodes), snapshot.pods)
+        self.has_node_autoscaler = has_node_autoscaler(snapshot)
 
     def check(self, proposed: NewPods, *, visible_namespace: str | None) -> Verdict:
         """With a visible namespace, the objects of others are counted and not named. Nodes are never named."""

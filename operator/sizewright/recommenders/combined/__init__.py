@@ -15,11 +15,12 @@ from sizewright.guards.order import guarded
 from sizewright.recommenders.combined.autoscaled import with_autoscaler
 from sizewright.recommenders.combined.fixed_count import budgeted_peak, with_fixed_count
 from sizewright.recommenders.recommender import Recommender
-from sizewright.recommenders.replicas.binding import why_count_is_bound, why_scaled_otherwise
+from sizewright.recommenders.replicas.binding import why_count_is_bound, why_scaled_otherwise, with_count_judged
 from sizewright.recommenders.replicas.counts import counted, elasticity
 from sizewright.recommenders.replicas.load import FORECAST_WINDOW_SECONDS, Load, measure_load, screen_pods
-from sizewright.recommenders.requests import advise_requests, request_signals
+from sizewright.recommenders.requests import advise_requests
 from sizewright.recommenders.requests.containers import judge_history
+from sizewright.recommenders.requests.signals import request_signals
 from sizewright.usage.profile import Profile
 
 _LEAST_SHARE = 0.5
@@ -28,14 +29,15 @@ _LEAST_SHARE = 0.5
 def _advise(case: Case, profile: Profile) -> Advice:
     workload, load = case.workload, measure_load(case, profile)
     hpa, elastic = workload.autoscaler, elasticity(load, case.config.replicas, budgeted_peak(case, load))
-    if why := why_count_is_bound(case):
-        message = f"{why}, so its count is kept; change-stateful-replicas allows a change"
-        return _requests_alone(case, profile, load, Reason.COUNT_IS_BOUND, message)
-    if why := _why_not_by_its_cpu(case, profile) or why_scaled_otherwise(case, profile):
+    is_moved = why_scaled_otherwise(case, profile)
+    bound = why_count_is_bound(case, profile) if case.is_guarded and not is_moved else None
+    if why := "not all of its values can be vouched for" if case.holds_count else bound:
+        return _requests_alone(case, profile, load, Reason.COUNT_IS_BOUND, f"its count is kept, since {why}")
+    if why := is_moved or _why_not_by_its_cpu(case, profile):
         return _requests_alone(case, profile, load, Reason.SCALED_OTHERWISE, f"{why}, so the count is left to that")
     # An HPA that is there already is set right, however small the load.
     advice = (with_autoscaler if hpa or elastic.status else with_fixed_count)(case, profile, load)
-    return advice.finding(elastic, judge_history(case, profile)[0])
+    return with_count_judged(case, profile, advice).finding(elastic, judge_history(case, profile)[0])
 
 
 def _why_not_by_its_cpu(case: Case, profile: Profile) -> str | None:

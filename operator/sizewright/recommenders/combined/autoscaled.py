@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from sizewright.api.codec import target_key
 from sizewright.api.hpa_metrics import ResourceTarget
 from sizewright.api.values import MAX_REPLICAS, MIN_REPLICAS, REPLICAS
 from sizewright.base.units import CPU, MEMORY, to_usage
 from sizewright.domain.advice import Advice, Case
 from sizewright.domain.decision import Decision, Plan
+from sizewright.domain.scaling import present_targets
 from sizewright.guards.order import guarded
+from sizewright.guards.vouching import highest_point
 from sizewright.recommenders.combined.fixed_count import within_budget
 from sizewright.recommenders.combined.pod_size import choose_request, share_out
 from sizewright.recommenders.combined.search import Search
@@ -17,7 +20,7 @@ from sizewright.recommenders.replicas.counts import count, counted, least_count,
 from sizewright.recommenders.replicas.load import Load
 from sizewright.recommenders.requests.containers import size_containers
 from sizewright.recommenders.requests.spread import memory_growth, size_spread, unless_unshared, unshared
-from sizewright.recommenders.scaling_point import cover_scaling_points, present_targets
+from sizewright.recommenders.scaling_point import cover_scaling_points
 from sizewright.usage.memory_load import Growth
 from sizewright.usage.profile import Profile
 
@@ -28,8 +31,9 @@ def with_autoscaler(case: Case, profile: Profile, load: Load) -> Advice:
     driver = (demand.driver(hpa.metrics, workload.live_shape) if hpa else None) or ResourceTarget(CPU, None, 1)
     bounds, own = _bounds(case, profile), unshared(case, profile)
     least, most = bounds[MIN_REPLICAS].value, bounds[MAX_REPLICAS].ceiling
-    wanted = choose_request(case, demand, size_containers(case, profile), driver.container, least, most)
-    pods = np.ceil(1000 * demand.cores(driver.container) / (wanted * keys.max_cpu_target_utilization))
+    top = highest_point(case, profile, target_key(driver))
+    wanted = choose_request(case, demand, size_containers(case, profile), driver.container, (least, most), top)
+    pods = np.ceil(1000 * demand.cores(driver.container) / min(top, wanted * keys.max_cpu_target_utilization))
     spread = profile.spread(demand.by_step(np.maximum(np.maximum(pods, demand.asked_by_others), least)))
     others = [one for one in present_targets(workload) if one != driver and keys.reference_hpa]
 
@@ -37,7 +41,7 @@ def with_autoscaler(case: Case, profile: Profile, load: Load) -> Advice:
         plan, grown = size_spread(case, spread, growth)
         plan = share_out(case, unless_unshared(plan, own), wanted, driver.container, own)
         plan = guarded(case, profile, cover_scaling_points(case, grown, plan, others, min_replicas).keeping_present())
-        return Search(case, profile, demand, plan, driver, bounds, load.forecast.period_seconds)
+        return Search(case, profile, demand, plan, driver, bounds, load.forecast.period_seconds, top)
 
     def cpu_of(plan: Plan) -> list[int]:
         return [one.value for key, one in plan.requests().items() if key.resource == CPU]

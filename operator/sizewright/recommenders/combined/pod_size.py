@@ -3,6 +3,8 @@
 Small pods follow the load closely, and each costs its memory again. Large ones are wasted at minReplicas.
 """
 
+import math
+
 import numpy as np
 
 from sizewright.base.units import CPU, GIB, MEMORY, NOISE, ceil, round_up, to_usage
@@ -20,15 +22,22 @@ _MOST_TIMES_THE_PODS = 2
 
 
 def choose_request(
-    case: Case, demand: Demand, usual: Plan, container: str | None, least_pods: int, most_pods: int
+    case: Case, demand: Demand, usual: Plan, container: str | None, counts: tuple[int, int], top: float
 ) -> int:
-    """Of the pod, or of the container that the autoscaler scales on. `usual` is the advice for the pods that ran."""
+    """Of the pod, or of the container that the autoscaler scales on.
+
+    `usual` is the advice for the pods that ran, `counts` the range of the autoscaler, and `top` its highest point.
+    """
+    least_pods, most_pods = counts
     workload, keys, shape = case.workload, case.config, usual.shape(case.workload)
     present = workload.shape.hpa_request(CPU, container)
     cores, percent = 1000 * demand.cores(container), keys.replicas.max_cpu_target_utilization
     busy = percentile(cores / demand.ran, 0.99)
     # Nothing shows that a pod can use more than it requests or has used: it may have a single thread.
     largest = present if present and busy <= present else max(1, ceil(busy / percent))
+    if workload.autoscaler is None and top >= (present or 0) * keys.replicas.cpu_target_utilization:
+        # So lean a count is what our own advice gives. Smaller pods would carry less, and call for smaller ones again.
+        top = math.inf
     memory = to_usage(MEMORY, shape.reserved(MEMORY)) / GIB * keys.common.mem_price
     others = shape.reserved(CPU) - (shape.hpa_request(CPU, container) or shape.reserved(CPU))
     sizes = np.unique(np.ceil(2 ** (np.arange(24 * _SIZES_A_DOUBLING) / _SIZES_A_DOUBLING)))
@@ -36,10 +45,11 @@ def choose_request(
 
     def cost(requests: Floats) -> Floats:
         floor = np.maximum(demand.asked_by_others, least_pods)
-        pods = np.maximum(np.ceil(cores / (requests[:, None] * percent)), floor).mean(axis=1)
+        points = np.minimum(requests * percent, top)
+        pods = np.maximum(np.ceil(cores / points[:, None]), floor).mean(axis=1)
         is_too_many = pods > _MOST_TIMES_THE_PODS * max(demand.ran.mean(), least_pods)
         # Where maxReplicas cannot rise, smaller pods would take away the room to grow.
-        is_too_many |= cores.max() * keys.replicas.max_replicas_factor > most_pods * requests * percent
+        is_too_many |= cores.max() * keys.replicas.max_replicas_factor > most_pods * points
         # With prices of 0, the fewest cores win.
         return np.where(
             is_too_many, np.inf, pods * ((requests + others) / 1000 * (keys.common.cpu_price or NOISE) + memory)

@@ -52,6 +52,7 @@ class Search:
         driver: ResourceTarget,
         bounds: Plan,
         period: int | None,
+        top: float,
     ) -> None:
         """The form of the `driver` stays: on the pod or a container, as a percentage or an amount."""
         self._case, self._profile, self._demand, self._driver, self._bounds = case, profile, demand, driver, bounds
@@ -59,6 +60,7 @@ class Search:
         self._request = self.shape.hpa_request(CPU, driver.container) or round(1000 * pod_request_cores(self.shape))
         self._least, self._most = bounds[MIN_REPLICAS].value, bounds[MAX_REPLICAS].ceiling
         self._scales_to_zero = bool((hpa := case.workload.autoscaler) and hpa.scales_to_zero)
+        self._top_percent = 100 * top / self._request
         self._replays: dict[str, Scaling] = {}
 
     def choose(self) -> tuple[Choice, Choice, Choice]:
@@ -84,6 +86,9 @@ class Search:
         for one, value, unheld in zip(list(numbers), choice[:2], best[:2], strict=True):
             numbers[one] = numbers[one] if value == unheld else replace(numbers[one], rule=DEAD_BAND, unheld=unheld)
         plan = replace(self.requests, tagged_notes=(*self.requests.tagged_notes, *self._bounds.tagged_notes))
+        plan = replace(plan, has_more_steps=plan.has_more_steps or self._bounds.has_more_steps)
+        if choice.percent + 1 > self._top_percent < 100 * self._case.config.replicas.max_cpu_target_utilization:
+            plan = replace(plan, has_more_steps=True)
         plan = guarded(self._case, self._profile, plan.setting(numbers))
         if (settled := plan[key].value) != target:
             choice = choice._replace(
@@ -152,6 +157,7 @@ class Search:
     def _targets(self) -> list[int]:
         keys = self._case.config.replicas
         low, high = ceil(100 * keys.min_cpu_target_utilization), floor(100 * keys.max_cpu_target_utilization)
+        high = floor(min(high, self._top_percent))
         return sorted({max(low, high), low, *(one for one in range(0, high, _TARGET_STEP) if one > low)}, reverse=True)
 
     def _cheapest(self, windows: tuple[Window, ...]) -> Choice:

@@ -18,10 +18,11 @@ from sizewright.domain.history import CPU_RESETS, History, highest
 from sizewright.domain.pods import PodShape
 from sizewright.domain.workload import Workload
 from sizewright.recommenders.recommender import Recommender
-from sizewright.recommenders.replicas.binding import why_count_is_bound, why_scaled_otherwise
+from sizewright.recommenders.replicas.binding import why_scaled_otherwise, with_count_judged
 from sizewright.recommenders.replicas.counts import plan_replicas
 from sizewright.recommenders.replicas.load import FORECAST_WINDOW_SECONDS, measure_load, pod_request_cores, screen_pods
 from sizewright.recommenders.replicas.schedules import with_schedule
+from sizewright.recommenders.requests.signals import has_memory_limit
 from sizewright.usage.false_samples import has_lone_spike
 from sizewright.usage.load import LOAD_WINDOW_SECONDS
 from sizewright.usage.profile import Profile
@@ -82,14 +83,16 @@ def _signals(_: Config) -> tuple[Signal, ...]:
     return (
         Signal(CPU, FORECAST_WINDOW_SECONDS, 5 * MINUTE),
         Signal(CPU_RESETS, FORECAST_WINDOW_SECONDS, 5 * MINUTE, has_lone_spike),
-        Signal(MEMORY, LOAD_WINDOW_SECONDS, HOUR, _has_gaps),
+        Signal(MEMORY, LOAD_WINDOW_SECONDS, HOUR, _needs_memory),
     )
 
 
-def _has_gaps(_: Workload, history: History) -> bool:
-    """A rate needs two samples close together and a peak only one, so memory shows where CPU was lost."""
-    series = history.series
-    return bool(series) and int(np.isfinite(highest(series).values[-_WEEK_STEPS:]).sum()) < 0.95 * _WEEK_STEPS
+def _needs_memory(workload: Workload, history: History) -> bool:
+    """Fewer pods may reach a limit. And a peak needs one sample and a rate two, so memory shows where CPU was lost."""
+    if not (series := history.series):
+        return False
+    is_whole = int(np.isfinite(highest(series).values[-_WEEK_STEPS:]).sum()) >= 0.95 * _WEEK_STEPS
+    return not is_whole or has_memory_limit(workload, history)
 
 
 def _advise(case: Case, profile: Profile, *, with_count: bool = True) -> Advice:
@@ -100,13 +103,8 @@ def _advise(case: Case, profile: Profile, *, with_count: bool = True) -> Advice:
     if not advice.is_empty and (why := why_scaled_otherwise(case, profile)):
         message = f"{why}, and a count or an autoscaler from the formula would fight it"
         return advice.noting(Reason.SCALED_OTHERWISE, message, objects=True)
-    if (plan.autoscaler or advice.replicas not in (None, case.workload.replicas)) and (why := why_count_is_bound(case)):
-        message = f"{why}, so the count or autoscaler that the formula gives is not safe"
-        return advice.noting(
-            Reason.COUNT_IS_BOUND, f"{message}; change-stateful-replicas allows a change", objects=True
-        )
-    return advice
+    return with_count_judged(case, profile, advice)
 
 
-REPLICAS = Recommender(needs_scale=True, signals=_signals, screen=_screen, advise=_advise)
+REPLICAS = Recommender(needs_scale=True, signals=_signals, screen=_screen, advise=_advise, shows_formula=True)
 AUTOSCALER_ONLY = replace(REPLICAS, advise=partial(_advise, with_count=False))

@@ -57,16 +57,13 @@ class Load:
 
 def measure_load(case: Case, profile: Profile) -> Load:
     """Raises NoAdviceError if the history is too short."""
-    # Importing scipy takes half a second, which a run without forecasts need not pay.
-    from sizewright.forecasting.prediction import predict
-
     config, now, summed = case.config, case.now, profile.load
     if not (profile.demand and summed.pods):
         raise coverage.no_metrics([CPU], LOAD_WINDOW_SECONDS)
     found = coverage.measure(summed.busiest, now=now, is_batch=profile.idles_by_design)
     if found.length_seconds < config.common.min_history_length:
         raise coverage.insufficient(found, config.common, now=now)
-    names, whole = [one.name for one in case.workload.live_shape.running], profile.demand.load
+    names, forecast = [one.name for one in case.workload.live_shape.running], profile.forecast
     usages = {name: Usage.within(CPU, profile.history.of(CPU, name), now, LOAD_WINDOW_SECONDS) for name in names}
     missing = [
         f"container {name} has no CPU series, so the load may be understated"
@@ -74,7 +71,6 @@ def measure_load(case: Case, profile: Profile) -> Load:
         if not profile.history.of(CPU, name)
     ]
     losses = (coverage.loss(case, usage, name) for name, usage in usages.items())
-    forecast = predict(whole.values, step_seconds=whole.step, horizon_steps=WEEK // whole.step)
     share, medians = config.replicas.cpu_percentile, _hourly_medians(summed.busiest)
     usual = max(summed.percentile(share), percentile(np.concatenate([summed.ordered, forecast.values]), share))
     served, note = _load_to_serve(case, usual, summed) if case.is_guarded else (usual, None)

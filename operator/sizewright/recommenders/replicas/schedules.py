@@ -34,13 +34,12 @@ _SAME_LEVEL = 1.5
 
 def find_windows(case: Case, demand: Demand, hpa: Autoscaler, shape: PodShape) -> tuple[Window, ...]:
     """For this autoscaler, which has none yet. Only a load with a cycle has any."""
-    keys = case.config.replicas
-    if not keys.schedule or hpa.period_seconds is None or not cpu_target(hpa.metrics):
+    if not _takes_schedule(case) or hpa.period_seconds is None or not cpu_target(hpa.metrics):
         return ()
     needs = demand.by_cpu(hpa.metrics, shape)
     is_late = demand.by_step(demand.under(hpa, shape).is_overloaded).at(demand.times) > 0
     # Each step is taken by its start.
-    clock = minute_of_week(demand.times - demand.step, keys.time_zone)
+    clock = minute_of_week(demand.times - demand.step, case.config.replicas.time_zone)
     onsets = np.flatnonzero(is_late & ~np.append(False, is_late[:-1]))
     windows: list[Window] = []
     while len(onsets) and len(windows) < _MOST_WINDOWS:
@@ -156,4 +155,9 @@ def with_schedule(case: Case, profile: Profile, plan: Plan) -> Plan:
 
 def stored_windows(case: Case) -> tuple[Window, ...]:
     keys = case.config.replicas
-    return tuple(one for one in case.memory.windows or () if keys.schedule and one.time_zone == keys.time_zone)
+    return tuple(one for one in case.memory.windows or () if _takes_schedule(case) and one.time_zone == keys.time_zone)
+
+
+def _takes_schedule(case: Case) -> bool:
+    hpa = case.workload.autoscaler
+    return case.config.replicas.schedule and not (hpa and hpa.has_formula)

@@ -13,6 +13,7 @@ from sizewright.domain.decision import Plan
 from sizewright.domain.history import METRIC_NAMES
 from sizewright.domain.pods import Container
 from sizewright.recommenders.requests.cpu_need import size_cpu
+from sizewright.recommenders.requests.init_containers import recover_init_containers
 from sizewright.recommenders.requests.memory_need import size_memory
 from sizewright.recommenders.requests.node_classes import compare_node_classes
 from sizewright.usage import coverage
@@ -30,12 +31,15 @@ def size_containers(case: Case, profile: Profile) -> Plan:
             plan = size_memory(case, profile, plan, key, has_samples=key in usable)
         elif key in usable:
             plan = size_cpu(case, profile, plan, key)
+    plan = recover_init_containers(case, plan)
+    for name, resizer in case.workload.shape.resizers.items():
+        plan = plan.noting(Reason.LEFT_ALONE, f"container {name} is left to {resizer}, which sets its resources")
     for key in plan.requests():
         if dropped := profile.history.dropped.get((key.resource, key.container)):
             plan = plan.setting({key: plan[key].with_figures(dropped_samples=dropped)})
         plan = compare_node_classes(case, profile, plan, key)
     if plan.decisions:
-        return replace(plan, containers=tuple(one for one in containers if plan.requests(one.name)))
+        return replace(plan, containers=tuple(one for one in plan.containers if plan.requests(one.name)))
     if too_short := [found for key in _wanted(case) if (found := profile.coverage_of(key))]:
         raise coverage.insufficient(max(too_short, key=lambda one: one.length_seconds), config.common, now=case.now)
     if profile.history.dropped:
@@ -54,6 +58,15 @@ def judge_history(case: Case, profile: Profile) -> tuple[Finding, HistoryEvidenc
     return coverage.confidence(case, described, list(_missing(case, profile)), losses), evidence
 
 
+def unsure_requests(case: Case, profile: Profile) -> set[Key]:
+    """Those whose own history gives low confidence."""
+    sure = set()
+    for key, found in _usable(case, profile).items():
+        loss = coverage.loss(case, profile.of(key.resource, key.container), key.container)
+        sure |= set() if coverage.confidence(case, {"": found}, (), [loss]).status else {key}
+    return set(_wanted(case)) - sure
+
+
 def _usable(case: Case, profile: Profile) -> dict[Key, coverage.Coverage]:
     found = ((key, profile.coverage_of(key)) for key in _wanted(case))
     return {key: one for key, one in found if one and one.length_seconds >= case.config.common.min_history_length}
@@ -62,14 +75,16 @@ def _usable(case: Case, profile: Profile) -> dict[Key, coverage.Coverage]:
 def _missing(case: Case, profile: Profile) -> Iterator[str]:
     for key in _wanted(case):
         if (found := profile.coverage_of(key)) is None:
-            yield coverage.describe_absence(profile.history, key.resource, key.container)
+            yield coverage.describe_absence(
+                profile.history, key.resource, key.container, is_batch=case.workload.is_batch
+            )
         elif found.length_seconds < case.config.common.min_history_length:
             length = format_duration(found.length_seconds)
             yield f"container {key.container} has {length} of {METRIC_NAMES[key.resource]}, under min-history-length"
 
 
 def _wanted(case: Case) -> list[Key]:
-    names = (one.name for one in _containers(case))
+    names = (one.name for one in _containers(case) if one.name not in case.workload.shape.resizers)
     return [Key(REQUEST, resource, name) for name in names for resource in case.config.of(name).sized(name)]
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from sizewright.api.values import REQUEST, Key
 from sizewright.base.errors import Reason
-from sizewright.base.units import SIZED
+from sizewright.base.units import MEMORY, SIZED
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Plan
 from sizewright.domain.pods import Container, PodShape, Role, qos_class
 from sizewright.recommenders.requests.formula import proposing, size_request
+from sizewright.recommenders.requests.oom import recover_from_oom
 from sizewright.usage.kills import kills_of
 from sizewright.usage.profile import Profile
 
@@ -31,6 +32,15 @@ def size_init_containers(case: Case, profile: Profile, plan: Plan) -> Plan:
             plan = plan if container in plan.containers else replace(plan, containers=(*plan.containers, container))
             plan = proposing(case, plan, key, request.at_least(others, "the other containers"))
             plan = plan.setting({key.limit: replace(plan[key.limit], floor=0)})
+    return plan
+
+
+def recover_init_containers(case: Case, plan: Plan) -> Plan:
+    """One that is killed gets more, whatever its request. It may leave no sample, and keep the others from running."""
+    for container in (one for one in case.workload.shape.containers if one.role is Role.INIT):
+        if MEMORY in case.config.of(container.name).sized(container.name):
+            with_it = replace(plan, containers=(*plan.containers, container))
+            plan = recover_from_oom(case, with_it, Key(REQUEST, MEMORY, container.name)) or plan
     return plan
 
 

@@ -1,4 +1,4 @@
-"""Raises memory after an OOM kill. The bump rests on the limit of that time, so applying it does not compound it."""
+"""Raises memory after a kill or an eviction. A bump rests on the limit of that time, so it does not compound."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from sizewright.domain.advice import Case
 from sizewright.domain.decision import Decision, Figures, Plan
 from sizewright.domain.pods import Container, OomKill
 from sizewright.recommenders.requests.formula import proposing
+from sizewright.usage.deaths import deaths_of
 from sizewright.usage.kills import kills_of
 
 _RULE = "oom-bump-ratio"
@@ -40,6 +41,18 @@ def recover_from_oom(case: Case, plan: Plan, key: Key) -> Plan | None:
     )
     plan = plan.setting({key: request, key.limit: plan[key.limit].with_floor(needed)})
     return plan.saying(key, Reason.OOM_KILLED, message)
+
+
+def recover_from_eviction(case: Case, plan: Plan, key: Key) -> Plan:
+    """What the kubelet saw it use counts as a sample."""
+    evictions = [one for one in deaths_of(case, plan.container(key)) if one.usage]
+    if not (evictions and case.config.of(key.container).oom_protection):
+        return plan
+    used, last = max(one.usage or 0 for one in evictions), evictions[-1].at
+    needed = case.keys(key).covering(MEMORY, used)
+    request = plan[key].needing(max(plan[key].value, needed), "an eviction").with_floor(round_up(MEMORY, used))
+    message = f"was evicted while it used {format_usage(MEMORY, used)}, last around {format_time(last)}"
+    return plan.setting({key: request.with_figures(evicted_at=to_datetime(last))}).saying(key, Reason.EVICTED, message)
 
 
 def _bumped(keys: ResourceKeys, level: int) -> int:

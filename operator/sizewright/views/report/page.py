@@ -17,6 +17,7 @@ from sizewright.base.units import format_time
 from sizewright.views.report.plots import plots
 from sizewright.views.risk import risks
 from sizewright.views.rows import change_rows, in_words, remarks, replay_rows, worded_rows, workload_labels
+from sizewright.views.steps import harm_lines, heading_lines
 from sizewright.views.verification import follow_up_lines
 
 _VERDICTS = {
@@ -110,6 +111,8 @@ def _advice(same: Sequence[Recommendation], snippets: _Snippets, *, is_ambiguous
         ],
         "applied": list(map(_plain, follow_up_lines(one))),
         "changes": worded_rows(one),
+        "steps": [*heading_lines(one), *harm_lines(one)],
+        "waiting": saving.waiting.monthly if saving and saving.waiting else 0,
         "schedule": [
             f"At least {cron.target_replicas} pods from {cron.start} to {cron.end} ({cron.timezone})" for cron in crons
         ],

@@ -48,6 +48,7 @@ function drawAdvice(advice, risks) {
       { class: "panels" },
       plots.map(drawChart),
       comparison("Changes", changes),
+      listed("Steps", advice.steps),
       listed("Risks today", dangers),
       listed("Schedule", advice.schedule),
       listed("Applied", advice.applied),

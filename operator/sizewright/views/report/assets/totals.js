@@ -26,6 +26,10 @@ function drawTotals(workloads, isFiltered) {
   // The estimate of nodes holds only for all of the advice together.
   for (const id of ["nodes", "estimate"]) if (byId(id)) byId(id).hidden = isFiltered;
 
+  const waiting = sum(workloads.filter(isCounted), ({ advice }) => advice[0].waiting);
+  byId("waiting").hidden = !waiting;
+  byId("waiting").textContent = `A further ${money(waiting)} a month waits for a later step, or for qos: may-change or mem-limit: request.`;
+
   const unsafe = workloads.filter(({ advice }) => advice[0].safe === false);
   const apart = money(sum(unsafe, ({ advice }) => advice[0].saving?.monthly ?? 0));
   byId("unsafe").hidden = !unsafe.length;

@@ -1,0 +1,47 @@
+"""Where the advice stops short of what usage asks for: each value's heading, and the saving that waits."""
+
+from sizewright.api.recommendation import Recommendation
+from sizewright.api.steps import Harm
+from sizewright.api.totals import TotalSaving, money
+from sizewright.api.values import TARGET, Key
+from sizewright.base.errors import Reason
+
+_HARMS = {
+    Harm.CROWDS: "could slow or evict a pod, but only on a full node",
+    Harm.MULTIPLIES: "runs more pods",
+    Harm.STALLS: "could stall a pod",
+    Harm.KILLS: "could kill a pod",
+}
+
+
+def headings(one: Recommendation) -> dict[Key, str]:
+    return {step.value: step.heading for step in one.status.steps or () if step.heading}
+
+
+def heading_lines(one: Recommendation) -> list[str]:
+    if not (found := headings(one)):
+        return []
+    waiting = one.saving and one.saving.waiting
+    more = f", which would save {money(waiting.monthly, waiting.currency)} more a month" if waiting else ""
+    goals = ", ".join(f"{_words(key)} {value}" for key, value in found.items())
+    if keeps_memory(one):
+        return [f"Needs {goals}{more}. Its memory waits for qos: may-change or mem-limit: request."]
+    return [f"Heading for {goals}{more}."]
+
+
+def harm_lines(one: Recommendation) -> list[str]:
+    steps = one.status.steps or ()
+    return [f"The change of {_words(step.value)} {_HARMS[step.harm]}" for step in steps if step.harm in _HARMS]
+
+
+def keeps_memory(one: Recommendation) -> bool:
+    notes = (one.status.evidence.notes if one.status.evidence else None) or ()
+    return any(note.reason == Reason.MEMORY_KEPT for note in notes)
+
+
+def waiting_line(waiting: TotalSaving) -> str:
+    return f"Waiting for a later step or a key, and not in that saving: {waiting.describe()}."
+
+
+def _words(key: Key) -> str:
+    return f"{key.container} {key.setting}{' target' * (key.field == TARGET)}".strip()
