@@ -1,6 +1,7 @@
 """What the guards cost on real traces, and how often they hold a value."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,24 +19,29 @@ from sizewright.domain.pods import Container, PodShape
 from sizewright.domain.workload import Workload
 from sizewright.engine.decide import advise
 from sizewright.engine.render import render_status
-from sizewright.guards.cpu_evidence import LEAST_CPU_LIMIT
 
 MOST_MORE_RESERVED = 0.03
 MOST_HELD = 0.1
-# Today's settings of each workload: Guaranteed, at this many times its peak.
+# Today's settings of each workload: Burstable, with requests of this many times its peak and a memory limit of as much.
 OVER_PEAK = 3
 _NOW = 20_000 * DAY
 
 
-def held_share(traces: Traces, least_cpu: int = 0) -> float:
-    """Of workloads that are not safe to apply, or have a value that a guard keeps at today's against the formula."""
+class Sized(NamedTuple):
+    # It is not safe to apply, or has a value that a guard keeps at today's against the formula.
+    is_held: bool
+    # After the safe advice is merged, and by the formula alone.
+    requests: dict[str, float]
+    needs: dict[str, float]
+
+
+def sized(traces: Traces) -> list[Sized]:
     assert traces.memory is not None
     rows = zip(traces.split(traces.cpu)[0], traces.split(traces.memory)[0], strict=True)
-    usages = [{CPU: cpu, MEMORY: memory} for cpu, memory in rows if 1000 * OVER_PEAK * np.nanmax(cpu) >= least_cpu]
-    return float(np.mean([_is_held(usage, traces.step_seconds) for usage in usages]))
+    return [_sized({CPU: cpu, MEMORY: memory}, traces.step_seconds) for cpu, memory in rows]
 
 
-def _is_held(usage: dict[str, Floats], step: int) -> bool:
+def _sized(usage: dict[str, Floats], step: int) -> Sized:
     config = resolve_config(AnalyticsType.RESOURCE, [])
     floors = {resource: config.resource.of(resource).least for resource in SIZED}
     today = {
@@ -48,16 +54,17 @@ def _is_held(usage: dict[str, Floats], step: int) -> bool:
     }
     history = History({name: {"app": {"pod": one}} for name, one in series.items() if one})
     ref = TargetRef(api_version="apps/v1", kind="Deployment", namespace="", name="")
-    case = Case(
-        Workload(ref, replicas=1, template=PodShape((Container("app", requests=today, limits=today),))),
-        history,
-        config,
-        _NOW,
-    )
-    advice = advise(AnalyticsType.RESOURCE, case)
+    shape = PodShape((Container("app", requests=today, limits={MEMORY: today[MEMORY]}),))
+    case = Case(Workload(ref, replicas=1, template=shape), history, config, _NOW)
+    advice = advise(AnalyticsType.RESOURCE, case, in_full=False)
     status = render_status(AnalyticsType.RESOURCE, case, advice, RecommendationStatus())
-    is_kept = any(one.value == one.present and one.value > (one.need or 0) for one in advice.plan.requests().values())
-    return is_kept or not is_true(status.conditions, ConditionType.SAFE_TO_APPLY)
+    is_safe, decided = is_true(status.conditions, ConditionType.SAFE_TO_APPLY), advice.plan.requests()
+    is_kept = any(one.value == one.present and one.value > (one.need or 0) for one in decided.values())
+    return Sized(
+        is_kept or not is_safe,
+        {**today, **{key.resource: one.value for key, one in decided.items() if is_safe}},
+        {**today, **{key.resource: one.need or 0 for key, one in decided.items()}},
+    )
 
 
 def report(sets: Sequence[Traces], results: Sequence[Comparison]) -> Iterator[str]:
@@ -69,12 +76,14 @@ def report(sets: Sequence[Traces], results: Sequence[Comparison]) -> Iterator[st
         yield (
             f"| {result.title} | {more:+.1%} | {plain.risk:.2%}, {guarded.risk:.2%} | {'met' if is_met else 'missed'} |"
         )
-    yield (
-        f"\n| Workloads of | Held | Target | Held, of those with a CPU limit over {LEAST_CPU_LIMIT}m "
-        "|\n|---|---|---|---|"
-    )
+    yield "\n| Burstable workloads of | Held | CPU, over the formula's | Memory, over the formula's | Target |"
+    yield "|---|---|---|---|---|"
     for traces in sets:
         if traces.memory is not None:
-            share = held_share(traces)
-            verdict = "met" if share <= MOST_HELD else "missed"
-            yield f"| {traces.source.name} | {share:.1%} | {verdict} | {held_share(traces, LEAST_CPU_LIMIT):.1%} |"
+            each = sized(traces)
+            held = float(np.mean([one.is_held for one in each]))
+            over = [
+                sum(one.requests[name] for one in each) / sum(one.needs[name] for one in each) - 1 for name in SIZED
+            ]
+            verdict = "met" if held <= MOST_HELD and max(over) <= MOST_MORE_RESERVED else "missed"
+            yield f"| {traces.source.name} | {held:.1%} | {over[0]:+.1%} | {over[1]:+.1%} | {verdict} |"
