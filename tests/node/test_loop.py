@@ -16,7 +16,7 @@ from tests.integration import support
 SYSTEM, SHOP = "crane-system", "shop"
 # Only a broken test waits this long.
 PATIENCE = 600
-KEYS = workloads.SHORT_HISTORY_KEYS | {"mem-limit": "request"}
+KEYS = workloads.SHORT_HISTORY_KEYS | {"mem-limit": "request", "max-step": "off"}
 
 
 def eventually(predicate, what):

@@ -68,13 +68,13 @@ def test_what_a_pod_holds_outside_its_containers_counts(cluster, prometheus, nam
 
 
 @pytest.mark.parametrize(
-    ("metric", "reason", "memory"),
+    ("metric", "reason"),
     [
-        ("container_oom_events_total", "OOMKilled", 1229 * MiB),
-        ("kube_pod_container_status_restarts_total", "Deaths", GiB),
+        ("container_oom_events_total", "OOMKilled"),
+        ("kube_pod_container_status_restarts_total", "Deaths"),
     ],
 )
-def test_a_death_that_no_status_shows_counts(metric, reason, memory, cluster, prometheus, namespace, through):
+def test_a_death_that_no_status_shows_counts(metric, reason, cluster, prometheus, namespace, through):
     started(cluster, prometheus, namespace, containers=[objects.container(memory="1Gi", limits={"memory": "1Gi"})])
     gone, at = objects.pod_name(f"web-{objects.template_hash('web')}"), time.time() - 1.5 * DAY
     prometheus.write(
@@ -83,7 +83,7 @@ def test_a_death_that_no_status_shows_counts(metric, reason, memory, cluster, pr
 
     status = advise(through, namespace)["web"]
 
-    assert amounts(status)["memory"] == memory
+    assert amounts(status)["memory"] == GiB
     assert reason in notes(status)
 
 
@@ -126,7 +126,7 @@ def test_a_counter_that_steps_back_is_dropped_where_resets_are_hidden(cluster, p
     ("spec", "config", "cause"), [({}, ASKED, "file cache"), ({"os": {"name": "windows"}}, {}, "Windows")]
 )
 def test_a_resize_that_would_stick_is_not_promised(spec, config, cause, cluster, prometheus, namespace, through):
-    started(cluster, prometheus, namespace, containers=guaranteed(), pod_spec=spec)
+    started(cluster, prometheus, namespace, containers=[objects.container(limits={"memory": "1Gi"})], pod_spec=spec)
 
     resize = advise(through, namespace, config=config)["web"]["evidence"]["resize"]
 

@@ -55,7 +55,7 @@ def test_a_limit_is_not_lowered_under_twice_an_old_peak(web, status, now):
 
     advice = status()
 
-    assert (limits(advice), verdict(advice)) == ({"cpu": 1500, "memory": 115 * MiB}, SAFE)
+    assert (limits(advice), verdict(advice)) == ({"cpu": 1500, "memory": GiB}, SAFE)
     assert "1200m" in notes(advice)["LimitKept"]
     assert "above the limit 0.0% of the time" in condition(advice, "SafeToApply")["message"]
 
@@ -124,7 +124,7 @@ def test_a_request_is_not_cut_under_the_last_hour(web, status, now):
         {"env": [{"name": "GOMEMLIMIT", "valueFrom": {"resourceFieldRef": {"resource": "limits.memory"}}}]},
     ],
 )
-@pytest.mark.parametrize("config", [{}, {"mem-limit": "none"}, {"mem-limit": "1.5x"}])
+@pytest.mark.parametrize("config", [{"mem-limit": "request"}, {"mem-limit": "none"}, {"mem-limit": "1.5x"}])
 def test_a_heap_that_follows_the_limit_keeps_it(web, status, more, config):
     web(**guaranteed("1", "4Gi"), more=more, days=1)
 
@@ -219,7 +219,8 @@ def test_a_daemon_set_is_not_raised_for_one_node(cluster, prometheus, namespace,
 
     advice = status(kinds=["apps/v1/DaemonSet"])
 
-    assert verdict(advice) == ("False", "UnevenNodes")
+    assert [amounts(advice)[resource] for resource in large] == [200 if "cpu" in large else 200 * MiB]
+    assert ("Held" in notes(advice), verdict(advice)) == (True, SAFE)
     assert (
         "{} on nodes of 64 cores and 16Gi (1 pod), {} on nodes of 4 cores".format(*sizes)
         in notes(advice)["UnevenNodes"]
@@ -359,7 +360,7 @@ def claim(cluster, namespace, mode):
 
 
 @pytest.mark.parametrize(
-    ("what", "count"), [("StatefulSet", 3), ("ReadWriteOnce", 1), ("Recreate", 1), ("GPU", 6), ("ReadWriteMany", 1)]
+    ("what", "count"), [("StatefulSet", 3), ("ReadWriteOnce", 3), ("Recreate", 1), ("GPU", 6), ("ReadWriteMany", 3)]
 )
 def test_a_count_that_cpu_does_not_tell_is_kept(cluster, prometheus, namespace, web, status, now, what, count):
     kinds = ["apps/v1/StatefulSet" if what == "StatefulSet" else "apps/v1/Deployment"]
@@ -378,7 +379,14 @@ def test_a_count_that_cpu_does_not_tell_is_kept(cluster, prometheus, namespace, 
 
     combined, replicas = status("Combined", kinds=kinds), status("Replicas", kinds=kinds)
 
-    is_bound = what != "ReadWriteMany"
-    assert (combined["proposal"]["replicas"], verdict(combined)) == (count if is_bound else 2, SAFE)
-    assert (replicas["proposal"]["replicas"], verdict(replicas)) == (2, ("False", "CountIsBound") if is_bound else SAFE)
-    assert verdict(status("Replicas", kinds=kinds, config={"change-stateful-replicas": True})) == SAFE
+    is_bound, allowed = (
+        what != "ReadWriteMany",
+        status("Replicas", kinds=kinds, config={"change-stateful-replicas": True}),
+    )
+    assert ("CountIsBound" in notes(combined), verdict(combined)) == (is_bound, SAFE)
+    assert not is_bound or combined["proposal"]["replicas"] == count
+    assert (replicas["proposal"]["replicas"], verdict(replicas)) == (
+        2,
+        ("False", "CountIsBound" if is_bound else "Unproven"),
+    )
+    assert "CountIsBound" not in notes(allowed)

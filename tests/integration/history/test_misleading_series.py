@@ -135,7 +135,7 @@ def test_a_label_must_not_hide_kube_state_metrics(is_labelled, cluster, promethe
     names = {"kube_pod_container_status_restarts_total": f"restarts_{is_labelled}"}
     through = services(cluster, prometheus, labels=own, metric_names=names)
 
-    assert is_safe(advise(through, namespace)["web"]) == is_labelled
+    assert (amounts(advise(through, namespace)["web"])["memory"] < 128 * MiB) == is_labelled
     assert (f"restarts_{is_labelled} lacks the label cluster" in diagnosis(through, namespace)) != is_labelled
 
 

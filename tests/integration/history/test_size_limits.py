@@ -8,8 +8,8 @@ from localcluster import DAY, Prometheus, Proxy, Reply, deploy, objects, series
 from tests.integration.support import NO_MARGIN, advise, amounts, condition, run, services
 
 OWNER_QUERIES = 1
-# CPU; and two each for the scrape interval, memory, RSS and OOM kills.
-QUERIES_A_BATCH = 9
+# CPU; and two each for the scrape interval, memory, RSS, OOM kills and restarts.
+QUERIES_A_BATCH = 11
 
 
 @pytest.mark.parametrize("owner_series", [False, True])

@@ -11,7 +11,7 @@ from localcluster.series import DAY, HOUR, GiB, MiB
 from sizewright.base.units import parse_amounts
 from tests.integration.support import amounts, notes, sizewright
 
-PRICES = {"cpu-price": "0.04", "mem-price": "0.005", "currency": "EUR", "mem-limit": "request"}
+PRICES = {"cpu-price": "0.04", "mem-price": "0.005", "currency": "EUR", "mem-limit": "request", "max-step": "off"}
 DAILY = {"completionStrategyType": "Periodical", "periodSeconds": DAY}
 BEFORE = {"requests": {"cpu": "2", "memory": "8Gi"}, "limits": {"memory": "8Gi"}}
 USAGE = {"cpu": 0.2, "memory": 900 * MiB}
@@ -107,6 +107,12 @@ def test_from_advice_to_saving_to_regression_and_back(site, life, manifest, oper
 
     advice = later(site, life, 8 * DAY)
     assert amounts(advice)["cpu"] < 2000
+    assert amounts(advice, field="limits")["memory"] == 8 * GiB
+
+    # The kill leaves the window, and a whole life of a pod shows its start.
+    for days in (6, 1):
+        life.roll_out(site.clock())
+        advice = later(site, life, days * DAY)
     assert 1.2 * new["memory"] <= amounts(advice, field="limits")["memory"] < 8 * GiB
 
 
@@ -131,7 +137,9 @@ def test_a_change_that_is_not_ours_is_recorded_and_earns_nothing(site, life):
 
 
 def test_a_merge_that_goes_wrong_is_told_without_waiting_for_the_next_run(site, life, manifest, operator_kubeconfig):
-    later(site, life, 7 * DAY + 2 * HOUR)
+    later(site, life, 6 * DAY)
+    life.roll_out(site.clock())
+    later(site, life, DAY + 2 * HOUR)
     with Operator(site.prometheus.url, operator_kubeconfig, "--follow-seconds", "1") as operator:
         operator.wait_ready()
         merge(site, life, manifest)

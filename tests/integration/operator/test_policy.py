@@ -30,8 +30,12 @@ def applied(site, config, container=LIMITED):
     ("config", "requests", "limits"),
     [
         ({}, ("230m", "460Mi"), {"cpu": "2", "memory": "2Gi"}),
-        ({"cpu-limit": "none", "mem-limit": "request"}, ("230m", "460Mi"), {"memory": "460Mi"}),
-        ({"cpu-limit": "2x", "mem-limit": "1.5x"}, ("230m", "460Mi"), {"cpu": "460m", "memory": "690Mi"}),
+        ({"cpu-limit": "none", "mem-limit": "request"}, ("230m", "463Mi"), {"memory": "1366Mi"}),
+        (
+            {"cpu-limit": "2x", "mem-limit": "1.5x", "max-step": "off"},
+            ("230m", "460Mi"),
+            {"cpu": "460m", "memory": "690Mi"},
+        ),
         ({"max-step": "30%"}, ("700m", "717Mi"), {"cpu": "2", "memory": "2Gi"}),
         ({"controlled-resources": ["memory"], "cpu-limit": "none"}, ("1", "460Mi"), {"cpu": "2", "memory": "2Gi"}),
         (

@@ -59,12 +59,13 @@ def judge_history(case: Case, profile: Profile) -> tuple[Finding, HistoryEvidenc
 
 
 def unsure_requests(case: Case, profile: Profile) -> set[Key]:
-    """Those whose own history gives low confidence."""
-    sure = set()
-    for key, found in _usable(case, profile).items():
-        loss = coverage.loss(case, profile.of(key.resource, key.container), key.container)
-        sure |= set() if coverage.confidence(case, {"": found}, (), [loss]).status else {key}
-    return set(_wanted(case)) - sure
+    """Those whose own history gives low confidence. What one resource shows to be lost, the other has lost too."""
+    usable = _usable(case, profile)
+    lost = {
+        key.container for key in usable if coverage.loss(case, profile.of(key.resource, key.container), key.container)
+    }
+    sure = (key for key, found in usable.items() if not coverage.confidence(case, {"": found}, (), ()).status)
+    return set(_wanted(case)) - {key for key in sure if key.container not in lost}
 
 
 def _usable(case: Case, profile: Profile) -> dict[Key, coverage.Coverage]:
