@@ -29,9 +29,8 @@ def with_remarks(case: Case, advice: Advice) -> Advice:
         )
         advice = _doubting_memory(advice, message)
     if (hpa := workload.autoscaler) and hpa.why_left_alone:
-        stays = (
-            "it and the requests that it scales on stay" if hpa.rivals else "it stays, and the count is taken as fixed"
-        )
+        fixed = "the count is taken as fixed; once it resumes, a lower request makes it add pods sooner"
+        stays = "it and the requests that it scales on stay" if hpa.rivals else fixed
         advice = advice.noting(Reason.LEFT_ALONE, f"{hpa.why_left_alone}, so {stays}")
     if advice.autoscaler and advice.plan.containers and tuned_shape(case) != workload.shape:
         message = "its requests were merged without the autoscaler's target that came with them, which is still missing"

@@ -203,6 +203,8 @@ class Reason(StrEnum):
     """The pod holds memory outside its containers, as in a volume, and the request covers that."""
     SHORT_RUNS = "ShortRuns"
     """Its runs end too soon for the scrapes to show their peak, so its memory is not cut."""
+    WHOLE_CORES = "WholeCores"
+    """A Guaranteed pod with whole cores is cut only to whole cores. `qos: may-change` lifts that."""
     LEFT_ALONE = "LeftAlone"
     """Something else sets or reads the value, so it stays."""
     HELD = "Held"

@@ -71,7 +71,7 @@ class Container:
     # The resources whose resizePolicy is RestartContainer.
     restarts_on_resize: tuple[str, ...] = ()
     image: str = ""
-    # The largest size that any setting about memory names, and a setting whose value lies elsewhere.
+    # The sizes that its settings about memory name, together, and a setting whose value lies elsewhere.
     budget: Heap | None = None
     unread_setting: str | None = None
     # The sizeLimit of each volume in memory that it mounts, or 0.

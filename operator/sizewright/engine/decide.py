@@ -12,7 +12,7 @@ from sizewright.assess.remarks import with_remarks
 from sizewright.assess.savings import saving, with_waiting
 from sizewright.domain.advice import Advice, Case
 from sizewright.engine.salvage import salvaged
-from sizewright.engine.steps import steps
+from sizewright.engine.steps import passes_its_goal, steps
 from sizewright.guards.left_alone import screen_placeholders
 from sizewright.guards.order import guarded
 from sizewright.guards.vouching import with_verdict
@@ -32,10 +32,11 @@ def advise(
     case = replace(without_false_samples(case), shows_formula=RECOMMENDERS[type_].shows_formula)
     profile = Profile(case)
     case, advice = salvaged(case, profile, lambda each: _judged(type_, each, profile))
-    saved, goal = saving(case, profile, advice), None
-    if advice.plan.has_more_steps:
-        goal = _decide(type_, replace(case, is_goal=True), profile)
-        saved = with_waiting(saved, saving(case, profile, goal))
+    goal = _decide(type_, replace(case, is_goal=True), profile) if advice.plan.has_more_steps else None
+    if goal and not case.shows_formula and passes_its_goal(case, advice, goal):
+        case, advice = salvaged(replace(case, holds_count=True), profile, lambda each: _judged(type_, each, profile))
+    saved = saving(case, profile, advice)
+    saved = with_waiting(saved, saving(case, profile, goal)) if goal else saved
     evidence = changed(advice.evidence, saving=saved)
     if kept := stored and still_valid(case, advice, stored):
         evidence = changed(evidence, backtest=kept.backtest, chart=kept.chart)

@@ -6,6 +6,12 @@ from sizewright.domain.advice import Advice, Case
 from sizewright.guards.vouching import harms
 
 
+def passes_its_goal(case: Case, advice: Advice, goal: Advice) -> bool:
+    """Pods that are still too large would call for fewer of them than there will be in the end."""
+    now, later = advice.replicas, goal.replicas
+    return bool(now and later and now < min(later, case.workload.replicas or 0) and not case.workload.autoscaler)
+
+
 def steps(case: Case, advice: Advice, goal: Advice | None) -> tuple[Step, ...]:
     found, later = harms(case, advice.plan), differing(advice.plan.values, goal.plan.values) if goal else {}
     if case.workload.autoscaler:

@@ -46,14 +46,16 @@ def long_runs(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bo
 def over_budgets(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
     container, present = plan.container(key), plan[key].present
     stays = "so it gets no lower memory limit" if present else "so it gets no memory limit"
-    if container.sized_by_limit:
-        yield Bound(present, Reason.LIMIT_KEPT, f"sizes its heap from its limit ({container.sized_by_limit}), {stays}")
     if container.unread_setting:
         why = f"takes {container.unread_setting}, which may allow it more memory than it has used, {stays}"
         yield Bound(present, Reason.LIMIT_KEPT, why)
-    if (budget := container.budget) and budget.size_bytes > (container.heap.size_bytes if container.heap else 0):
-        least = min(present or MAX_AMOUNT, round_up(MEMORY, budget.size_bytes * HEAP_HEADROOM))
-        why = f"sets {budget.setting}, so its memory limit is kept at {key.text(least)} or more"
+    if container.sized_by_limit:
+        yield Bound(present, Reason.LIMIT_KEPT, f"sizes its heap from its limit ({container.sized_by_limit}), {stays}")
+    volumes, heap = sum(container.memory_volumes), container.heap.size_bytes if container.heap else 0
+    if (budget := container.budget) and budget.size_bytes + volumes > heap:
+        least = min(present or MAX_AMOUNT, round_up(MEMORY, budget.size_bytes * HEAP_HEADROOM + volumes))
+        beside = " beside a volume in memory" * bool(volumes)
+        why = f"sets {budget.setting}{beside}, so its memory limit is kept at {key.text(least)} or more"
         yield Bound(least, Reason.LIMIT_KEPT, why)
     if 0 in container.memory_volumes and not profile.history.of(POD_MEMORY, ""):
         why = f"has a volume in memory, and the store lacks the series of whole pods that would show its size, {stays}"

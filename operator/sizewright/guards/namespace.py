@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from sizewright.api.values import REQUEST, Key
+from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, RESOURCES, SIZED
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Decision, Plan
@@ -86,6 +87,11 @@ def _fit_resource(case: Case, plan: Plan, resource: str) -> Plan:
     slots = {
         key: _fit_container(case, plan, key, own, demand) for key in plan.open(REQUEST) if key.resource == resource
     }
+
+    for key, slot in slots.items():
+        if slot.grain == _CORE and plan[key].value < slot.request == plan[key].present:
+            why = "keeps its whole cores, which a node may reserve for it, as no smaller whole number fits its usage or"
+            plan = plan.saying(key, Reason.WHOLE_CORES, f"{why} max-step; qos: may-change cuts the request anyway")
 
     def current() -> PodShape:
         return replace(_with_slots(plan, slots).shape(workload), overhead={})

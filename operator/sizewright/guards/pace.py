@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sizewright.api.follow_up import AppliedChange
 from sizewright.api.steps import Harm
-from sizewright.api.values import COUNTS, LIMIT, REPLICAS, TARGET, Key, Values
+from sizewright.api.values import COUNTS, LIMIT, TARGET, Key, Values
 from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, HOUR, MEMORY, WEEK, ceil, format_duration, round_up, to_usage
 from sizewright.config.values import KEEP
@@ -39,7 +39,9 @@ def one_step(case: Case, _: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
     if asked is None and key.field == LIMIT:
         # A CPU limit that a key sets is what the user chose.
         step = MEMORY_STEP if key.resource == MEMORY else _CPU_STEP if case.keys(key).limit == KEEP else None
-    if step is not None and step < 1 and (present := today(case, plan, key)):
+    # Where there is no memory limit yet, the request is what the program may have been built for.
+    present = today(case, plan, key) or (plan[key.request].present if key[:2] == (LIMIT, MEMORY) else None)
+    if step is not None and step < 1 and present:
         why = f"has its {_words(key)} cut by at most {step:.0%} at a time (max-step)"
         yield Bound(stepped(key, present, step), Reason.STEP, why, waits=True, is_asked=asked is not None)
 
@@ -54,7 +56,7 @@ def last_step(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bo
         for change in (follow_up.ours if follow_up else ())
         if follow_up and _bears_on(case, change, follow_up.values, key) and (cause := _why_unproven(case, change))
     ]
-    if not causes and _was_cut_lately(case, profile, plan, key):
+    if not causes and is_grave and _had_a_step_lately(case, profile):
         causes = [f"has not yet run for {format_duration(wait)}"]
     if causes and ((present := today(case, plan, key)) or key.field == LIMIT):
         yield Bound(present, Reason.WAITING, f"keeps its {_words(key)}, since the last step {causes[-1]}", waits=True)
@@ -80,14 +82,17 @@ def _why_unproven(case: Case, change: AppliedChange) -> str | None:
     return "cannot be judged without history" if change.lacks_history and age < 2 * WEEK else None
 
 
-def _was_cut_lately(case: Case, profile: Profile, plan: Plan, key: Key) -> bool:
+def _had_a_step_lately(case: Case, profile: Profile) -> bool:
     """By anyone, as the pods and their series show it. A command that has no stored advice knows no more."""
-    present, wait = plan[key].present or 0, case.config.common.step_wait
-    if key == REPLICAS:
-        hours = profile.hourly_counts[len(profile.hourly_counts) - wait // HOUR :]
-        return bool(profile.earlier_counts) and hours.max(initial=0) > present
-    if key.field != LIMIT or not present:
-        return False
+    values, wait = case.workload.values, case.config.common.step_wait
+    hours = profile.hourly_counts[len(profile.hourly_counts) - wait // HOUR :]
+    return (bool(profile.earlier_counts) and hours.max(initial=0) > (case.workload.replicas or 0)) or any(
+        _was_lowered(case, profile, key, present) for key, present in values.items() if key.field == LIMIT and present
+    )
+
+
+def _was_lowered(case: Case, profile: Profile, key: Key, present: int) -> bool:
+    wait = case.config.common.step_wait
     usage, higher = profile.history.of(CPU, key.container), to_usage(key.resource, present) * 1.01
     for pod, limits in profile.history.of(LIMITS[key.resource], key.container).items():
         until = limits.times[limits.values > higher].max(initial=0)

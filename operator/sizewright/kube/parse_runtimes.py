@@ -23,9 +23,10 @@ _SHARE_OF_LIMIT = re.compile(
 _JVM = re.compile(r"(?:^|[\s/])java(?:\s|$)|\b(?:JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS|JAVA_OPTS)=")
 
 _ABOUT_MEMORY = re.compile(r"mem(?!ber)|heap|cache|buffer|space[-_]size|xm[sx]|^-m$", re.IGNORECASE)
-_NO_SIZE = re.compile(r"port|ttl|time|sec|host|server|url|addr|dir|path|pass|user", re.IGNORECASE)
+_NO_SIZE = re.compile(r"port|ttl|time|sec|host|server|url|addr|dir(?!ectmem)|path|pass|user", re.IGNORECASE)
 _OPTIONS = re.compile(r"opt|args|flags", re.IGNORECASE)
 _SIZE = re.compile(r"(?P<number>[0-9]{1,15}(?:\.[0-9]{1,6})?)(?:(?P<unit>[kmgt])i?b?)?|0x(?P<hex>[0-9a-f]{1,14})")
+_UNIT_IN_NAME = re.compile(r"([kmgt])i?b$", re.IGNORECASE)
 _REFERENCE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)")
 # A number without a unit is taken for bytes from here on, and else for MiB.
 _LEAST_BYTES = 16 * MIB
@@ -42,7 +43,7 @@ def parse_runtime(container: Json) -> Json:
     return {
         "heap": heap,
         "sized_by_limit": _limit_reader(container, "" if heap else text),
-        "budget": max(filter(None, (_budget(*one) for one in settings)), default=None),
+        "budget": _total(settings),
         "unread_setting": next(_unread(container, settings), None),
     }
 
@@ -71,12 +72,20 @@ def _memory_settings(text: str) -> Iterator[tuple[str, str]]:
             yield name, value
 
 
+def _total(settings: list[tuple[str, str]]) -> Heap | None:
+    """A heap, a cache and a second process may each fill up. Counting one twice can only hold the limit higher."""
+    has_ceiling = any(name == "-Xmx" for name, _ in settings)
+    found = list(filter(None, (_budget(*one) for one in settings if not (has_ceiling and one[0] == "-Xms"))))
+    words = " and ".join(one.setting for one in sorted(found, reverse=True)[:3])
+    return Heap(sum(one.size_bytes for one in found), words) if found else None
+
+
 def _budget(name: str, value: str) -> Heap | None:
     if not (size := _SIZE.fullmatch(value.lower())):
         return None
     number = int(size["hex"], 16) if size["hex"] else float(size["number"])
-    if size["unit"]:
-        number *= 1024 ** "bkmgt".index(size["unit"])
+    if unit := size["unit"] or next(iter(_UNIT_IN_NAME.findall(name)), "").lower():
+        number *= 1024 ** "bkmgt".index(unit)
     elif not (name.startswith("-") or name[:1].isupper()):
         # Neither a flag nor a variable, so a bare number could be anything.
         return None

@@ -6,6 +6,10 @@ from sizewright.api.totals import TotalSaving, money
 from sizewright.api.values import TARGET, Key
 from sizewright.base.errors import Reason
 
+_HOLDS = (
+    *(Reason.DEATHS, Reason.SHORT_RUNS, Reason.LIMIT_KEPT, Reason.WHOLE_CORES),
+    *(Reason.WAITING, Reason.LEFT_ALONE, Reason.HELD),
+)
 _HARMS = {
     Harm.CROWDS: "could slow or evict a pod, but only on a full node",
     Harm.MULTIPLIES: "runs more pods",
@@ -27,6 +31,12 @@ def heading_lines(one: Recommendation) -> list[str]:
     if keeps_memory(one):
         return [f"Needs {goals}{more}. Its memory waits for qos: may-change or mem-limit: request."]
     return [f"Heading for {goals}{more}."]
+
+
+def holding_lines(one: Recommendation) -> list[str]:
+    """Why values stay as they are."""
+    notes = (one.status.evidence.notes if one.status.evidence else None) or ()
+    return [f"{note.reason}: {note.message}" for note in notes if note.reason in _HOLDS and not note.is_objection]
 
 
 def harm_lines(one: Recommendation) -> list[str]:

@@ -12,7 +12,7 @@ from sizewright.base.errors import Reason
 from sizewright.views.ranking import Ranking
 from sizewright.views.risk import risks
 from sizewright.views.rows import is_ready, objections, worded_rows
-from sizewright.views.steps import heading_lines, waiting_line
+from sizewright.views.steps import heading_lines, holding_lines, waiting_line
 from sizewright.views.terminal import printable, styled, wrapped
 
 # Of a workload and of a setting. A longer one gets a line of its own, so that the figures stay on the screen.
@@ -104,10 +104,12 @@ def _cells(one: Recommendation, *, is_first: bool) -> list[tuple[str, ...]]:
 
 
 def _remarks(one: Recommendation) -> Iterator[str]:
-    """Only what waits, and what keeps the advice from being merged, since the rest would bury the ranking."""
+    """Only what stays or waits, and what keeps the advice from being merged, since the rest would bury the ranking."""
     if one.saving and one.saving.as_fixed_count:
         yield wrapped(f"The saving is with the HPA. With the count it is {one.saving.as_fixed_count.monthly:z,.2f}.")
-    yield from map(wrapped, heading_lines(one))
+    if one.status.evidence and one.status.evidence.autoscaler and one.status.proposal and one.status.proposal.replicas:
+        yield wrapped("The verdict is that of the HPA, and does not cover the count without it.")
+    yield from map(wrapped, (*heading_lines(one), *holding_lines(one)))
     for reason, message in objections(one):
         # The command says this once, for all workloads.
         if reason != Reason.PAST_WINDOW:

@@ -182,6 +182,49 @@ def test_a_budget_holds_the_limit(fields):
     assert memory(status_of(of, using(GIB), config=ASKED))[1] >= 5120
 
 
+@pytest.mark.parametrize(
+    ("fields", "least"),
+    [
+        ({"args": ["-Xmx256m", "-XX:MaxDirectMemorySize=1500m"]}, 2195),
+        ({"args": ["mongod", "--wiredTigerCacheSizeGB", "1.7"]}, 2176),
+        ({"command": ["sh", "-c", "java -Xmx800m -jar a.jar & java -Xmx800m -jar b.jar"]}, 2000),
+        ({"args": ["-Xms900m", "-Xmx900m"], **IN_MEMORY}, 2025),
+    ],
+)
+def test_budgets_add_up(fields, least):
+    volumes = [{"name": "data", "emptyDir": {"medium": "Memory", "sizeLimit": "900Mi"}}]
+
+    assert memory(status_of(running(app(**fields), volumes=volumes), using(200 * MIB), config=ASKED))[1] == least
+
+
+def test_a_new_limit_starts_a_step_under_the_request():
+    status = status_of(running(app("3Gi", limits={})), using(200 * MIB), config={"mem-limit": "request"})
+
+    assert memory(status) == (230, 2048)
+
+
+def test_a_cpu_limit_waits_for_a_cut_of_the_count():
+    usage = history(WEEK, pods=3)
+    usage.usage["cpu"]["app"]["web-2"] = usage.usage["cpu"]["app"]["web-2"].between(0, NOW - 2 * HOUR)
+
+    status = status_of(running(app(cpu="900m")), usage)
+
+    assert sized(status)[1]["cpu"] == 900
+    assert "Waiting" in notes(status)
+
+
+def test_a_step_does_not_take_the_count_past_its_goal():
+    status = status_of(
+        workload(container(cpu=2000), replicas=10), history(10 * WEEK, pods=10), COMBINED, {"max-step": "30%"}
+    )
+
+    assert (status.proposal.replicas, sized(status)[0]["cpu"]) == (10, 1400)
+
+
+def test_whole_cores_that_stay_say_why():
+    assert "qos: may-change" in notes(status_of(running(app()), using(GIB)))["WholeCores"]
+
+
 def test_a_port_is_no_budget():
     of = running(app(env=[variable("MEMCACHED_PORT", "11211"), variable("CACHE_TTL", "86400")]))
 

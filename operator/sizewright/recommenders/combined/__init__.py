@@ -31,7 +31,7 @@ def _advise(case: Case, profile: Profile) -> Advice:
     hpa, elastic = workload.autoscaler, elasticity(load, case.config.replicas, budgeted_peak(case, load))
     is_moved = why_scaled_otherwise(case, profile)
     bound = why_count_is_bound(case, profile) if case.is_guarded and not is_moved else None
-    if why := "not all of its values can be vouched for" if case.holds_count and not is_moved else bound:
+    if why := "some of its other values stay, or go by steps" if case.holds_count and not is_moved else bound:
         return _requests_alone(case, profile, load, Reason.COUNT_IS_BOUND, f"its count is kept, since {why}")
     if why := is_moved or _why_not_by_its_cpu(case, profile):
         return _requests_alone(case, profile, load, Reason.SCALED_OTHERWISE, f"{why}, so the count is left to that")

@@ -26,9 +26,9 @@ def size_init_containers(case: Case, profile: Profile, plan: Plan) -> Plan:
         is_safe = qos_class(case.workload.shape) != "Guaranteed" and not kills_of(case, container)
         if is_wanted and is_safe and len(usage.ordered) >= _LEAST_SAMPLES:
             request = size_request(usage, case.keys(key))
-            request = request.needing(
-                min(container.request(key.resource) or 0, request.upper), "the peak of its starts"
-            )
+            if request.upper >= (container.request(key.resource) or 0):
+                continue
+            request = request.needing(request.upper, "the peak of its starts")
             plan = plan if container in plan.containers else replace(plan, containers=(*plan.containers, container))
             plan = proposing(case, plan, key, request.at_least(others, "the other containers"))
             plan = plan.setting({key.limit: replace(plan[key.limit], floor=0)})
