@@ -15,9 +15,9 @@ def test_what_is_made_up_is_like_the_real_thing(check):
 
 def outcome_of(workload, log=""):
     outcome = Outcome({})
-    outcome.see(likeness.real_pod(RECORDING, workload))
+    outcome.see(likeness.real_pod(RECORDING, workload), 0)
     outcome.read(log)
-    outcome.close()
+    outcome.close(0)
     return outcome
 
 
