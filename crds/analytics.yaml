@@ -248,9 +248,14 @@ spec:
                 description: Failed runs since the last good one.
                 type: integer
               retrySelectors:
-                description: The indexes of the faulty selectors, where nothing else failed. Until the next period only these are tried.
+                description: The indexes of the faulty selectors, where the rest completed. Until the next period only these are tried.
                 items:
                   type: integer
+                type: array
+              retryWorkloads:
+                description: The same for the workloads that failed, each as GROUP/KIND/NAMESPACE/NAME.
+                items:
+                  type: string
                 type: array
               counts:
                 description: Selected workloads by outcome.

@@ -4,3 +4,4 @@ resources:
   - analytics.yaml
   - recommendations.yaml
   - recommendationrules.yaml
+  - workloadrecords.yaml

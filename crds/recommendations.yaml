@@ -1632,6 +1632,64 @@ spec:
                     description: The first new image more than a day later. From then on only an OOM kill counts against the change.
                     format: date-time
                     type: string
+                  service:
+                    description: The service's errors and latency before it.
+                    properties:
+                      chosen:
+                        description: The key signals, when this was measured.
+                        type: string
+                      source:
+                        description: The queries that found the service's series. Absent where none did.
+                        type: string
+                      loads:
+                        description: The usual requests a second, for each hour of the day in UTC. Absent where there were too few.
+                        items:
+                          minimum: 0
+                          type: number
+                        maxItems: 24
+                        minItems: 24
+                        type: array
+                      highestLoad:
+                        description: Those of the busiest hour.
+                        type: number
+                      usual:
+                        description: The shares that the time after the change is compared with.
+                        items:
+                          description: The share of requests that failed, or that were slow.
+                          properties:
+                            slowerThanSeconds:
+                              description: The bound of the histogram's bucket. Absent for the share that failed.
+                              type: number
+                            shares:
+                              description: For each hour of the day in UTC, at that hour's usual load.
+                              items:
+                                minimum: 0
+                                type: number
+                              maxItems: 24
+                              minItems: 24
+                              type: array
+                            exponent:
+                              description: The share grows with this power of the load.
+                              maximum: 3
+                              minimum: -1
+                              type: number
+                            spread:
+                              description: How far an hour's share strays from that, as the deviation of its logarithm.
+                              type: number
+                          required:
+                          - shares
+                          - exponent
+                          - spread
+                          type: object
+                        type: array
+                    required:
+                    - chosen
+                    type: object
+                  signals:
+                    description: 'What the last run judged it by, beside the status of the pods: usage, pressure, errors and latency.'
+                    items:
+                      type: string
+                    type: array
                   regression:
                     description: Set where the workload has been worse since.
                     properties:
@@ -1696,6 +1754,12 @@ spec:
                     description: The end of the time that has been counted.
                     format: date-time
                     type: string
+                  cpuPrice:
+                    description: The price of a core for an hour, where a rule has set prices. One that sets none goes on with these.
+                    type: number
+                  memPrice:
+                    description: The price of a GiB for an hour.
+                    type: number
                 required:
                 - since
                 - until
@@ -1703,65 +1767,6 @@ spec:
               memory:
                 description: What later runs need to know. It stays when there is no advice.
                 properties:
-                  held:
-                    description: The numbers that were last proposed.
-                    items:
-                      description: A number that the dead band may keep. Amounts are in millicores, bytes, pods or percent.
-                      properties:
-                        setting:
-                          description: 'Which number: cpu, memory, replicas, minReplicas, maxReplicas or averageUtilization.'
-                          type: string
-                        containerName:
-                          description: The container, for a request.
-                          type: string
-                        value:
-                          description: The number that was proposed.
-                          type: integer
-                        lowerBound:
-                          description: The lowerBound that was proposed with it.
-                          type: integer
-                        upperBound:
-                          description: The upperBound that was proposed with it.
-                          type: integer
-                        keysHash:
-                          description: A hash of the keys that bear on this number. When one of them changes, the number is released.
-                          type: string
-                      required:
-                      - setting
-                      - value
-                      - keysHash
-                      type: object
-                    type: array
-                  windows:
-                    description: The schedule that was last proposed.
-                    items:
-                      description: A recurring floor, by the clocks of its time zone.
-                      properties:
-                        timeZone:
-                          description: An IANA time zone.
-                          type: string
-                        weekdays:
-                          description: The days on which it begins, from 0 for Monday.
-                          items:
-                            type: integer
-                          type: array
-                        startMinute:
-                          description: The minute of the day at which it begins.
-                          type: integer
-                        minutes:
-                          description: Its length.
-                          type: integer
-                        replicas:
-                          description: The least count while it lasts.
-                          type: integer
-                      required:
-                      - timeZone
-                      - weekdays
-                      - startMinute
-                      - minutes
-                      - replicas
-                      type: object
-                    type: array
                   kills:
                     description: OOM kills, by container.
                     items:
@@ -1776,6 +1781,8 @@ spec:
                           type: string
                         level:
                           description: The highest limit that the container died at, or its usage where there was none, in bytes.
+                          maximum: 1125899906842624
+                          minimum: 0
                           type: integer
                       required:
                       - containerName
@@ -1800,6 +1807,8 @@ spec:
                           type: string
                         limit:
                           description: Its limit in bytes when the kill was seen, or 0.
+                          maximum: 1125899906842624
+                          minimum: 0
                           type: integer
                       required:
                       - pod
@@ -1828,6 +1837,8 @@ spec:
                           type: string
                         usage:
                           description: The bytes that it used, where it was evicted for memory.
+                          maximum: 1125899906842624
+                          minimum: 0
                           type: integer
                       required:
                       - pod
@@ -1849,6 +1860,11 @@ spec:
                           type: string
                         description: Each container's image at the last run.
                         type: object
+                      byVpa:
+                        description: Those of the values that a VPA has given to the pods.
+                        items:
+                          type: string
+                        type: array
                       usual:
                         additionalProperties:
                           type: number
@@ -1919,6 +1935,64 @@ spec:
                               description: The first new image more than a day later. From then on only an OOM kill counts against the change.
                               format: date-time
                               type: string
+                            service:
+                              description: The service's errors and latency before it.
+                              properties:
+                                chosen:
+                                  description: The key signals, when this was measured.
+                                  type: string
+                                source:
+                                  description: The queries that found the service's series. Absent where none did.
+                                  type: string
+                                loads:
+                                  description: The usual requests a second, for each hour of the day in UTC. Absent where there were too few.
+                                  items:
+                                    minimum: 0
+                                    type: number
+                                  maxItems: 24
+                                  minItems: 24
+                                  type: array
+                                highestLoad:
+                                  description: Those of the busiest hour.
+                                  type: number
+                                usual:
+                                  description: The shares that the time after the change is compared with.
+                                  items:
+                                    description: The share of requests that failed, or that were slow.
+                                    properties:
+                                      slowerThanSeconds:
+                                        description: The bound of the histogram's bucket. Absent for the share that failed.
+                                        type: number
+                                      shares:
+                                        description: For each hour of the day in UTC, at that hour's usual load.
+                                        items:
+                                          minimum: 0
+                                          type: number
+                                        maxItems: 24
+                                        minItems: 24
+                                        type: array
+                                      exponent:
+                                        description: The share grows with this power of the load.
+                                        maximum: 3
+                                        minimum: -1
+                                        type: number
+                                      spread:
+                                        description: How far an hour's share strays from that, as the deviation of its logarithm.
+                                        type: number
+                                    required:
+                                    - shares
+                                    - exponent
+                                    - spread
+                                    type: object
+                                  type: array
+                              required:
+                              - chosen
+                              type: object
+                            signals:
+                              description: 'What the last run judged it by, beside the status of the pods: usage, pressure, errors and latency.'
+                              items:
+                                type: string
+                              type: array
                             regression:
                               description: Set where the workload has been worse since.
                               properties:
@@ -2012,11 +2086,82 @@ spec:
                             description: The end of the time that has been counted.
                             format: date-time
                             type: string
+                          cpuPrice:
+                            description: The price of a core for an hour, where a rule has set prices. One that sets none goes on with these.
+                            type: number
+                          memPrice:
+                            description: The price of a GiB for an hour.
+                            type: number
                         required:
                         - since
                         - until
                         type: object
                     type: object
+                  held:
+                    description: The numbers that were last proposed.
+                    items:
+                      description: A number that the dead band may keep. Amounts are in millicores, bytes, pods or percent.
+                      properties:
+                        setting:
+                          description: 'Which number: cpu, memory, replicas, minReplicas, maxReplicas or averageUtilization.'
+                          type: string
+                        containerName:
+                          description: The container, for a request.
+                          type: string
+                        value:
+                          description: The number that was proposed.
+                          maximum: 1125899906842624
+                          minimum: 0
+                          type: integer
+                        lowerBound:
+                          description: The lowerBound that was proposed with it.
+                          maximum: 1125899906842624
+                          minimum: 0
+                          type: integer
+                        upperBound:
+                          description: The upperBound that was proposed with it.
+                          maximum: 1125899906842624
+                          minimum: 0
+                          type: integer
+                        keysHash:
+                          description: A hash of the keys that bear on this number. When one of them changes, the number is released.
+                          type: string
+                      required:
+                      - setting
+                      - value
+                      - keysHash
+                      type: object
+                    type: array
+                  windows:
+                    description: The schedule that was last proposed.
+                    items:
+                      description: A recurring floor, by the clocks of its time zone.
+                      properties:
+                        timeZone:
+                          description: An IANA time zone.
+                          type: string
+                        weekdays:
+                          description: The days on which it begins, from 0 for Monday.
+                          items:
+                            type: integer
+                          type: array
+                        startMinute:
+                          description: The minute of the day at which it begins.
+                          type: integer
+                        minutes:
+                          description: Its length.
+                          type: integer
+                        replicas:
+                          description: The least count while it lasts.
+                          type: integer
+                      required:
+                      - timeZone
+                      - weekdays
+                      - startMinute
+                      - minutes
+                      - replicas
+                      type: object
+                    type: array
                   idle:
                     description: Set while the target is not in use.
                     properties:
@@ -2031,6 +2176,30 @@ spec:
                     - since
                     - uid
                     type: object
+                type: object
+              record:
+                description: The WorkloadRecord, in the workload's namespace, that holds this memory too. Absent where none could be kept.
+                type: string
+              basis:
+                description: What the advice rested on, and when it expires.
+                properties:
+                  expiresAt:
+                    description: After this time the advice is outdated.
+                    format: date-time
+                    type: string
+                  policies:
+                    additionalProperties:
+                      type: string
+                    description: 'A hash of each source of policy that could be read: rule, namespace, workload and limitRanges.'
+                    type: object
+                  deaths:
+                    description: The kinds of death that the pods showed in the day before.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - expiresAt
+                - policies
                 type: object
               conditions:
                 description: Ready says whether there is advice, and SafeToApply whether it can be merged unread.

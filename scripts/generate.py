@@ -4,7 +4,7 @@ import inspect
 import re
 from pathlib import Path
 
-from sizewright.api.crds import analytics_crd, recommendation_crd, rule_crd
+from sizewright.api.crds import analytics_crd, recommendation_crd, record_crd, rule_crd
 from sizewright.base.documents import to_yaml
 from sizewright.base.reasons import Reason
 from sizewright.config.keys import CommonKeys, IdleNodeKeys, Keys, ReplicaKeys, ResourceKeys, ServiceKeys
@@ -28,6 +28,7 @@ def generated_files() -> dict[Path, str]:
         ROOT / "crds" / "analytics.yaml": f"# {_NOTICE}\n{to_yaml(analytics_crd(), sort_keys=False)}",
         ROOT / "crds" / "recommendations.yaml": f"# {_NOTICE}\n{to_yaml(recommendation_crd(), sort_keys=False)}",
         ROOT / "crds" / "recommendationrules.yaml": f"# {_NOTICE}\n{to_yaml(rule_crd(), sort_keys=False)}",
+        ROOT / "crds" / "workloadrecords.yaml": f"# {_NOTICE}\n{to_yaml(record_crd(), sort_keys=False)}",
         reference: _introduction(reference) + "".join(_key_table(title, keys) for title, keys in tables),
         reasons: _introduction(reasons) + _reason_tables(),
     }

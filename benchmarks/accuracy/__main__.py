@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import autoscaling, chart, forecast, guards, requests
+from benchmarks.accuracy import autoscaling, chart, forecast, guards, requests, service
 from benchmarks.accuracy.traces import SOURCES, load
 
 
@@ -27,6 +27,8 @@ def main(arguments: list[str] | None = None) -> None:
     print(*guards.report(sets, results), sep="\n")
     print("\n## Autoscaling\n")
     print(*autoscaling.report(services), sep="\n")
+    print("\n## Errors and latency\n")
+    print(*service.report(service.SEEDS), sep="\n")
     print("\n## Sources\n")
     for name, credit in ({source.name: source.credit for source in SOURCES} | autoscaling.CREDITS).items():
         print(f"- {name}: {credit}")

@@ -10,9 +10,9 @@ rules:
   - apiGroups: [analysis.crane.io]
     resources: [recommendationrules/status]
     verbs: [patch]
-  # To see a namespace come into a rule between its runs, and to spare each run a listing of all pods.
+  # To see a namespace come into a rule between its runs, or get new keys.
   - apiGroups: [""]
-    resources: [namespaces, pods]
+    resources: [namespaces]
     verbs: [watch]
   # For the idle recommenders.
   - apiGroups: [""]

@@ -9,5 +9,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [analysis.crane.io]
-    resources: [analytics, recommendations]
+    resources: [analytics, recommendations, workloadrecords]
     verbs: [get, list, watch]

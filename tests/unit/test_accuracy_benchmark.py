@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from benchmarks.accuracy import autoscaling, forecast, requests
+from benchmarks.accuracy import autoscaling, forecast, requests, service
 from benchmarks.accuracy.__main__ import main
 from benchmarks.accuracy.peers import PEERS, crane, krr, vpa
 from benchmarks.accuracy.requests import DEFAULT, Comparison, Score
@@ -48,6 +48,7 @@ def test_a_peer_is_compared_at_no_more_than_its_risk() -> None:
 
 def test_a_whole_run(tmp_path: Path, capsys: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(forecast, "NOISE_SEEDS", 1)
+    monkeypatch.setattr(service, "SEEDS", range(1))
     usage = np.random.default_rng(0).uniform(1, 2, (2, 21 * 24))
     for source in SOURCES:
         np.savez(tmp_path / source.name, step=HOUR, names=["a", "b"], cpu=usage, memory=usage * 500 * MIB)

@@ -169,7 +169,9 @@ class AnalyticsStatus(ApiModel):
     consecutive_failures: int | None = None
     """Failed runs since the last good one."""
     retry_selectors: list[int] | None = None
-    """The indexes of the faulty selectors, where nothing else failed. Until the next period only these are tried."""
+    """The indexes of the faulty selectors, where the rest completed. Until the next period only these are tried."""
+    retry_workloads: list[str] | None = None
+    """The same for the workloads that failed, each as GROUP/KIND/NAMESPACE/NAME."""
     counts: Counts | None = None
     """Selected workloads by outcome."""
     saving: TotalSaving | None = None

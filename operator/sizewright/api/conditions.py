@@ -23,6 +23,7 @@ class ConditionType(StrEnum):
     SUSPENDED = "Suspended"
     UNKNOWN_KEYS = "UnknownKeys"
     CRDS_OUTDATED = "CrdsOutdated"
+    UNRECORDED = "Unrecorded"
     # Recommendation
     ELASTIC = "Elastic"
     LOW_CONFIDENCE = "LowConfidence"

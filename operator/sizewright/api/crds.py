@@ -7,6 +7,7 @@ from sizewright.api.analytics import Analytics
 from sizewright.api.objects import GROUP, VERSION, ApiModel, Json
 from sizewright.api.recommendation import Recommendation
 from sizewright.api.recommendation_rule import RecommendationRule
+from sizewright.api.record import WorkloadRecord
 
 _ANY_VALUE = {"x-kubernetes-preserve-unknown-fields": True}
 
@@ -66,6 +67,20 @@ def recommendation_crd() -> Json:
     ]
     names = {"plural": "recommendations", "singular": "recommendation", "shortNames": ["recommend"]}
     return _crd(Recommendation, names, {"additionalPrinterColumns": columns})
+
+
+def record_crd() -> Json:
+    columns = [
+        _column("Kind", ".spec.targetRef.kind"),
+        _column("Target", ".spec.targetRef.name"),
+        _column("Saved so far", ".status.followUp.realised.total", "number"),
+        _column("Updated", ".status.lastUpdateTime", "date"),
+    ]
+    return _crd(
+        WorkloadRecord,
+        {"plural": "workloadrecords", "singular": "workloadrecord"},
+        {"additionalPrinterColumns": columns},
+    )
 
 
 def _crd(model: type[ApiModel], names: Json, version_fields: Json, scope: str = "Namespaced") -> Json:

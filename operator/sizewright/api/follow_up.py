@@ -7,9 +7,12 @@ from pydantic import Field, model_validator
 
 from sizewright.api.codec import StoredHistories, StoredKey, StoredValues, parse_value
 from sizewright.api.objects import ApiModel, Figure, Time, changed
+from sizewright.api.service import ServiceBaseline
 from sizewright.api.totals import TotalRealised
 from sizewright.api.values import MIN_REPLICAS, REPLICAS, Key, Value, Values
 from sizewright.base.units import MEMORY
+
+_MOST_SAVED = 1e12
 
 
 class ChangeCause(StrEnum):
@@ -56,10 +59,20 @@ class AppliedChange(ApiModel):
     """The share of the time that the percentile keys leave above a request."""
     released_at: Time | None = None
     """The first new image more than a day later. From then on only an OOM kill counts against the change."""
+    service: ServiceBaseline | None = None
+    """The service's errors and latency before it."""
+    signals: list[str] | None = None
+    """What the last run judged it by, beside the status of the pods: usage, pressure, errors and latency."""
     regression: Regression | None = None
     """Set where the workload has been worse since."""
     reverted_at: Time | None = None
     """When some of it was taken back."""
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        if not {*self.to, *self.harmful} <= self.from_.keys() & self.to:
+            raise ValueError("a change must give each of its values before and after")
+        return self
 
     @property
     def earlier(self) -> dict[Key, Value]:
@@ -123,6 +136,16 @@ class Realised(TotalRealised):
     """When advice was first applied."""
     until: Time
     """The end of the time that has been counted."""
+    cpu_price: Figure | None = None
+    """The price of a core for an hour, where a rule has set prices. One that sets none goes on with these."""
+    mem_price: Figure | None = None
+    """The price of a GiB for an hour."""
+
+    @model_validator(mode="after")
+    def _check_figures(self) -> Self:
+        if max(map(abs, (self.total, self.monthly, self.cpu_core_hours, self.memory_gib_hours))) > _MOST_SAVED:
+            raise ValueError("no workload saves that much")
+        return self
 
 
 class FollowUp(ApiModel):
@@ -132,6 +155,8 @@ class FollowUp(ApiModel):
     """The workload's values at the last run."""
     images: dict[str, str] = Field(default_factory=dict)
     """Each container's image at the last run."""
+    by_vpa: list[StoredKey] | None = None
+    """Those of the values that a VPA has given to the pods."""
     usual: dict[str, Figure] | None = None
     """A week's restarts and kills, by the status of the pods. Without kube-state-metrics a rollout erases them."""
     proposed: StoredHistories | None = None

@@ -1,7 +1,14 @@
 """What one run leaves for the next. It is stored apart from the evidence, and outlives every verdict."""
 
+from typing import Annotated, Self
+
+from pydantic import Field
+
 from sizewright.api.follow_up import FollowUp
 from sizewright.api.objects import ApiModel, Time
+from sizewright.base.units import MAX_AMOUNT
+
+Amount = Annotated[int, Field(ge=0, le=MAX_AMOUNT)]
 
 
 class Held(ApiModel):
@@ -11,11 +18,11 @@ class Held(ApiModel):
     """Which number: cpu, memory, replicas, minReplicas, maxReplicas or averageUtilization."""
     container_name: str | None = None
     """The container, for a request."""
-    value: int
+    value: Amount
     """The number that was proposed."""
-    lower_bound: int | None = None
+    lower_bound: Amount | None = None
     """The lowerBound that was proposed with it."""
-    upper_bound: int | None = None
+    upper_bound: Amount | None = None
     """The upperBound that was proposed with it."""
     keys_hash: str
     """A hash of the keys that bear on this number. When one of them changes, the number is released."""
@@ -28,7 +35,7 @@ class Kill(ApiModel):
     """The container."""
     at: Time
     """The last kill."""
-    level: int
+    level: Amount
     """The highest limit that the container died at, or its usage where there was none, in bytes."""
 
 
@@ -41,7 +48,7 @@ class SeenKill(ApiModel):
     """The container."""
     at: Time
     """When it was killed."""
-    limit: int
+    limit: Amount
     """Its limit in bytes when the kill was seen, or 0."""
 
 
@@ -56,7 +63,7 @@ class SeenDeath(ApiModel):
     """When it ended."""
     message: str
     """How it ended."""
-    usage: int | None = None
+    usage: Amount | None = None
     """The bytes that it used, where it was evicted for memory."""
 
 
@@ -84,13 +91,9 @@ class IdleSpell(ApiModel):
     """The object, since another may take its name."""
 
 
-class Remembered(ApiModel):
-    """What later runs need to know. It stays when there is no advice."""
+class Known(ApiModel):
+    """What is known of a workload, whichever rule has found it out."""
 
-    held: list[Held] | None = None
-    """The numbers that were last proposed."""
-    windows: list[Window] | None = None
-    """The schedule that was last proposed."""
     kills: list[Kill] | None = None
     """OOM kills, by container."""
     seen_kills: list[SeenKill] | None = None
@@ -100,6 +103,17 @@ class Remembered(ApiModel):
     follow_up: FollowUp | None = None
     """The changes that were applied, and what they led to."""
 
+    def knowing(self, known: "Known") -> Self:
+        return self.model_copy(update={name: getattr(known, name) for name in Known.model_fields})
+
+
+class Remembered(Known):
+    """What later runs need to know, with a copy of the workload's record. It stays when there is no advice."""
+
+    held: list[Held] | None = None
+    """The numbers that were last proposed."""
+    windows: list[Window] | None = None
+    """The schedule that was last proposed."""
     idle: IdleSpell | None = None
     """Set while the target is not in use."""
 

@@ -1,7 +1,7 @@
 """The Recommendation resource."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import groupby
 from typing import Literal, NamedTuple, Self
@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import Field
 
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
+from sizewright.api.basis import Basis
 from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, Flaw, find, flaws, is_true, stamp
 from sizewright.api.evidence import Evidence
 from sizewright.api.follow_up import AppliedChange, FollowUp, Realised
@@ -98,6 +99,10 @@ class RecommendationStatus(ApiModel):
     """What applied advice has saved. evidence.saving is the saving that is still open."""
     memory: Remembered | None = None
     """What later runs need to know. It stays when there is no advice."""
+    record: str | None = None
+    """The WorkloadRecord, in the workload's namespace, that holds this memory too. Absent where none could be kept."""
+    basis: Basis | None = None
+    """What the advice rested on, and when it expires."""
     conditions: Conditions | None = None
     """Ready says whether there is advice, and SafeToApply whether it can be merged unread."""
     observed_adoption_type: AdoptionType | None = None
@@ -197,18 +202,6 @@ def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommen
     return [list(group) for _, group in groupby(ordered, key=lambda one: one.spec.target_ref.identity)]
 
 
-def followers(group: Sequence[Recommendation]) -> list[Recommendation]:
-    """Those of one workload whose applied advice adds up. Of two that set the same value, the earlier counts."""
-    chosen, names = list[Recommendation](), set[object]()
-    applied = (one for one in group if one.status.realised)
-    for one in sorted(applied, key=lambda one: one.status.realised.since.timestamp() if one.status.realised else 0):
-        own = {name for change in one.follow_up.ours for name in change.to}
-        if not chosen or (own and not own & names):
-            chosen.append(one)
-            names |= own
-    return chosen
-
-
 def _total_saving(each: Iterable[TotalSaving | None]) -> TotalSaving | None:
     savings = list(filter(None, each))
     if not savings:
@@ -222,7 +215,8 @@ def _total_saving(each: Iterable[TotalSaving | None]) -> TotalSaving | None:
 
 
 def _total_realised(groups: Iterable[Sequence[Recommendation]]) -> TotalRealised | None:
-    counted = [one.status.realised for group in groups for one in followers(group) if one.status.realised]
+    each = ([one.status.realised for one in group if one.status.realised] for group in groups)
+    counted = [max(own, key=lambda one: one.until) for own in each if own]
     if not counted:
         return None
     return TotalRealised(
@@ -264,6 +258,12 @@ class Totals(NamedTuple):
         return cls(saving or nothing, apart, len(unsafe), _total_realised(groups), regressed, waiting)
 
 
+class AdviceSource(StrEnum):
+    FRESH = "Fresh"
+    STORED = "Stored"
+    SAVED = "Saved"
+
+
 @dataclass(frozen=True)
 class RecommendationList:
     """What a command prints, or reads back."""
@@ -277,6 +277,11 @@ class RecommendationList:
     is_cut: bool = False
     # For a workload that it does not mention: whether that one is known to be deleted, or outside the filters.
     shows_gone: Callable[[TargetRef], bool] = lambda ref: True
+    source: AdviceSource = AdviceSource.FRESH
+    # What could not be read, and what is lost by that.
+    warnings: Sequence[str] = ()
+    # Why nothing can vouch for what was applied to these.
+    unwatched: Mapping[TargetRef, str] = field(default_factory=dict)
 
     def raise_errors(self) -> None:
         if self.errors:
@@ -284,5 +289,6 @@ class RecommendationList:
 
     def to_json(self) -> Json:
         listing: Json = {"apiVersion": "v1", "kind": "List", "items": [one.to_json() for one in self.recommendations]}
+        listing["source"] = self.source.value
         listing |= {INCOMPLETE: True} if self.errors or self.is_cut else {}
         return {**listing, "nodes": self.nodes.to_json()} if self.nodes else listing

@@ -8,6 +8,7 @@ from dataclasses import replace
 from rich.progress import Progress
 
 from sizewright.api.analytics import IdleType
+from sizewright.api.objects import SYSTEM_NAMESPACE
 from sizewright.api.recommendation import Recommendation, RecommendationList
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.units import format_time
@@ -25,6 +26,7 @@ def analyse(
     *,
     until: int | None = None,
     in_full: bool = True,
+    system_namespace: str = SYSTEM_NAMESPACE,
 ) -> RecommendationList:
     """Raises only if nothing worked: what did is still worth printing."""
     if until:
@@ -37,6 +39,7 @@ def analyse(
         previous=by_target(previous),
         processes=spare_processes(),
         in_full=in_full,
+        system_namespace=system_namespace,
     )
     with progress_bar() as bar:
         runs = [_run(services, rule, options, bar) for rule in rules]
@@ -45,7 +48,10 @@ def analyse(
     drafts = [draft for run in runs for draft in run.drafts]
     nodes = next((run.nodes for run in runs if run.nodes), None)
     found = RecommendationList(
-        [draft.recommendation for draft in drafts], nodes, [error for run in runs for error in run.errors]
+        [draft.recommendation for draft in drafts],
+        nodes,
+        [error for run in runs for error in run.errors],
+        warnings=[str(run.records.lack) for run in runs if run.records.lack][:1],
     )
     if all(draft.failure for draft in drafts):
         found.raise_errors()

@@ -1,5 +1,6 @@
 """`sizewright explain`."""
 
+import time
 from dataclasses import replace
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from sizewright.cli.options import KubeOptions, PromOptions
 from sizewright.cli.sources import SourceOptions
 from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.rule import Rule
+from sizewright.views.age import age_line
 from sizewright.views.explanation import explanation
 
 _SHORT_NAMES = {
@@ -62,6 +64,7 @@ def explain(
             Reason.TARGET_NOT_FOUND, f"there is no Recommendation for {workload}; check -n, or the selectors"
         )
     print("\n\n".join(map(explanation, matching)))
+    print(f"\n{age_line(replace(found, recommendations=matching), time.time())}")
     found.raise_errors()
 
 

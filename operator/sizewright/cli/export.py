@@ -1,6 +1,7 @@
 """`sizewright export`."""
 
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions
 from sizewright.cli.progress import progress_bar
 from sizewright.cli.sources import SourceOptions
+from sizewright.views.age import age_line
 from sizewright.views.terminal import printable
 
 if TYPE_CHECKING:
@@ -138,14 +140,14 @@ def export(
         plan, updates = target.place(plan) if target else (plan, [])
 
     preview = options.diff or options.check
+    _say(age_line(results, time.time()))
     for line in (*(f"Left out {one.ref}: {one.why}" for one in plan.left_out), *plan.notes):
         _say(line)
     # The summary is one of the files, so that a failure to write it leaves the others as they were.
-    summary = (
-        [Update(options.summary, None, (summarize_revert if options.revert else summarize)(plan).encode())]
-        if options.summary
-        else []
-    )
+    summary = []
+    if options.summary:
+        text, age = (summarize_revert if options.revert else summarize)(plan), age_line(results, None)
+        summary = [Update(options.summary, None, f"{text}\n{age}\n".encode())]
     write_all([*([] if preview else updates), *(one for one in summary if str(one.path) != "-")])
     for update in updates:
         if options.diff:

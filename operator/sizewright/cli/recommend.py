@@ -9,7 +9,7 @@ import typer
 from sizewright.base.errors import InputError, Reason
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions, Until, build_services, parse_until
-from sizewright.cli.sources import read_large, results_in
+from sizewright.cli.sources import read_large, results_in, warn
 
 Output = Literal["table", "json", "yaml", "csv"]
 
@@ -56,7 +56,15 @@ def recommend(
     services = build_services(kube, prom, defaults_file=wanted.defaults_file, finds_store=True)
     earlier = results_in(read_large(previous), previous).recommendations if previous else ()
     rules = wanted.rules(services.kube.connection.default_namespace)
-    results = analyse(services, rules, earlier, until=end, in_full=output in ("json", "yaml"))
+    results = analyse(
+        services,
+        rules,
+        earlier,
+        until=end,
+        in_full=output in ("json", "yaml"),
+        system_namespace=wanted.system_namespace,
+    )
+    warn(results)
     ranking = Ranking(sort, top, group_by)
     PRINTERS[output](results, ranking)
     wanted.warn_of_empty_namespaces(results.recommendations)

@@ -1,5 +1,7 @@
 """Where commands get Recommendations: a file, a fresh analysis, or the cluster."""
 
+import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,13 +13,14 @@ from pydantic import ValidationError
 
 from sizewright.api.analytics import describe_invalid
 from sizewright.api.objects import Json, TargetRef
-from sizewright.api.recommendation import INCOMPLETE, Recommendation, RecommendationList
+from sizewright.api.recommendation import INCOMPLETE, AdviceSource, Recommendation, RecommendationList
 from sizewright.api.totals import NodeEstimate
 from sizewright.base.documents import file_error, parse_documents, read_text, unpack
 from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions, Until, build_services, parse_until
 from sizewright.domain.rule import Rule
+from sizewright.engine.currency import from_file
 
 Narrow = Callable[[list[Rule]], list[Rule]]
 # Several times the output for 5,000 workloads.
@@ -56,7 +59,7 @@ class SourceOptions:
 
             services = build_services(kube, prom, defaults_file=wanted.defaults_file, finds_store=True)
             rules = narrow(wanted.rules(services.kube.connection.default_namespace, read))
-            found = analyse(services, rules, until=until)
+            found = analyse(services, rules, until=until, system_namespace=wanted.system_namespace)
             kept = list(found.recommendations)
         elif until:
             raise InputError(Reason.INVALID_SETTING, "--until needs a fresh analysis, and this reads earlier results")
@@ -71,13 +74,17 @@ class SourceOptions:
                 nodes = parts[0].nodes if len(parts) == 1 else None
                 everything = [one for part in parts for one in part.recommendations]
                 found = RecommendationList(
-                    everything, nodes, shows_gone=lambda ref: all(part.shows_gone(ref) for part in parts)
+                    everything,
+                    nodes,
+                    shows_gone=lambda ref: all(part.shows_gone(ref) for part in parts),
+                    source=AdviceSource.SAVED,
                 )
-                namespaces = wanted.namespaces
+                found, namespaces = from_file(found, int(time.time())), wanted.namespaces
             else:
                 found, namespaces = _from_cluster(wanted, kube, self.analytics)
             kept = [one for one in found.recommendations if wanted.admits(one, namespaces)]
         kept = [one for one in kept if self.analytics is None or one.is_of(self.analytics)]
+        warn(found)
         wanted.warn_of_empty_namespaces(kept)
         # An estimate of nodes holds only for all of the advice that it was made from.
         is_whole = len(kept) == len(found.recommendations) or (not saved and wanted.all_namespaces)
@@ -87,12 +94,21 @@ class SourceOptions:
             # An empty input is more often a mistake than a fleet that is gone.
             return bool(kept) and not found.errors and (ref.identity in filtered or found.shows_gone(ref))
 
-        return replace(found, recommendations=kept, nodes=found.nodes if is_whole else None, shows_gone=shows_gone)
+        hidden = {one.spec.target_ref for one in found.recommendations} - {one.spec.target_ref for one in kept}
+        unwatched = {ref: why for ref, why in found.unwatched.items() if ref not in hidden}
+        return replace(
+            found,
+            unwatched=unwatched,
+            recommendations=kept,
+            nodes=found.nodes if is_whole else None,
+            shows_gone=shows_gone,
+        )
 
 
 def _from_cluster(
     wanted: AnalyticsOptions, kube: KubeOptions, analytics: str | None
 ) -> tuple[RecommendationList, list[str] | None]:
+    from sizewright.engine.recheck import from_cluster
     from sizewright.kube.client import KubeError
     from sizewright.kube.discovery import Discovery
     from sizewright.kube.store import list_recommendations, list_wide_rules
@@ -127,7 +143,19 @@ def _from_cluster(
             return False
 
     nodes = next(filter(None, estimates), None)
-    return RecommendationList(found, nodes, shows_gone=shows_gone), None if everywhere else list(filter(None, reaches))
+    listed = RecommendationList(found, nodes, shows_gone=shows_gone, source=AdviceSource.STORED)
+    namespaces = None if everywhere else list(filter(None, reaches))
+
+    def is_wanted(one: Recommendation) -> bool:
+        return replace(wanted, type_=None).admits(one, namespaces)
+
+    covered = [] if analytics or wanted.selector else namespaces
+    return from_cluster(listed, client, wanted.system_namespace, int(time.time()), is_wanted, covered), namespaces
+
+
+def warn(results: RecommendationList) -> None:
+    for warning in results.warnings:
+        print(f"sizewright: warning: {warning}", file=sys.stderr)
 
 
 def read_large(path: Path) -> list[object]:

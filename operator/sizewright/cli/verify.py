@@ -1,5 +1,7 @@
 """`sizewright verify`."""
 
+import time
+
 import typer
 
 from sizewright.api.conditions import ConditionType, find
@@ -8,6 +10,7 @@ from sizewright.base.errors import Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions
 from sizewright.cli.sources import SourceOptions
+from sizewright.views.age import age_line
 from sizewright.views.verification import verification
 
 # Apart from 1 for a failure and 2 for a usage error, so that a pipeline can tell them apart.
@@ -26,9 +29,16 @@ def verify(*, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions
             "these Recommendations are not from a cluster, and only the operator's know what was applied; "
             "give --from the output of `kubectl get recommendations -o yaml`",
         )
-    print(verification(results.recommendations))
+    print(verification(results.recommendations, results.unwatched))
+    print(age_line(results, time.time()))
     if any(one.is_regressed for one in results.recommendations):
         raise typer.Exit(REGRESSED)
+    if results.unwatched:
+        ref, why = min(results.unwatched.items(), key=str)
+        others = f", nor {len(results.unwatched) - 1} more" * (len(results.unwatched) > 1)
+        raise SizewrightError(
+            Reason.OUTDATED, f"cannot verify {ref}, since {why}{others}; check that the operator runs"
+        )
     if unjudged := sorted({str(one.spec.target_ref) for one in results.recommendations if _lacks_history(one)}):
         raise SizewrightError(Reason.NO_HISTORY, f"cannot verify {', '.join(unjudged)} without recent history")
 

@@ -2,9 +2,10 @@
 
 import difflib
 import logging
+import re
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,11 @@ from sizewright.api.objects import CONFIG_ANNOTATION, ApiModel, Json, TargetRef
 from sizewright.base.documents import file_error, parse_documents, read_text, unpack, without_nulls
 from sizewright.base.errors import InputError, Reason
 from sizewright.config.layers import SPEC, Config, KeySource, Layer, resolve_config
+from sizewright.config.signal_queries import AUTO, OFF, SignalQueries, chosen_by, family
 
 logger = logging.getLogger(__name__)
+
+_QUERIES = "signal-queries"
 
 
 class _Target(ApiModel):
@@ -43,6 +47,7 @@ class _Entry(ApiModel):
 class Defaults:
     entries: tuple[_Entry, ...] = ()
     unknown_keys: tuple[str, ...] = ()
+    signal_queries: Mapping[str, SignalQueries] = field(default_factory=dict)
 
     def matching(self, workload: TargetRef | None) -> tuple[int, ...]:
         """The entries that apply, weakest first; of equals, the later wins. For None, those that apply to all."""
@@ -81,7 +86,9 @@ class Defaults:
 
 def parse_defaults(text: str, source: object) -> Defaults:
     """Raises InputError with the file and the field."""
-    entries = tuple(_entries(unpack(parse_documents(text, source), source), source))
+    objects = list(_objects(unpack(parse_documents(text, source), source), source))
+    queries = {name: one for raw, place in objects for name, one in _signal_queries(raw.pop(_QUERIES, None), place)}
+    entries = tuple(one for raw, place in objects for one in _entries(raw, place))
     general = [entry.properties for entry in entries if not entry.targets]
     unknown: list[str] = []
     for entry in entries:
@@ -91,35 +98,47 @@ def parse_defaults(text: str, source: object) -> Defaults:
                 unknown += resolve_config(type_, [*general, entry.properties]).unknown_keys
             except InputError as error:
                 raise file_error(source, str(error)) from None
-    return Defaults(entries, tuple(dict.fromkeys(f"{source}: {warning}" for warning in unknown)))
+    return Defaults(entries, tuple(dict.fromkeys(f"{source}: {warning}" for warning in unknown)), queries)
 
 
-def _entries(objects: list[Json], source: object) -> Iterator[_Entry]:
+def _entries(raw: Json, source: object) -> Iterator[_Entry]:
+    if "configs" in raw:
+        configs = raw["configs"]
+        for index, item in enumerate(configs if isinstance(configs, list) else filter(None, [configs])):
+            try:
+                yield _Entry.model_validate(without_nulls(item), extra="forbid")
+            except ValidationError as error:
+                raise file_error(source, f"configs[{index}].{describe_invalid(error)}") from None
+    elif "kind" in raw:
+        raise file_error(source, f"kind {raw['kind']} is not a defaults file: give keys, or a ConfigSet with configs")
+    else:
+        yield _Entry(properties=dict(_flat(raw, source)))
+
+
+def _objects(objects: list[Json], source: object) -> Iterator[tuple[Json, object]]:
+    """It may be the ConfigMap as it stands in Git, so that the command line can share it with the operator."""
     for raw in objects:
-        if raw.get("kind") == "ConfigMap":
-            yield from _from_config_map(raw.get("data") or {}, source)
-        elif "configs" in raw:
-            configs = raw["configs"]
-            for index, item in enumerate(configs if isinstance(configs, list) else filter(None, [configs])):
-                try:
-                    yield _Entry.model_validate(without_nulls(item), extra="forbid")
-                except ValidationError as error:
-                    raise file_error(source, f"configs[{index}].{describe_invalid(error)}") from None
-        elif "kind" in raw:
-            raise file_error(
-                source, f"kind {raw['kind']} is not a defaults file: give keys, or a ConfigSet with configs"
-            )
-        else:
-            yield _Entry(properties=dict(_flat(raw, source)))
+        if raw.get("kind") != "ConfigMap":
+            yield dict(raw), source
+            continue
+        data = raw.get("data") or {}
+        if not isinstance(data, dict) or len(data) > 1 or not all(isinstance(text, str) for text in data.values()):
+            raise file_error(source, "data of the ConfigMap must hold one file")
+        for key, text in data.items():
+            inner = f"{source}: data.{key}"
+            yield from _objects(unpack(parse_documents(text, inner), inner), inner)
 
 
-def _from_config_map(data: object, source: object) -> Iterator[_Entry]:
-    """The ConfigMap itself, as it stands in Git, so that the command line can share it with the operator."""
-    if not isinstance(data, dict) or len(data) > 1 or not all(isinstance(text, str) for text in data.values()):
-        raise file_error(source, "data of the ConfigMap must hold one file")
-    for key, text in data.items():
-        inner = f"{source}: data.{key}"
-        yield from _entries(unpack(parse_documents(text, inner), inner), inner)
+def _signal_queries(raw: object, source: object) -> Iterator[tuple[str, SignalQueries]]:
+    if not isinstance(raw, dict | None):
+        raise file_error(source, f"{_QUERIES} must be a mapping from a name to its queries")
+    for name, queries in (raw or {}).items():
+        if not (isinstance(name, str) and re.fullmatch(r"[a-z0-9-]{1,63}", name)) or name in (AUTO, OFF):
+            raise file_error(source, f"{_QUERIES}: {name!r} is no name; use lower-case letters, digits and hyphens")
+        try:
+            yield name, SignalQueries.model_validate(without_nulls(queries), extra="forbid")
+        except ValidationError as error:
+            raise file_error(source, f"{_QUERIES}.{name}.{describe_invalid(error)}") from None
 
 
 def _flat(raw: Mapping[Any, Any], source: object) -> Iterator[tuple[str, Any]]:
@@ -167,6 +186,7 @@ class Configs:
 
     def __init__(self, type_: AnalyticsType, keys: Layer, defaults: Defaults) -> None:
         self._type, self._keys, self._defaults = type_, keys, defaults
+        self.signal_queries = defaults.signal_queries
         self._resolve = cache(self._resolved)
         self.unknown_keys = self._resolve(defaults.matching(None)).unknown_keys
 
@@ -186,7 +206,11 @@ class Configs:
                 )
             )
         )
-        return self._resolve(self._defaults.matching(workload), *layers)
+        config = self._resolve(self._defaults.matching(workload), *layers)
+        if (chosen := config.common.signals) not in (AUTO, OFF) and not chosen_by(chosen, self.signal_queries):
+            names = dict.fromkeys((AUTO, OFF, *map(family, chosen_by(AUTO, self.signal_queries))))
+            raise InputError(Reason.INVALID_CONFIG, f"config key signals is {chosen!r}: give one of {', '.join(names)}")
+        return config
 
     def _resolved(
         self, entries: tuple[int, ...], *annotations: tuple[KeySource, tuple[tuple[str, str], ...]]

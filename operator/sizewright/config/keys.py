@@ -95,6 +95,8 @@ class CommonKeys(Keys):
     """A label for the money, such as `EUR`. Nothing is converted."""
     cool_down: v.Span = _key("7d")
     """After a [revert](after-the-merge.md#the-way-back), how long the cut is not proposed again."""
+    signals: v.SourceName = _key("auto")
+    """Where [errors and latency](after-the-merge.md#errors-and-latency) are read: `auto`, `off`, or a source's name."""
     creation_cooldown: v.Span = _key("0")
     """A workload that was created less than this long ago gets no advice."""
     idle_length: v.Span = _key("7d", reach=Reach.RULE)

@@ -134,6 +134,14 @@ def _step(text: str) -> float:
     return 1 if text.lower() in ("off", "false", "none") else _share(text, 0, 1)
 
 
+def _source_name(text: str) -> str:
+    # YAML reads a bare off as false.
+    name = "off" if text.lower() == "false" else text.lower()
+    if not re.fullmatch(r"[a-z0-9-]{1,63}", name):
+        raise ValueError("give auto, off, or the name of a source, such as istio")
+    return name
+
+
 def _may_change(text: str) -> bool:
     if text.lower() not in ("keep", "may-change"):
         raise ValueError("expected keep or may-change")
@@ -201,6 +209,7 @@ Sizes = Annotated[tuple[tuple[int, int], ...], _parser(_sizes)]
 
 Limit = Annotated[LimitPolicy, _parser(_limit_policy)]
 MaxStep = Annotated[float, _parser(_step)]
+SourceName = Annotated[str, _parser(_source_name)]
 MayChange = Annotated[bool, _parser(_may_change)]
 Resources = Annotated[tuple[str, ...], _parser(_resources, takes_list=True)]
 Globs = Annotated[tuple[str, ...], _parser(_globs, takes_list=True)]

@@ -1,58 +1,49 @@
-"""Looks between runs for advice that was applied, and for harm in its first day.
+"""Looks between runs for advice that is outdated, and for harm in the first day of a merge.
 
-It writes nothing. What it finds starts a run, which finds the same and records it.
+What it finds starts a run of that workload, which finds the same and records it.
 """
 
 import logging
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.follow_up import FollowUp
 from sizewright.api.memory import Remembered
-from sizewright.api.objects import Json
-from sizewright.api.values import Values
-from sizewright.assess.follow_up.changes import differences, is_ours
-from sizewright.assess.follow_up.regression import WATCHED_SECONDS, is_in_first_day
-from sizewright.base.errors import SizewrightError
+from sizewright.api.objects import changed
+from sizewright.assess.follow_up.regression import WATCHED_SECONDS, followed, is_in_first_day
+from sizewright.assess.outdated import Stored, last_setback, new_values, why_changed, why_expired
+from sizewright.base.groups import grouped_by
 from sizewright.base.units import DAY, MINUTE
 from sizewright.config.layers import resolve_config
 from sizewright.controller.inventory import Inventory, Owner
+from sizewright.controller.live_view import LiveView
+from sizewright.controller.record_keeper import note_watching
+from sizewright.controller.vpa_feed import abandon_vpa
 from sizewright.domain.advice import Case
 from sizewright.domain.cluster import Surroundings
 from sizewright.domain.history import History
-from sizewright.domain.pods import Container
+from sizewright.domain.pods import Pod
 from sizewright.domain.policies import Policies
 from sizewright.domain.rule import Rule
 from sizewright.domain.served_vpa import under_vpa
 from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Workload
 from sizewright.engine.fetch import fetch_histories
-from sizewright.engine.follow import judged, signals
+from sizewright.engine.follow import contained, judged, read_traffic, signals
 from sizewright.engine.run import Services
 from sizewright.engine.selection import Target, build_targets
-from sizewright.kube.client import KubeError, Resource
-from sizewright.kube.cluster_view import HPAS, PODS, VPAS
-from sizewright.kube.discovery import Discovery
-from sizewright.kube.mirror import Mirror
-from sizewright.kube.parse_autoscalers import parse_autoscaler
+from sizewright.kube.cluster_view import PODS
 from sizewright.kube.parse_pods import parse_pod
-from sizewright.kube.parse_policies import parse_vpa
-from sizewright.kube.parse_workloads import parse_workload, with_template
 from sizewright.prom.failures import PromError
 from sizewright.prom.reader import Reader
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 # The symptoms that only Prometheus shows take this long to count.
-_HISTORY_SECONDS = 15 * MINUTE
-# What a look does not need of the thousands of workloads that it keeps.
-_UNUSED: Any = {"labels": {}, "annotations": {}, "constraints": None, "owners": (), "defaults": Container("")}
+_HISTORY_SECONDS, _LATER_SECONDS = 15 * MINUTE, DAY / 2
 # The run that found a change has stored with it what the rule's own keys tolerate.
 _USUAL_KEYS = resolve_config(AnalyticsType.RESOURCE, [])
 _Id = tuple[Owner, str]
@@ -61,7 +52,11 @@ _Id = tuple[Owner, str]
 class _Subject(NamedTuple):
     id: _Id
     rule: Rule
+    type: str
+    stored: Stored
     follow_up: FollowUp
+    # Of all the workload's Recommendations, that which knows of the latest harm.
+    latest: FollowUp
     workload: Workload
     vpas: Sequence[Vpa]
 
@@ -71,11 +66,12 @@ class _Seen:
     # What was last examined. The objects are compared by identity first, so an unchanged one costs little.
     state: object = None
     # What the last run was asked for, so that one cause starts one run.
-    news: Values = field(default_factory=dict)
-    vpa: object = None
+    cause: object = None
+    vpa: int | None = None
     awaited_until: float = 0
     read_at: float = -math.inf
     alarmed_at: float = -math.inf
+    asked_at: float = -math.inf
 
 
 @dataclass
@@ -85,139 +81,159 @@ class ChangeWatcher:
     namespace: str | None
     inventory: Inventory
     rules: Callable[[], Sequence[Rule]]
-    start_run: Callable[[tuple[str, str]], None]
+    # Given a rule's key, and the identity of the workload.
+    start_run: Callable[[tuple[str, str], str], None]
     clock: Callable[[], float]
-    _mirrors: dict[Resource, Mirror[Any]] = field(default_factory=dict)
     _seen: dict[_Id, _Seen] = field(default_factory=dict)
 
-    def look(self) -> None:
-        now, subjects = int(self.clock()), list(self._subjects())
-        self._seen = {one.id: self._seen.get(one.id) or _Seen() for one in subjects}
-        close: defaultdict[str, list[_Subject]] = defaultdict(list)
-        for subject in subjects:
-            seen = self._seen[subject.id]
-            if seen.state != (state := (subject.follow_up, subject.workload, subject.vpas)):
-                seen.state = state
-                self._examine(subject, seen, now)
-            if now < seen.awaited_until or _is_in_first_day(subject.follow_up, now):
-                close[subject.workload.ref.namespace].append(subject)
-        for namespace, members in close.items():
-            self._watch(namespace, members, now)
+    def __post_init__(self) -> None:
+        self._view = LiveView(self.services.kube, self.namespace)
 
-    def _subjects(self) -> Iterator[_Subject]:
-        followed = [
+    def look(self) -> None:
+        self._view.begin()
+        now, vpas = int(self.clock()), self._view.served_vpas()
+        self._look_for_abandoned(vpas, now)
+        if not (subjects := list(self._subjects(vpas))):
+            return
+        self._seen = {one.id: self._seen.get(one.id) or _Seen() for one in subjects}
+        by_namespace = grouped_by(subjects, lambda one: one.workload.ref.namespace)
+        policies, dead = self._view.policies(by_namespace), self._view.dead_pods()
+        for namespace, own in by_namespace.items():
+            around, pods = policies[namespace], dead.get(namespace, [])
+            if news := [one for one in own if self._has_changed(one, (around, pods), now)]:
+                targets = _targets(news, pods, around)
+                for subject in news:
+                    with contained(subject.workload.ref):
+                        self._examine(subject, targets[subject.workload.key].workload, around, now)
+            for subject in own:
+                self._look_again(subject, now)
+            if close := [one for one in own if now < self._seen[one.id].awaited_until or _is_watched(one, now)]:
+                self._watch(namespace, close, around, now)
+
+    def _subjects(self, vpas: Sequence[tuple[str, Vpa]]) -> Iterator[_Subject]:
+        advised = [
             (rule, name, summary, summary.follow_up)
             for rule in self.rules()
             if not rule.is_suspended
             for name, summary in self.inventory.of(rule.owner_key).items()
             if summary.follow_up
         ]
-        discovery, used = Discovery(self.services.kube), set[Resource]()
+        alike = grouped_by(advised, lambda one: one[2].target)
+        served = {(home, one.target): one for home, one in vpas}
+        for workload in self._view.workloads(alike) if alike else ():
+            own = alike.get(workload.ref, ())
+            latest = max((follow_up for *_, follow_up in own), key=last_setback, default=FollowUp())
+            vpa = served.get((workload.ref.namespace, workload.key))
+            for rule, name, summary, follow_up in own:
+                stored, id_ = Stored(summary.written_at, follow_up, summary.basis), (rule.owner_key, name)
+                yield _Subject(id_, rule, summary.type, stored, follow_up, latest, workload, [vpa] if vpa else [])
 
-        def mirrored(resource: Resource, reduce: Callable[[Json], T]) -> dict[tuple[str, str], T]:
-            used.add(resource)
-            mirror = Mirror(self.services.kube, resource.path(self.namespace), reduce)
-            try:
-                return self._mirrors.setdefault(resource, mirror).refreshed() if discovery.serves(resource) else {}
-            except KubeError as error:
-                if error.status != 403:
-                    raise
-                return {}
+    def _look_for_abandoned(self, vpas: Sequence[tuple[str, Vpa]], now: int) -> None:
+        known = {name for _, name in self.inventory.names()} if vpas else set()
+        for home, vpa in vpas:
+            if vpa.fed_by and vpa.fed_by not in known:
+                abandon_vpa(self.services.kube, home, vpa, now)
 
-        @cache
-        def workloads(api_version: str, kind_name: str) -> dict[tuple[str, str], Workload]:
-            try:
-                kind = discovery.kind(api_version, kind_name)
-            except SizewrightError:
-                return {}
-            return mirrored(kind.resource, lambda raw: replace(parse_workload(kind, raw), **_UNUSED))
-
-        hpas = (
-            {(home, key): one for (home, _), (key, one) in mirrored(HPAS, parse_autoscaler).items()} if followed else {}
+    def _has_changed(self, subject: _Subject, surroundings: object, now: int) -> bool:
+        seen = self._seen[subject.id]
+        state = (
+            subject.stored,
+            subject.workload,
+            subject.vpas,
+            surroundings,
+            why_expired(subject.stored, subject.latest, now),
         )
-        served = (
-            {(home, one.target): one for (home, _), one in mirrored(VPAS, parse_vpa).items() if one.is_served}
-            if followed
-            else {}
-        )
-        for rule, name, summary, follow_up in followed:
-            ref = summary.target
-            if workload := workloads(ref.api_version, ref.kind).get((ref.namespace, ref.name)):
-                if source := workload.template_from:
-                    workload = with_template(workload, workloads("apps/v1", "Deployment").get((ref.namespace, source)))
-                place = ref.namespace, workload.key
-                vpas = [served[place]] if place in served and summary.type == AnalyticsType.RESOURCE else []
-                workload = replace(workload, autoscaler=hpas[place]) if place in hpas else workload
-                yield _Subject((rule.owner_key, name), rule, follow_up, workload, vpas)
-        self._mirrors = {resource: one for resource, one in self._mirrors.items() if resource in used}
+        seen.state, earlier = state, seen.state
+        return state != earlier
 
-    def _examine(self, subject: _Subject, seen: _Seen, now: int) -> None:
-        vpa = next(iter(subject.vpas), None)
-        if vpa and seen.vpa != (spec := (vpa.is_active, vpa.policies)):
-            if seen.vpa or not vpa.recommended:
-                self._run(subject, "has a new or edited VPA")
-            seen.vpa = spec
-        news = _news(subject.follow_up, under_vpa(subject.workload, subject.vpas))
+    def _examine(self, subject: _Subject, workload: Workload, policies: Policies, now: int) -> None:
+        """The workload has only those of its pods that tell of a death."""
+        seen, stored, vpa = self._seen[subject.id], subject.stored, next(iter(subject.vpas), None)
+        if vpa and subject.type == AnalyticsType.RESOURCE and seen.vpa != vpa.generation:
+            if seen.vpa is not None or not vpa.fed_by:
+                self._run(subject, "it has a new or edited VPA")
+            seen.vpa = vpa.generation
         if vpa and vpa.is_active:
             # Only the pods show when the updater has acted.
-            seen.awaited_until = now + WATCHED_SECONDS if news else 0
-        else:
-            self._tell(subject, seen, news)
+            is_awaited = new_values(subject.follow_up, under_vpa(subject.workload, subject.vpas))
+            seen.awaited_until, stored = now + WATCHED_SECONDS if is_awaited else 0, stored._replace(follow_up=None)
+        why = why_changed(stored, workload, policies, None) or why_expired(subject.stored, subject.latest, now)
+        self._tell(subject, why or (None if stored.basis else "its advice is from an earlier release"), workload)
 
-    def _tell(self, subject: _Subject, seen: _Seen, news: Values) -> None:
-        if news and news != seen.news:
-            self._run(subject, f"has new values for {', '.join(map(str, news))}")
-        seen.news = news
+    def _look_again(self, subject: _Subject, now: int) -> None:
+        """A merge is judged for two weeks, however seldom its rule runs."""
+        seen = self._seen[subject.id]
+        if now - max(seen.asked_at, subject.stored.written_at) > _LATER_SECONDS and followed(subject.follow_up, now):
+            self._run(subject, "its merge is still being judged")
 
-    def _watch(self, namespace: str, subjects: Sequence[_Subject], now: int) -> None:
+    def _tell(self, subject: _Subject, why: str | None, workload: Workload) -> None:
+        seen, cause = self._seen[subject.id], why and (why, workload.values, workload.annotations)
+        if why and cause != seen.cause:
+            self._run(subject, why)
+        seen.cause = cause
+
+    def _watch(self, namespace: str, subjects: Sequence[_Subject], policies: Policies, now: int) -> None:
         selector = subjects[0].workload.selector if len(subjects) == 1 else None
         labels = ",".join(map("=".join, (selector.match_labels or {}).items())) if selector else None
-        around = Surroundings(self.services.kube.list(PODS.path(namespace), parse_pod, labels=labels))
-        around.autoscalers = {one.workload.key: one.workload.autoscaler for one in subjects if one.workload.autoscaler}
-        built = build_targets((one.workload for one in subjects), {namespace: around}, {namespace: Policies()}, {})
-        targets = {one.workload.key: one for one in built}
+        targets = _targets(subjects, self.services.kube.list(PODS.path(namespace), parse_pod, labels=labels), policies)
         due = [
-            one
-            for one in subjects
-            if now - self._seen[one.id].read_at >= _HISTORY_SECONDS and _is_in_first_day(one.follow_up, now)
+            one for one in subjects if now - self._seen[one.id].read_at >= _HISTORY_SECONDS and _is_watched(one, now)
         ]
-        histories = dict(
-            zip((one.id for one in due), self._histories([targets[one.workload.key] for one in due], now), strict=True)
-        )
+        histories = self._histories(due, targets, now)
         for subject in subjects:
             seen, workload = self._seen[subject.id], under_vpa(targets[subject.workload.key].workload, subject.vpas)
-            seen.read_at = now if subject.id in histories else seen.read_at
-            if now < seen.awaited_until:
-                self._tell(subject, seen, _news(subject.follow_up, workload))
-            is_watched = _is_in_first_day(subject.follow_up, now) and now - seen.alarmed_at >= _HISTORY_SECONDS
-            case = Case(
-                workload,
-                histories.get(subject.id, History()),
-                _USUAL_KEYS,
-                now,
-                Remembered(follow_up=subject.follow_up),
-            )
-            if is_watched and (after := judged(case).memory.follow_up) and after.regressed:
-                seen.alarmed_at = now
-                self._run(subject, "is worse since advice was applied")
+            news = new_values(subject.follow_up, workload)
+            if news and now < seen.awaited_until:
+                self._tell(subject, news, workload)
+            if subject in due:
+                seen.read_at = now
+            if subject.id in histories and not news:
+                note_watching(self.services.kube, workload.ref, now)
+            if _is_watched(subject, now) and now - seen.alarmed_at >= _HISTORY_SECONDS:
+                with contained(workload.ref):
+                    case = _case(subject, workload, histories.get(subject.id, History()), now)
+                    if (after := judged(case).memory.follow_up) and after.regressed:
+                        seen.alarmed_at = now
+                        self._run(subject, "it is worse since advice was applied")
 
-    def _histories(self, targets: Sequence[Target], now: int) -> list[History]:
+    def _histories(
+        self, subjects: Sequence[_Subject], targets: Mapping[object, Target], now: int
+    ) -> dict[_Id, History]:
+        reader, queries = Reader(self.services.prom, self.services.cache, now), self.services.defaults.current()
+        own = [targets[one.workload.key] for one in subjects]
         try:
-            return fetch_histories(Reader(self.services.prom, self.services.cache, now), targets, signals(DAY))
+            histories = fetch_histories(reader, own, signals(DAY)) if own else []
         except PromError as error:
             logger.warning("Cannot read the history of applied advice: %s", error)
-            return [History()] * len(targets)
+            return {}
+        return {
+            one.id: replace(
+                history,
+                traffic=read_traffic(reader, target, _case(one, one.workload, history, now), queries.signal_queries),
+            )
+            for one, target, history in zip(subjects, own, histories, strict=True)
+        }
 
-    def _run(self, subject: _Subject, cause: str) -> None:
-        logger.info("%s %s, so %s runs now", subject.workload.ref, cause, subject.rule.metadata.qualified_name)
-        self.start_run(subject.rule.key)
+    def _run(self, subject: _Subject, why: str) -> None:
+        logger.info("%s runs now for %s, since %s", subject.rule.metadata.qualified_name, subject.workload.ref, why)
+        self._seen[subject.id].asked_at = self.clock()
+        self.start_run(subject.rule.key, subject.workload.ref.identity)
 
 
-def _news(follow_up: FollowUp, workload: Workload) -> Values:
-    """Other changes wait for the next run."""
-    news = differences(follow_up, workload).items()
-    return {key: value for key, value in news if is_ours(follow_up, key, value) or key in (follow_up.baseline or ())}
+def _targets(subjects: Sequence[_Subject], pods: list[Pod], policies: Policies) -> dict[object, Target]:
+    workloads, namespace = {one.workload.key: one.workload for one in subjects}, subjects[0].workload.ref.namespace
+    around = Surroundings(pods, autoscalers={key: one.autoscaler for key, one in workloads.items() if one.autoscaler})
+    return {
+        one.workload.key: one
+        for one in build_targets(workloads.values(), {namespace: around}, {namespace: policies}, {})
+    }
 
 
-def _is_in_first_day(follow_up: FollowUp, now: int) -> bool:
-    return is_in_first_day(follow_up, now) and not follow_up.regressed
+def _case(subject: _Subject, workload: Workload, history: History, now: int) -> Case:
+    chosen = next((one.service.chosen for one in subject.follow_up.ours[::-1] if one.service), "off")
+    keys = replace(_USUAL_KEYS, common=changed(_USUAL_KEYS.common, signals=chosen))
+    return Case(workload, history, keys, now, Remembered(follow_up=subject.follow_up))
+
+
+def _is_watched(subject: _Subject, now: int) -> bool:
+    return is_in_first_day(subject.follow_up, now) and not subject.follow_up.regressed

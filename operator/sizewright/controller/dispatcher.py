@@ -39,6 +39,8 @@ class _Tracked:
     rule: Rule | None = None
     # A run that the status does not call for, since a Recommendation or its workload has changed.
     needs_repair: bool = False
+    # The identities of the workloads that it is for, or None for all.
+    repairs_only: frozenset[str] | None = None
     repaired_at: float = 0
     ended_at: float = 0
     # A long run is followed by as long a pause, however many merges ask for another.
@@ -59,8 +61,8 @@ class Dispatcher:
         self._running: set[Key] = set()
         # When each namespace last got a worker.
         self._served_at: dict[str, float] = {}
-        # When each was asked for.
-        self._repairs: dict[Key, float] = {}
+        # When each was asked for, and for which workloads.
+        self._repairs: dict[Key, tuple[float, frozenset[str] | None]] = {}
         self._stopping = False
         self._heartbeat = time.monotonic()
 
@@ -87,9 +89,11 @@ class Dispatcher:
         with self._changed:
             return [tracked.rule for tracked in self._tracked.values() if tracked.rule]
 
-    def repair(self, key: Key) -> None:
+    def repair(self, key: Key, identity: str | None = None) -> None:
+        """For one workload, or for all."""
         with self._changed:
-            self._repairs[key] = self._clock()
+            _, earlier = self._repairs.get(key, (0, frozenset()))
+            self._repairs[key] = self._clock(), _joined(earlier, frozenset({identity}) if identity else None)
 
     def recheck(self, key: Key) -> None:
         """Its turn reads it afresh, and forgets it if it is gone."""
@@ -130,7 +134,7 @@ class Dispatcher:
             if key in self._running or tracked.rule is None or is_resting:
                 continue
             status = tracked.rule.status
-            is_retried = status.consecutive_failures and not status.retry_selectors
+            is_retried = status.consecutive_failures and (status.retry_workloads or not status.retry_selectors)
             expected = status.counts.total if status.counts and not is_retried else 0
             is_short = (
                 self._inventory
@@ -139,13 +143,15 @@ class Dispatcher:
                 and self._inventory.count(tracked.rule.owner_key) < expected
             )
             if (key in self._repairs or is_short) and not tracked.rule.is_suspended:
-                self._repairs.pop(key, None)
+                # A run of a part also takes the workloads that lack a Recommendation.
+                _, only = self._repairs.pop(key, (0, None))
+                tracked.repairs_only = _joined(tracked.repairs_only, only) if tracked.needs_repair else only
                 tracked.needs_repair, tracked.repaired_at, tracked.due_at = True, now, min(tracked.due_at, now)
         # At the start a Recommendation may arrive before its Analytics.
         self._repairs = {
-            key: asked_at
-            for key, asked_at in self._repairs.items()
-            if key in self._tracked or now - asked_at < _LONGEST_SILENCE_SECONDS
+            key: asked
+            for key, asked in self._repairs.items()
+            if key in self._tracked or now - asked[0] < _LONGEST_SILENCE_SECONDS
         }
 
     def _next(self) -> Key | None:
@@ -172,7 +178,7 @@ class Dispatcher:
         after, failed, started_at = None, False, self._clock()
         repair, tracked.needs_repair = tracked.needs_repair, False
         try:
-            after = self._reconciler.reconcile(*key, checkpoint, repair=repair)
+            after = self._reconciler.reconcile(*key, checkpoint, repair=repair, only=tracked.repairs_only)
         except CancelledError:
             logger.info("%s: the run was cut short by an edit or a shutdown", qualified(*key))
         except Exception as error:
@@ -195,3 +201,7 @@ class Dispatcher:
                 else:
                     del self._tracked[key]
             self._changed.notify_all()
+
+
+def _joined(one: frozenset[str] | None, other: frozenset[str] | None) -> frozenset[str] | None:
+    return None if one is None or other is None else one | other

@@ -1,6 +1,7 @@
 """When an Analytics is due. It follows from the stored object alone, so a restart neither repeats nor loses a run."""
 
 import math
+from collections.abc import Collection
 
 from sizewright.domain.rule import Rule
 
@@ -34,11 +35,13 @@ def retry_delay(failures: int, jitter: float) -> float:
     return min(_FIRST_RETRY_SECONDS * 2.0 ** min(failures - 1, 20), _LAST_RETRY_SECONDS) * (0.75 + jitter / 2)
 
 
-def selectors_to_retry(rule: Rule, now: float) -> list[int]:
-    """Empty where the whole rule is due."""
-    if is_edited(rule) or is_requested(rule) or now >= period_end(rule):
-        return []
-    return [index for index in rule.status.retry_selectors or () if 0 <= index < len(rule.selectors)]
+def workloads_to_run(rule: Rule, now: float, asked: Collection[str] | None) -> set[str] | None:
+    """Those that failed, and those that are asked for. None where the whole rule is due."""
+    status = rule.status
+    has_failed_whole = status.consecutive_failures and not (status.retry_selectors or status.retry_workloads)
+    if asked is None or has_failed_whole or is_edited(rule) or is_requested(rule) or now >= period_end(rule):
+        return None
+    return {*asked, *(status.retry_workloads or ())} or (set() if status.retry_selectors else None)
 
 
 def period_end(rule: Rule) -> float:

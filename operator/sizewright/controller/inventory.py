@@ -6,9 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from sizewright.api.analytics import AnalyticsType
+from sizewright.api.basis import Basis
 from sizewright.api.follow_up import FollowUp
 from sizewright.api.objects import RUN_NUMBER_ANNOTATION, Json, TargetRef
-from sizewright.base.units import parse_quantity
+from sizewright.base.units import parse_quantity, parse_time
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,8 @@ class Summary:
     type: str = AnalyticsType.RESOURCE
     run_number: int = 0
     follow_up: FollowUp | None = None
+    basis: Basis | None = None
+    written_at: float = 0
 
 
 # The namespace and the UID of a rule.
@@ -45,6 +48,8 @@ def summarize(raw: Json) -> Summary:
         type=raw["spec"]["type"],
         run_number=int((raw["metadata"].get("annotations") or {}).get(RUN_NUMBER_ANNOTATION, 1)),
         follow_up=FollowUp.model_validate(follow_up) if follow_up else None,
+        basis=Basis.model_validate(status["basis"]) if "basis" in status else None,
+        written_at=parse_time(status["lastUpdateTime"]) if "lastUpdateTime" in status else 0,
         target=TargetRef.model_validate(raw["spec"]["targetRef"]),
         is_stale=any((one["type"], one["status"]) == ("Stale", "True") for one in status.get("conditions") or ()),
         replicas=proposal.get("replicas"),

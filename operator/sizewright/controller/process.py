@@ -19,6 +19,7 @@ from sizewright.controller.metrics import Metrics
 from sizewright.controller.namespace_watch import NamespaceWatch
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.reconcile import Reconciler
+from sizewright.controller.record_keeper import sweep
 from sizewright.controller.status import RunResult
 from sizewright.controller.watch import Watch
 from sizewright.domain.rule import Rule
@@ -35,6 +36,7 @@ _GRACE_SECONDS = 2
 _LONGEST_SHUTDOWN_SECONDS = 7
 _DEFAULTS_POLL_SECONDS = 2
 _CRD_POLL_SECONDS = 10
+_FIRST_SWEEP_SECONDS, _SWEEP_SECONDS = 600, 6 * 3600
 
 
 def run_operator(services: Services, settings: OperatorSettings) -> None:
@@ -93,6 +95,14 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
                 with _logged("look for changed namespaces"):
                     namespaces.look(dispatcher.rules(), time.time())
 
+    def sweep_records() -> None:
+        pause = _FIRST_SWEEP_SECONDS
+        while not watch.stop.wait(pause):
+            if is_leader():
+                pause = _SWEEP_SECONDS
+                with _logged("look for the records of deleted workloads"):
+                    sweep(services.kube, settings.watch_namespace, time.time())
+
     def await_crds() -> None:
         lacks_rules = True
         while not watch.stop.wait(_CRD_POLL_SECONDS):
@@ -110,6 +120,7 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
         supervise,
         reload_defaults,
         follow,
+        sweep_records,
         *([election.run] if election else []),
         *([await_crds] if no_rules or crds.outdated else []),
     ):

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,7 +11,7 @@ from sizewright.api.conditions import ConditionType, find
 from sizewright.api.objects import changed
 from sizewright.api.recommendation_rule import RuleStatus
 from sizewright.base.errors import CancelledError, Reason, SizewrightError
-from sizewright.controller.due import due_at, is_edited, is_requested, selectors_to_retry
+from sizewright.controller.due import due_at, is_edited, is_requested, workloads_to_run
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.seals import new_key
 from sizewright.controller.status import RunResult, final_status, retried_status, starting_status, suspended_status
@@ -38,9 +38,18 @@ class Reconciler:
     crds: InstalledCrds = field(default_factory=InstalledCrds)
 
     def reconcile(
-        self, namespace: str, name: str, checkpoint: Callable[[], None] = lambda: None, *, repair: bool = False
+        self,
+        namespace: str,
+        name: str,
+        checkpoint: Callable[[], None] = lambda: None,
+        *,
+        repair: bool = False,
+        only: Collection[str] | None = None,
     ) -> Rule | None:
-        """Returns the rule as it is stored afterwards, or None if it is gone. Safe to kill at any point."""
+        """Returns the rule as it is stored afterwards, or None if it is gone. Safe to kill at any point.
+
+        A repair runs it although it is not due, and `only` narrows that to the workloads with these identities.
+        """
         kube, settings = self.services.kube, self.settings
         write_status = partial(store.write_status, kube, fit=self.crds.fit)
         # A watch can lag, so the decision rests on a fresh read.
@@ -51,7 +60,10 @@ class Reconciler:
         checkpoint()
         if rule.is_suspended:
             return write_status(rule, suspended_status(rule, now=started_at))
-        if not repair and (again := self._try_selectors(rule, selectors_to_retry(rule, started_at))):
+        part = workloads_to_run(rule, started_at, only if repair else ())
+        again = None if part is None else self._try_selectors(rule)
+        part = None if rule.status.retry_selectors and not again else part
+        if again and not part:
             self.record(rule, again, self.clock() - started_at)
             return write_status(rule, retried_status(rule, again, now=self.clock(), jitter=random.random()))
         if isinstance(rule.status, RuleStatus) and not rule.status.seal_key:
@@ -61,7 +73,7 @@ class Reconciler:
         if is_edited(rule):
             write_status(rule, starting_status(rule, now=started_at))
 
-        ending = self._run(rule, int(started_at), checkpoint)
+        ending = self._run(rule, int(started_at), checkpoint, part)
         self.record(rule, ending, self.clock() - started_at)
 
         checkpoint()
@@ -70,21 +82,23 @@ class Reconciler:
         self._report(rule, after, ending)
         return after
 
-    def _try_selectors(self, rule: Rule, indexes: Sequence[int]) -> RunResult | None:
+    def _try_selectors(self, rule: Rule) -> RunResult | None:
         """None as soon as one of them works, since totals and quotas then need a whole run."""
-        if not indexes:
+        if not (indexes := [index for index in rule.status.retry_selectors or () if 0 <= index < len(rule.selectors)]):
             return None
         faulty = replace(rule, selectors=[rule.selectors[index] for index in indexes])
         problems = select(ClusterView(self.services.kube), faulty).problems
         return RunResult(errors=list(problems.values())) if len(problems) == len(indexes) else None
 
-    def _run(self, rule: Rule, now: int, checkpoint: Callable[[], None]) -> RunResult:
+    def _run(self, rule: Rule, now: int, checkpoint: Callable[[], None], part: Collection[str] | None) -> RunResult:
         writer, outdated = None, self.crds.outdated
         try:
             writer = Writer(self.services.kube, rule, now=now, checkpoint=checkpoint, fit=self.crds.fit)
             options = RunOptions(
                 now=now,
                 previous=writer.previous,
+                takes=partial(_is_taken, part, writer),
+                system_namespace=self.settings.system_namespace,
                 adoption_type=self.settings.adoption_type,
                 objection=SizewrightError(Reason.CRD_OUTDATED, f"some of the advice cannot be stored: {outdated}")
                 if outdated
@@ -94,7 +108,7 @@ class Reconciler:
             )
             run, stored = run_rule(rule, self.services, options, writer.store), writer.stored
             with run.stage("write"):
-                writer.prune(run)
+                writer.prune(run, keeps_the_rest=part is not None)
         except CancelledError:
             raise
         except Exception as error:
@@ -111,7 +125,9 @@ class Reconciler:
         return RunResult(
             stored=stored,
             errors=[*run.selection.problems.values(), *failures],
-            faulty_selectors=[] if failures else list(run.selection.problems),
+            faulty_selectors=list(run.selection.problems),
+            is_partial=part is not None,
+            unrecorded=run.records.lack or writer.unrecorded,
             unknown_keys=run.unknown_keys,
             outdated_crds=outdated,
             nodes=run.nodes,
@@ -135,3 +151,7 @@ class Reconciler:
             reason = Reason.UNKNOWN_KEY if ending.unknown_keys and not ending.errors else ready.reason
             kube, now = self.services.kube, self.clock()
             store.post_event(kube, after.kind, after.metadata, warning=warning, reason=reason, message=message, now=now)
+
+
+def _is_taken(part: Collection[str] | None, writer: Writer, identity: str) -> bool:
+    return part is None or identity in part or not writer.has(identity)

@@ -18,6 +18,8 @@ from sizewright.controller.writer import Stored
 from sizewright.domain.rule import Rule
 
 _ENTRY_MESSAGE_LIMIT = 400
+# More would swell the status.
+_MOST_RETRIED = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +27,11 @@ class RunResult:
     # None if the run did not get as far as its workloads; the last list then stays.
     stored: Sequence[Stored] | None = None
     errors: Sequence[SizewrightError] = field(default_factory=list)
-    # Set where they are all that failed.
     faulty_selectors: Sequence[int] = ()
+    # It analysed only some of the workloads, and `stored` has the others as they were.
+    is_partial: bool = False
+    # Why records could not be kept.
+    unrecorded: SizewrightError | None = None
     unknown_keys: Sequence[str] = ()
     outdated_crds: str | None = None
     nodes: NodeEstimate | None = None
@@ -63,26 +68,30 @@ def final_status(rule: Rule, ending: RunResult, *, started_at: float, now: float
     failures = 0
     if ending.errors:
         failures = 1 + ((before.consecutive_failures or 0) if before.observed_generation == generation else 0)
-    delay = math.inf if stalled else retry_delay(failures, jitter) if failures else rule.period_seconds
+    rest = period_end(rule) - now if ending.is_partial else rule.period_seconds
+    delay = math.inf if stalled else retry_delay(failures, jitter) if failures else rest
+    failed = sorted({one.recommendation.spec.target_ref.identity for one in ending.stored or () if one.failure})
+    is_retried_whole = len(failed) > _MOST_RETRIED or (bool(failed) and all(one.failure for one in ending.stored or ()))
     if ending.stored and not all(one.failure for one in ending.stored) and not stalled:
         # One faulty selector or workload must not slow down the advice for the others.
-        delay = min(delay, rule.period_seconds)
+        delay = min(delay, rest)
     status = changed(
         before,
         observed_generation=generation or 0,
         last_handled_requested_at=rule.requested_at,
-        last_update_time=to_datetime(now),
+        last_update_time=before.last_update_time if ending.is_partial else to_datetime(now),
         next_run_time=to_datetime(math.ceil(now + delay)) if delay < math.inf else None,
         consecutive_failures=failures or None,
-        retry_selectors=list(ending.faulty_selectors) or None,
+        retry_selectors=None if is_retried_whole else list(ending.faulty_selectors) or None,
+        retry_workloads=None if is_retried_whole else failed or None,
         conditions=stamp(_findings(ending, stalled), before.conditions, now=now, generation=generation),
     )
     if isinstance(status, RuleStatus):
         status = changed(status, run_number=(status.run_number or 0) + 1)
     if ending.stored is None:
         return status
-    # After a failure, the estimate would leave out the advice that was kept.
-    nodes = before.nodes if any(one.failure for one in ending.stored) and before.nodes else ending.nodes
+    # The estimate would leave out the advice that was kept.
+    nodes = before.nodes if ending.is_partial or (failed and before.nodes) else ending.nodes
     return _with_inventory(changed(status, nodes=nodes), ending.stored, started_at)
 
 
@@ -110,6 +119,8 @@ def _findings(ending: RunResult, stalled: bool) -> list[Finding]:
         ]
     if ending.unknown_keys:
         findings.append(Finding(ConditionType.UNKNOWN_KEYS, True, Reason.UNKNOWN_KEY, "; ".join(ending.unknown_keys)))
+    if ending.unrecorded:
+        findings.append(Finding(ConditionType.UNRECORDED, True, ending.unrecorded.reason, str(ending.unrecorded)))
     if ending.outdated_crds:
         findings.append(Finding(ConditionType.CRDS_OUTDATED, True, Reason.CRD_OUTDATED, ending.outdated_crds))
     return findings

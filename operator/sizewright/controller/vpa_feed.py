@@ -1,8 +1,10 @@
 """Sizewright as a VPA's custom recommender. It writes the VPA's status, and VPA's own updater changes the pods."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from sizewright.api.codec import proposed_values
 from sizewright.api.conditions import ConditionType, Finding, find
 from sizewright.api.objects import Json, Quantities
 from sizewright.api.proposal import Proposal
@@ -10,15 +12,13 @@ from sizewright.api.recommendation import Recommendation
 from sizewright.api.values import LIMIT, REQUEST, Key
 from sizewright.base.errors import Reason
 from sizewright.base.units import MAX_AMOUNT, MEMORY, format_amount, format_amounts, format_time, parse_amounts
-from sizewright.domain.vpa import Vpa
+from sizewright.domain.vpa import FED_BY, Vpa
 from sizewright.domain.workload import Workload
 from sizewright.kube import store
 from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.cluster_view import VPAS, ClusterView
 
 _PROVIDED = "RecommendationProvided"
-# Its message is the namespace and the name of the Recommendation, so that two Analytics do not take turns.
-_SOURCE = "FedBySizewright"
 _Bounds = dict[str, dict[str, tuple[int, int, int]]]
 
 
@@ -32,19 +32,20 @@ def feed_vpa(
     source = f"{advice.metadata.namespace}/{advice.metadata.name}"
 
     def finding(reason: Reason, message: str) -> Finding:
-        return Finding(
-            ConditionType.FEEDS_VPA, reason is Reason.FED, reason, f"VerticalPodAutoscaler {vpa.name} {message}"
-        )
+        is_fed = reason in (Reason.FED, Reason.NEEDS_RESTART)
+        return Finding(ConditionType.FEEDS_VPA, is_fed, reason, f"VerticalPodAutoscaler {vpa.name} {message}")
 
     try:
         listed = cluster.custom_autoscalers(VPAS, [workload.ref.namespace])
         raw = next(one for _, one in listed if one["metadata"]["name"] == vpa.name)
         status = raw.get("status") or {}
-        if (other := _source_of(status)) not in (None, source) and _still_feeds(cluster.client, other, workload):
+        if (other := vpa.fed_by) not in (None, source) and _still_feeds(cluster.client, other, workload):
             named = f"Recommendation {other}" if reach in (None, other.partition("/")[0]) else "another Analytics"
             return finding(Reason.FED_BY_ANOTHER, f"is fed by {named}"), None
         containers, reason, message = _to_feed(workload, vpa, advice, status)
-        wanted = _status(containers, reason, source, status, now)
+        if reason is Reason.FED and (advice_to_restart := _restart(workload, vpa, advice)):
+            reason, message = Reason.NEEDS_RESTART, f"{message}, {advice_to_restart}"
+        wanted = _status(containers, reason, source, status, now) | {"observedGeneration": vpa.generation}
         if any(status.get(key) != value for key, value in wanted.items()):
             # The version makes it fail where the VPA has since chosen another recommender.
             patch = {"metadata": {"resourceVersion": raw["metadata"]["resourceVersion"]}, "status": wanted}
@@ -58,10 +59,6 @@ def feed_vpa(
     return finding(reason, message), None
 
 
-def _source_of(status: Json) -> str | None:
-    return next((one.get("message") for one in status.get("conditions") or () if one["type"] == _SOURCE), None)
-
-
 def _still_feeds(client: KubeClient, source: str, workload: Workload) -> bool:
     namespace, _, name = source.partition("/")
     other = store.read_recommendation(client, namespace, name) if name else None
@@ -73,9 +70,11 @@ def _still_feeds(client: KubeClient, source: str, workload: Workload) -> bool:
 def _to_feed(workload: Workload, vpa: Vpa, advice: Recommendation, status: Json) -> tuple[list[Json], Reason, str]:
     """Taking a recommendation away would send new pods back to the template, so the last safe one stays."""
     if not any(workload.fed(one.name) for one in workload.shape.running):
-        return [], Reason.NOTHING_TO_FEED, "controls no resource that an HPA does not scale on"
-    bounds = _last_fed(status) if _source_of(status) else {}
-    reason, message = Reason.NOT_SAFE, f"keeps what it has, since the advice is not safe: {advice.verdict.reason}"
+        return [], Reason.NOTHING_TO_FEED, "controls no resource, or only those that an HPA scales on"
+    if not (advice.is_safe or advice.is_regressed):
+        message = f"keeps what it has, since the advice is not safe: {advice.verdict.reason}"
+        return (status.get("recommendation") or {}).get("containerRecommendations") or [], Reason.NOT_SAFE, message
+    bounds, reason, message = _last_fed(status), Reason.FED, ""
     if advice.is_safe and advice.status.proposal:
         bounds, reason, message = _advised(advice), Reason.FED, "has this advice"
         if low := list(_low_limits(workload, vpa, bounds)):
@@ -85,9 +84,45 @@ def _to_feed(workload: Workload, vpa: Vpa, advice: Recommendation, status: Json)
         bounds, reason, message = (
             _with_way_back(bounds, advice),
             Reason.FED,
-            "has the values from before the regression",
+            "has the values from before the regression, as far as its own bounds allow",
         )
     return [one for name in bounds if (one := _container(workload, vpa, name, bounds[name]))], reason, message
+
+
+def _restart(workload: Workload, vpa: Vpa, advice: Recommendation) -> str | None:
+    """Where a fix is urgent, and the updater will not bring it to the pods."""
+    containers = (advice.status.evidence.containers if advice.status.evidence else None) or ()
+    fix = proposed_values(advice.status.proposal or Proposal())
+    is_killed = any(one.memory and one.memory.oom_killed_at for one in containers) and any(
+        key[:2] == (REQUEST, MEMORY) and key.is_cut(value, workload.values.get(key)) for key, value in fix.items()
+    )
+    if not (vpa.is_active and (advice.is_regressed or is_killed)) or len(workload.active_pods) >= vpa.least_updated:
+        return None
+    ref = workload.ref
+    cause = "in mode Initial" if math.isinf(vpa.least_updated) else f"while there are under {vpa.least_updated} pods"
+    how = (
+        f"kubectl rollout restart {ref.kind.lower()}/{ref.name} -n {ref.namespace}"
+        if ref.group == "apps"
+        else "delete them"
+    )
+    return f"but changes no running pod {cause}. The pods must be restarted: {how}"
+
+
+def abandon_vpa(client: KubeClient, namespace: str, vpa: Vpa, now: int) -> None:
+    """Its numbers stay, since new pods would otherwise fall back to the template."""
+    home, _, name = (vpa.fed_by or "").partition("/")
+    path = VPAS.path(namespace, vpa.name, "status")
+    try:
+        if name and store.read_recommendation(client, home, name):
+            return
+        message = "No rule covers its workload any more, so these numbers are neither kept up nor watched"
+        ended = {"type": FED_BY, "status": "False", "reason": Reason.NOT_KEPT_UP.value, "message": message}
+        provided = {"type": _PROVIDED, "status": str(bool(vpa.recommended)), "reason": Reason.NOT_KEPT_UP.value}
+        conditions = [{**one, "lastTransitionTime": format_time(now)} for one in (provided, ended)]
+        client.merge(path, {"status": {"conditions": conditions}})
+    except KubeError as error:
+        if error.is_transient:
+            raise
 
 
 def _low_limits(workload: Workload, vpa: Vpa, bounds: _Bounds) -> Iterator[str]:
@@ -163,7 +198,7 @@ def _status(containers: list[Json], reason: Reason, source: str, before: Json, n
     earlier = {(one["type"], one["status"]): one.get("lastTransitionTime") for one in before.get("conditions") or ()}
     conditions = [
         {"type": _PROVIDED, "status": str(bool(containers)), "reason": reason.value},
-        {"type": _SOURCE, "status": "True", "message": source},
+        {"type": FED_BY, "status": "True", "message": source},
     ]
     for one in conditions:
         one["lastTransitionTime"] = earlier.get((one["type"], one["status"])) or format_time(now)

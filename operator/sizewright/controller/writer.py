@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from sizewright.api.conditions import Condition, ConditionType, Finding, find, stamp
@@ -13,14 +14,16 @@ from sizewright.api.objects import GROUP, RUN_NUMBER_ANNOTATION, Metadata, chang
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationStatus
 from sizewright.api.recommendation_rule import RuleStatus
 from sizewright.base.errors import Reason, SizewrightError
-from sizewright.base.groups import grouped
+from sizewright.base.groups import grouped, grouped_by
 from sizewright.base.units import DAY, to_datetime
 from sizewright.controller.adoption import Autoscalers, adopt
 from sizewright.controller.due import is_edited
+from sizewright.controller.record_keeper import keep
 from sizewright.controller.seals import is_intact, sealed
 from sizewright.controller.vpa_feed import feed_vpa
 from sizewright.domain.rule import Rule
 from sizewright.engine.drafts import Draft
+from sizewright.engine.records import lack_of
 from sizewright.engine.render import failed_status
 from sizewright.engine.run import Run
 from sizewright.kube import store
@@ -58,22 +61,50 @@ class Writer:
         self._open: dict[str, dict[str, Recommendation]] = {}
         self._edited: set[str] = set()
         self._autoscalers: Autoscalers | None = None
+        self._existing = set(self._packed)
         self.stored: list[Stored] = []
+        # Why a record could not be written.
+        self.unrecorded: SizewrightError | None = None
+
+    def has(self, identity: str) -> bool:
+        return identity in self._existing
 
     def previous(self, identity: str) -> list[Recommendation]:
         return [one for one in self._opened(identity).values() if self._is_trusted(one)]
 
     def store(self, run: Run, drafts: Sequence[Draft]) -> None:
-        pairs = [(draft, self._opened(draft.workload.ref.identity)) for draft in drafts]
+        groups = grouped_by(drafts, lambda draft: draft.workload.ref.identity)
+        pairs = [(own, self._opened(identity)) for identity, own in groups.items()]
         pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="write")
         try:
             with run.stage("write"):
                 autoscalers = self._autoscalers_of(run)
-                self.stored += pool.map(lambda pair: self._take(run.cluster, autoscalers, *pair), pairs)
+
+                def take(own: Sequence[Draft], earlier: dict[str, Recommendation]) -> list[Stored]:
+                    return [self._take(run.cluster, autoscalers, one, earlier) for one in self._recorded(run, own)]
+
+                self.stored += chain.from_iterable(pool.map(lambda pair: take(*pair), pairs))
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def prune(self, run: Run) -> None:
+    def _recorded(self, run: Run, drafts: Sequence[Draft]) -> Sequence[Draft]:
+        """The record comes first, since a Recommendation that names it trusts it to hold all that it knows."""
+        if run.records.lack or drafts[0].recommendation.is_about_idleness:
+            return drafts
+        self._checkpoint()
+        record = run.records.stored(drafts[0].workload.ref)
+        try:
+            keep(self._client, record, [one.recommendation for one in drafts], self._now)
+        except KubeError as error:
+            if error.status == 0:
+                raise
+            if error.is_transient or error.status == 409:
+                return [one._replace(failure=one.failure or error) for one in drafts]
+            self.unrecorded = lack_of(error)
+            return drafts
+        return [one.in_record(record.metadata.name) for one in drafts]
+
+    def prune(self, run: Run, *, keeps_the_rest: bool = False) -> None:
         """One of an earlier type goes only once its successor was analysed."""
         replaced = {one.recommendation.spec.target_ref.identity for one in self.stored if not one.failure}
         errors = [*run.errors, *(one.failure for one in self.stored if one.failure)]
@@ -84,6 +115,9 @@ class Writer:
                 if leftover.status.observed_adoption_type is AdoptionType.AUTO and self._is_trusted(leftover):
                     self._autoscalers_of(run).remove(leftover)
                 store.delete_recommendation(self._client, leftover)
+            elif keeps_the_rest:
+                is_whole = self._is_trusted(leftover) and find(leftover.status.conditions, ConditionType.READY)
+                self.stored += [Stored(_outline(leftover), leftover.metadata.uid, None)] if is_whole else []
             elif errors:
                 self.mark_stale(errors[0], [leftover])
 
@@ -146,7 +180,7 @@ class Writer:
         self._checkpoint()
         try:
             if before and not self._is_trusted(before):
-                logger.warning("%s was edited, so it is replaced and loses its memory", before.metadata.qualified_name)
+                logger.warning("%s was edited, so it is replaced", before.metadata.qualified_name)
                 # An apply would leave the fields that someone else has added.
                 store.delete_recommendation(self._client, before)
                 before = None
@@ -213,6 +247,7 @@ class Writer:
             or not set(wanted.metadata.owner_references or ()) <= set(before.metadata.owner_references or ())
             or (before.metadata.annotations or {}).get(RUN_NUMBER_ANNOTATION) == "0"
             or written is None
+            or _would_expire(before.status, wanted.status)
             or (fresh is not None and (fresh - written).total_seconds() >= DAY)
         )
 
@@ -258,7 +293,6 @@ def _outline(one: Recommendation) -> Recommendation:
         evidence=Evidence(saving=one.saving),
         applied=status.applied,
         realised=status.realised,
-        memory=status.memory if status.applied else None,
         conditions=[
             _shared(each.type, each.status, each.reason, each.message * (each.type == ConditionType.READY))
             for each in status.conditions or ()
@@ -272,6 +306,13 @@ def _outline(one: Recommendation) -> Recommendation:
 @lru_cache(maxsize=256)
 def _shared(type_: str, status: Any, reason: str, message: str) -> Condition:
     return Condition(type=type_, status=status, reason=reason, message=message)
+
+
+def _would_expire(before: RecommendationStatus, wanted: RecommendationStatus) -> bool:
+    """As when the rule's period has grown, and the next run would come too late."""
+    return bool(
+        before.basis and wanted.basis and (wanted.basis.expires_at - before.basis.expires_at).total_seconds() > DAY
+    )
 
 
 def _over(wanted: Recommendation, stored: Recommendation | None) -> Recommendation:
@@ -290,6 +331,8 @@ def _essence(status: RecommendationStatus) -> object:
         status.action,
         status.recommended_info,
         status.current_info,
+        status.record,
+        status.basis and (status.basis.policies, status.basis.deaths),
         status.memory and status.memory.model_dump(exclude=_DRIFTING),
         proposal and proposal.model_dump(exclude={"containers"}),
         proposal

@@ -44,12 +44,12 @@ class Change:
         present: dict[Key, Value] = {REPLICAS: workload.replicas}
         declared = workload.template.containers if workload.template else ()
         for one in sorted(declared, key=lambda one: list(Role).index(one.role)):
-            in_force, by_vpa = (workload.shape.container(one.name) or one).limits, workload.set_by_vpa(one.name)
+            in_force = (workload.shape.container(one.name) or one).limits
             own = [key for key in values if key.is_of_container and key.container == one.name]
             for key in sorted(own, key=lambda key: (key.field == LIMIT, values[key] is None)):
                 # A limit that stays may come from a LimitRange. One that goes may be gone only by an exported patch.
                 stays = key.field == LIMIT and values[key] == in_force.get(key.resource)
-                if values[key] is None or not (stays or key.resource in by_vpa):
+                if values[key] is None or not (stays or workload.is_set_by_vpa(key)):
                     proposed[key] = values[key]
                     present[key] = (one.limits if key.field == LIMIT else one.requests).get(key.resource)
         sidecars = frozenset(one.name for one in declared if one.role is not Role.APP)

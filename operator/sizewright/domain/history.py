@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sizewright.base.units import CPU, MEMORY
 from sizewright.domain.origins import ClusterLabels, Origin
 from sizewright.domain.pods import OomKill
+from sizewright.domain.traffic import Traffic
 
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
@@ -26,7 +27,9 @@ POD_MEMORY = "pod-memory"
 OOM_EVENTS = "container_oom_events_total"
 # The least value of the CPU counter, in the steps in which it fell.
 CPU_RESETS = "cpu-resets"
-RATES = (CPU, CPU_PERIODS, THROTTLED_PERIODS, CPU_RESETS)
+# The share of the time in which some task waited for it.
+PRESSURE = {resource: f"container_pressure_{resource}_waiting_seconds_total" for resource in (CPU, MEMORY)}
+RATES = (CPU, CPU_PERIODS, THROTTLED_PERIODS, CPU_RESETS, *PRESSURE.values())
 # From kube-state-metrics.
 OOM_KILLED, TERMINATED_AT, RESTARTS = "oom-killed", "terminated-at", "restarts"
 # The restarts of only those containers that have had any.
@@ -108,6 +111,8 @@ class History:
     has_committed_memory: bool = False
     # One that the settings demand of every series, and that those of kube-state-metrics lack.
     label_hiding_kills: str | None = None
+    # Read only while a change is followed.
+    traffic: Traffic | None = None
 
     @property
     def series(self) -> list[Series]:

@@ -168,6 +168,8 @@ class Pod:
     # The kubelet's message, where it cannot carry out a resize.
     stuck_resize: str | None = None
     priority: int = 0
+    # A VPA has raised its CPU for its start.
+    is_boosted: bool = False
 
     def has_values(self, values: Values) -> bool:
         """Whether it runs with the requests and limits among them."""

@@ -19,9 +19,13 @@ def under_vpa(workload: Workload, vpas: Iterable[Vpa]) -> Workload:
     def taking(shape: PodShape) -> PodShape:
         def taken(own: Container) -> Container:
             source, fed = shape.container(own.name) or own, workload.fed(own.name)
+            moved = fed if vpa.policy(own.name).scales_limits else ()
             requests, limits = (
-                {**mine, **{resource: theirs[resource] for resource in fed if resource in theirs}}
-                for mine, theirs in ((own.requests, source.requests), (own.limits, source.limits))
+                {**mine, **{resource: theirs[resource] for resource in resources if resource in theirs}}
+                for mine, theirs, resources in (
+                    (own.requests, source.requests, fed),
+                    (own.limits, source.limits, moved),
+                )
             )
             return replace(own, requests=requests, limits=limits)
 
@@ -38,7 +42,7 @@ def under_vpa(workload: Workload, vpas: Iterable[Vpa]) -> Workload:
         own = requests(taking(pod.shape))
         return own == requests(upcoming), own != requests(taking(declared)), pod.created_at
 
-    furthest = max(workload.active_pods, key=progress, default=None)
+    furthest = max((pod for pod in workload.active_pods if not pod.is_boosted), key=progress, default=None)
     return replace(workload, template=taking(furthest.shape) if furthest else upcoming)
 
 

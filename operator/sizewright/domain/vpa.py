@@ -8,6 +8,9 @@ from sizewright.domain.pods import Container, ObjectKey
 
 # The name in spec.recommenders by which a VPA asks for our advice.
 RECOMMENDER_NAME = "sizewright"
+# A condition of the VPA. Its message names the Recommendation, so that two Analytics do not take turns.
+FED_BY = "FedBySizewright"
+USUAL_MIN_REPLICAS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,11 @@ class Vpa:
     # Both by container; `*` is the policy for the rest.
     recommended: Mapping[str, Amounts] = field(default_factory=dict)
     policies: Mapping[str, VpaPolicy] = field(default_factory=dict)
+    generation: int = 0
+    # The namespace and the name of the Recommendation that keeps its numbers up.
+    fed_by: str | None = None
+    # The updater changes running pods only where there are this many. It is infinite in mode Initial.
+    least_updated: float = USUAL_MIN_REPLICAS
 
     def policy(self, container_name: str) -> VpaPolicy:
         return self.policies.get(container_name) or self.policies.get("*") or VpaPolicy()

@@ -227,6 +227,11 @@ class Workload:
     def set_by_vpa(self, container_name: str) -> tuple[str, ...]:
         return self.fed(container_name) if self.vpa and self.vpa.is_active else ()
 
+    def is_set_by_vpa(self, key: Key) -> bool:
+        """Under RequestsOnly a limit is the template's to set."""
+        is_its = key.is_of_container and key.resource in self.set_by_vpa(key.container)
+        return is_its and bool(key == key.request or (self.vpa and self.vpa.policy(key.container).scales_limits))
+
     def declares(self, container_name: str) -> bool:
         """False for an injected container, which a patch of the workload cannot reach."""
         return self.template is not None and self.template.container(container_name) is not None

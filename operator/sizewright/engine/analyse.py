@@ -46,6 +46,8 @@ class Job(NamedTuple):
     stored: RecommendationStatus
     # A bad annotation or an unreadable template, which fails this workload alone.
     fault: NoAdviceError | None = None
+    # When the workload last had the values that are remembered, or 0.
+    known_at: float = 0
 
     @property
     def key(self) -> tuple[AnalyticsType, str]:

@@ -9,11 +9,12 @@ from sizewright.api.objects import api_group
 from sizewright.base.errors import SizewrightError
 from sizewright.base.units import DAY, MEMORY, format_duration
 from sizewright.domain.history import METRIC_NAMES
-from sizewright.kube.client import KubeClient, Resource
+from sizewright.engine.records import lack_of
+from sizewright.kube.client import KubeClient, KubeError, Resource
 from sizewright.kube.cluster_view import BUDGETS, HPAS, LIMIT_RANGES, NODES, OWNER_KINDS, PODS, PRIORITY_CLASSES, QUOTAS
 from sizewright.kube.discovery import Discovery
 from sizewright.kube.installed_crds import InstalledCrds
-from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS
+from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS, RECORDS
 from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.metrics import IDLE_LOSSES, LOSSES
 from sizewright.prom.other_sources import sources_in
@@ -36,6 +37,7 @@ _OPERATOR_NEEDS = [
     ("watch", ANALYTICS, ""),
     ("patch", ANALYTICS, "status"),
     *((verb, RECOMMENDATIONS, "") for verb in ("list", "create", "patch", "delete")),
+    *((verb, RECORDS, "") for verb in ("create", "update")),
     ("create", EVENTS, ""),
 ]
 
@@ -73,6 +75,10 @@ def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Chec
         yield Check("fail" if crds.outdated else "ok", "CRDs", crds.outdated or "installed")
     else:
         yield Check("warn", "CRDs", f"RecommendationRules cannot be served: {lack}")
+    if not Discovery(client).serves(RECORDS):
+        yield Check("warn", "Records", f"{lack_of(KubeError(404, ''))}; run `kubectl apply -k crds`")
+    elif denied := _denied(client, [("list", RECORDS, "")], namespace):
+        yield Check("warn", "Records", str(lack_of(KubeError(403, f"this user may not {denied}"))))
     if denied := _denied(client, _OPERATOR_NEEDS, namespace):
         yield Check("warn", "Operator access", f"this user may not {denied}, which only `sizewright run` needs")
 

@@ -4,17 +4,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
-from sizewright.api.memory import Remembered
-from sizewright.api.objects import TargetRef, changed
+from sizewright.api.analytics import AdviceType, IdleType
+from sizewright.api.objects import SYSTEM_NAMESPACE, TargetRef, changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationSpec, RecommendationStatus
+from sizewright.api.record import WorkloadRecord
 from sizewright.base.errors import SizewrightError
 from sizewright.base.groups import grouped_by
-from sizewright.config.layers import Config
 from sizewright.domain.advice import NoAdviceError
 from sizewright.domain.rule import Rule
 from sizewright.domain.workload import Workload
-from sizewright.engine.remember import recall
+from sizewright.engine.records import Records
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +23,9 @@ class RunOptions:
     is_past: bool = False
     # What earlier runs stored for the target of an identity.
     previous: Callable[[str], Sequence[Recommendation]] = lambda identity: ()
+    # Whether the target of an identity is wanted, for a run of only a part of the rule.
+    takes: Callable[[str], bool] = lambda identity: True
+    system_namespace: str = SYSTEM_NAMESPACE
     adoption_type: AdoptionType = AdoptionType.STATUS_AND_ANNOTATION
     # Makes all advice unsafe, with this reason.
     objection: SizewrightError | None = None
@@ -52,10 +54,14 @@ class Draft(NamedTuple):
     # Set where the workload could not be analysed. A verdict of no advice is not a failure.
     failure: SizewrightError | None
 
+    def in_record(self, name: str) -> "Draft":
+        own = self.recommendation
+        return self._replace(recommendation=changed(own, status=changed(own.status, record=name)))
+
 
 class Drafter:
-    def __init__(self, rule: Rule, options: RunOptions) -> None:
-        self.rule, self.options = rule, options
+    def __init__(self, rule: Rule, options: RunOptions, records: Records) -> None:
+        self.rule, self.options, self._records = rule, options, records
 
     def own(self, type_: AdviceType, ref: TargetRef) -> Recommendation | None:
         name = self.rule.result_name(type_, ref)
@@ -64,15 +70,8 @@ class Drafter:
     def status(self, type_: AdviceType, ref: TargetRef) -> RecommendationStatus:
         return own.status if (own := self.own(type_, ref)) else RecommendationStatus()
 
-    def stored(self, type_: AnalyticsType, ref: TargetRef, config: Config) -> tuple[RecommendationStatus, Remembered]:
-        if own := self.own(type_, ref):
-            return own.status, recall(type_, config, own.status)
-        # After an edit of the type the name is new, and the kills are still those of this workload.
-        for other in self.options.previous(ref.identity):
-            if other.is_of(self.rule.metadata.name) and not other.is_about_idleness:
-                memory = recall(AnalyticsType(other.spec.type), config, other.status)
-                return RecommendationStatus(), changed(memory, held=None)
-        return (blank := RecommendationStatus()), recall(type_, config, blank)
+    def record(self, ref: TargetRef) -> WorkloadRecord:
+        return self._records.of(ref, self.options.previous(ref.identity), self.rule.metadata.uid or "")
 
     def draft(self, type_: AdviceType, workload: Workload, status: RecommendationStatus, outcome: object) -> Draft:
         rule, own = self.rule, self.own(type_, workload.ref)

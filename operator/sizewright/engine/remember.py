@@ -10,14 +10,16 @@ from sizewright.api.memory import Held, Kill, Remembered, SeenDeath, SeenKill
 from sizewright.api.objects import changed
 from sizewright.api.proposal import Setting
 from sizewright.api.recommendation import RecommendationStatus
+from sizewright.api.record import RecordStatus
 from sizewright.api.values import MAX_REPLICAS, MIN_REPLICAS, REPLICAS, REQUEST, TARGET, Key, Percent
 from sizewright.assess.follow_up.changes import with_proposal
 from sizewright.base.groups import grouped_by
-from sizewright.base.units import CPU, MEMORY, parse_amounts, to_datetime
+from sizewright.base.units import CPU, parse_amounts, to_datetime
 from sizewright.config.layers import Config
 from sizewright.config.values import MAX_HISTORY_SECONDS
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Decision, Plan
+from sizewright.domain.knowledge import joined
 from sizewright.recommenders.registry import RECOMMENDERS
 from sizewright.usage.deaths import deaths_in_status
 from sizewright.usage.kills import kills_in_status
@@ -25,13 +27,20 @@ from sizewright.usage.kills import kills_in_status
 _MOST_SEEN_KILLS = 10
 
 
-def recall(type_: AnalyticsType, config: Config, stored: RecommendationStatus) -> Remembered:
-    """Without the numbers that a change of keys has released."""
+def recall(
+    type_: AnalyticsType, config: Config, stored: RecommendationStatus, record: RecordStatus | None = None
+) -> Remembered:
+    """Without the numbers that a change of keys has released. The record must already hold what `stored` remembers."""
     memory = stored.memory or _without_memory(type_, config, stored)
-    held = (
-        one for one in memory.held or () if one.keys_hash == _keys_hash(type_, config, one.setting, one.container_name)
-    )
-    return changed(memory, held=list(held))
+    held = memory.held or []
+    if record:
+        shared, windows = (record.held or {}).get(type_, []), memory.windows or (record.windows or {}).get(type_)
+        known = record if stored.memory or not memory.kills else joined([(1, record), (0, memory)])
+        held = [*shared, *held] if stored.record else [*held, *shared]
+        memory = changed(memory.knowing(known), windows=windows)
+    own = (one for one in held if one.keys_hash == _keys_hash(type_, config, one.setting, one.container_name))
+    first = grouped_by(own, lambda one: (one.container_name, one.setting))
+    return changed(memory, held=[alike[0] for alike in first.values()])
 
 
 def remember(type_: AnalyticsType, case: Case, previous: RecommendationStatus, plan: Plan | None) -> Remembered | None:
@@ -47,13 +56,14 @@ def remember(type_: AnalyticsType, case: Case, previous: RecommendationStatus, p
     # Only a running pod shows that a container is gone for good, since it may be an injected one.
     names = {None, *(one.name for one in case.workload.shape.containers)}
     gone = {*kills, *(name for name, _ in held)} - names if case.workload.active_pods else set()
-    since, window_start = case.now - MAX_HISTORY_SECONDS, case.now - case.config.longest_window(MEMORY)
+    # Another rule may have a longer window than this one.
+    since = case.now - MAX_HISTORY_SECONDS
     # Pods that are being killed are often too unready for advice, and may be gone by the next run.
     seen = [
         SeenKill(pod=kill.pod, container_name=kill.container, at=to_datetime(kill.at), limit=kill.limit)
         for kill in kills_in_status(case)
         if kill.limit is not None
-        and kill.at > (kills[kill.container].at.timestamp() if kill.container in kills else window_start)
+        and kill.at > (kills[kill.container].at.timestamp() if kill.container in kills else since)
     ]
     follow_up, hpa = case.memory.follow_up, news.autoscaler_draft
     memory = Remembered(
@@ -62,7 +72,7 @@ def remember(type_: AnalyticsType, case: Case, previous: RecommendationStatus, p
         windows=list(hpa.windows if hpa else ()) or None if plan else case.memory.windows,
         follow_up=follow_up and with_proposal(follow_up, news.values, case.workload.vpa),
         seen_kills=seen[-_MOST_SEEN_KILLS:] or None,
-        deaths=_deaths(case, window_start, gone) or None,
+        deaths=_deaths(case, since, gone) or None,
     )
     return None if memory == Remembered() else memory
 

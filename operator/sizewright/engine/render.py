@@ -11,6 +11,7 @@ from sizewright.api.conditions import ConditionType, Finding, amend, stamp
 from sizewright.api.evidence import AutoscalerEvidence, ContainerEvidence, Evidence, UsageEvidence, VpaEvidence
 from sizewright.api.follow_up import FollowUp
 from sizewright.api.hpa_metrics import resource_targets
+from sizewright.api.memory import Remembered
 from sizewright.api.objects import Quantities, changed
 from sizewright.api.owners import TemplateSource
 from sizewright.api.proposal import (
@@ -52,11 +53,21 @@ def render_status(
     else:
         status = failed_status(outcome, previous, now=case.now, withdraws=_is_withdrawn(case, outcome, previous))
         memory = remember(type_, case, previous, None)
-    follow_up = case.memory.follow_up or FollowUp()
-    regressed = stamp(filter(None, [regressed_finding(follow_up, case.now)]), previous.conditions, now=case.now)
+    follow_up = (memory and memory.follow_up) or case.memory.follow_up
+    return (
+        with_follow_up(changed(status, memory=memory), follow_up, previous, case.now)
+        if follow_up
+        else changed(status, memory=memory)
+    )
+
+
+def with_follow_up(
+    status: RecommendationStatus, follow_up: FollowUp, previous: RecommendationStatus, now: int
+) -> RecommendationStatus:
+    regressed = stamp(filter(None, [regressed_finding(follow_up, now)]), previous.conditions, now=now)
     return changed(
         status,
-        memory=memory,
+        memory=changed(status.memory or Remembered(), follow_up=follow_up),
         applied=follow_up.ours[-1] if follow_up.ours else None,
         realised=follow_up.realised,
         conditions=[*(one for one in status.conditions or () if one.type != ConditionType.REGRESSED), *regressed],

@@ -23,6 +23,7 @@ from sizewright.engine import past
 from sizewright.engine.consumers import ClusterConsumers
 from sizewright.engine.drafts import Draft, Drafter, RunOptions
 from sizewright.engine.idleness import idle_status
+from sizewright.engine.records import Records
 from sizewright.engine.selection import Selection, select
 from sizewright.engine.sizer import Sizer
 from sizewright.kube.client import KubeClient
@@ -48,6 +49,7 @@ class Services:
 @dataclass
 class Run:
     cluster: ClusterView
+    records: Records
     unknown_keys: tuple[str, ...]
     selection: Selection = field(default_factory=Selection)
     drafts: list[Draft] = field(default_factory=list)
@@ -77,9 +79,12 @@ def run_rule(
     kept = cache(services.cluster_pods.current) if services.cluster_pods and rule.scope is not None else None
     defaults, cluster = services.defaults.current(), ClusterView(services.kube, kept)
     keys = {type_: resolve_keys(type_, layer, defaults) for type_, layer in rule.recommenders.items()}
-    run = Run(cluster, tuple(dict.fromkeys(key for _, one in keys.values() for key in one.unknown_keys)))
+    records = Records(cluster, rule.scope, options.system_namespace, time.time() if options.is_past else options.now)
+    run = Run(cluster, records, tuple(dict.fromkeys(key for _, one in keys.values() for key in one.unknown_keys)))
     reader = Reader(services.prom, services.cache, options.now, options.fresh, options.checkpoint)
-    drafter = Drafter(rule, replace(options, objection=past.objection(options.now)) if options.is_past else options)
+    drafter = Drafter(
+        rule, replace(options, objection=past.objection(options.now)) if options.is_past else options, records
+    )
     deliver = partial(take, run) if take else run.drafts.extend
     with run.stage("select"):
         run.selection = select(cluster, rule)
@@ -113,6 +118,7 @@ def _judge_idleness(
 ) -> Iterator[Draft]:
     recommender = IDLE_RECOMMENDERS[type_]
     candidates = [one for one in run.selection.candidates.values() if one.ref.kind == recommender.kind]
+    candidates = [one for one in candidates if drafter.options.takes(one.ref.identity)]
     lengths = [configs.of(one.ref).common.idle_length for one in candidates]
     users = ClusterConsumers(run.cluster, reader, drafter.rule.scope, max([*lengths, HOUR]))
     for candidate, length in zip(candidates, lengths, strict=True):

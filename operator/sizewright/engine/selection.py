@@ -80,9 +80,7 @@ def _add_workloads(cluster: ClusterView, rule: Rule, selector: ResourceSelector,
         matched = _through_scale(client, kind, selector, rule.reach, error, selection.absent)
         matched = _matching(cluster, rule, selector, matched, Selection())
     else:
-        matched = _with_templates(cluster, _matching(cluster, rule, selector, listed, selection), rule.scope)
-        if kind.replicas_path is None:
-            matched = [scaled for workload in matched if (scaled := with_scale(client, kind, workload))]
+        matched = completed(cluster, kind, _matching(cluster, rule, selector, listed, selection), rule.scope)
     for workload in matched:
         selection.workloads.setdefault(workload.ref.identity, workload)
     selection.scalable.update(one.ref.identity for one in matched if kind.scalable)
@@ -101,6 +99,14 @@ def _namespace_warnings(rule: Rule) -> Iterator[str]:
         yield "namespaceSelector selects nothing; set any, matchNames or labelSelector"
     elif rule.namespaces and rule.reach == rule.metadata.namespace:
         yield f"namespaceSelector cannot reach beyond namespace {rule.reach}; use a RecommendationRule"
+
+
+def completed(cluster: ClusterView, kind: Kind, workloads: list[Workload], scope: list[str] | None) -> list[Workload]:
+    """With the template and the count, where the object itself does not hold them."""
+    workloads = _with_templates(cluster, workloads, scope)
+    if kind.replicas_path is None:
+        return [scaled for workload in workloads if (scaled := with_scale(cluster.client, kind, workload))]
+    return workloads
 
 
 def _with_templates(cluster: ClusterView, workloads: list[Workload], scope: list[str] | None) -> list[Workload]:

@@ -7,12 +7,14 @@ from functools import cached_property, partial
 from itertools import chain
 
 from sizewright.api.analytics import AnalyticsType
-from sizewright.api.objects import BUILT_IN_GROUPS
+from sizewright.api.objects import BUILT_IN_GROUPS, TargetRef, changed
+from sizewright.api.record import RecordStatus
 from sizewright.api.totals import NodeEstimate
 from sizewright.assess.cluster_fit import fit_cluster
+from sizewright.assess.outdated import basis_of
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
-from sizewright.base.errors import InputError, Reason
+from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.base.units import SIZED, format_duration
 from sizewright.config.defaults import Configs
 from sizewright.domain.advice import Advice, Case, NoAdviceError
@@ -22,8 +24,9 @@ from sizewright.domain.served_vpa import under_vpa
 from sizewright.engine import past
 from sizewright.engine.analyse import Analyser, Job, Outcome
 from sizewright.engine.drafts import Draft, Drafter
-from sizewright.engine.follow import follow
-from sizewright.engine.render import render_status
+from sizewright.engine.follow import contained, follow, knowing
+from sizewright.engine.remember import recall
+from sizewright.engine.render import failed_status, render_status
 from sizewright.engine.selection import Selection, Target, build_targets
 from sizewright.kube.cluster_view import ClusterView
 from sizewright.prom.failures import PromError
@@ -55,6 +58,10 @@ class Sizer:
             has_custom = any(workload.ref.group not in BUILT_IN_GROUPS for workload in workloads)
             surroundings = cluster.surroundings(namespaces, with_chains=has_custom)
             self._policies = cluster.policies(namespaces, with_claims)
+            # A quota is judged on all of a namespace's advice together.
+            taken = {one.ref for one in workloads if self._options.takes(one.ref.identity)}
+            whole = {ref.namespace for ref in taken if self._policies[ref.namespace].quotas}
+            namespaces = {ref.namespace for ref in taken}
         with stage("attribute"):
             signals = (
                 RECOMMENDERS[type_].signals(of.of(one.ref)) for type_, of in configs.items() for one in workloads
@@ -65,8 +72,11 @@ class Sizer:
             except PromError as error:
                 recorded, self._outage = {}, error
             self._targets = build_targets(workloads, surroundings, self._policies, recorded)
-        self._analyser = Analyser(reader, self._outage, self._options.processes, self._options.in_full)
         self._taken = {type_: self._keys_taken(type_) for type_ in configs}
+        self._targets = [
+            one for one in self._targets if one.workload.ref in taken or one.workload.ref.namespace in whole
+        ]
+        self._analyser = Analyser(reader, self._outage, self._options.processes, self._options.in_full)
         # Of each type, for the estimate of nodes.
         self._proposed: dict[AnalyticsType, list[NewPods]] = {type_: [] for type_ in configs}
 
@@ -74,7 +84,8 @@ class Sizer:
         done, total = 0, sum(len(keys) for taken in self._taken.values() for keys in taken.values())
         for part in self._parts():
             with self._stage("follow"):
-                by_type = {type_: self._followed(list(self._jobs(type_, part))) for type_ in self._configs}
+                records = {one.workload.ref: self._drafter.record(one.workload.ref).status for one in part}
+                by_type = self._followed({type_: list(self._jobs(type_, part, records)) for type_ in self._configs})
             with self._stage("analyse"):
                 jobs = list(chain(*by_type.values()))
                 outcomes = self._analyser.analyse(jobs, partial(self._progress, done, total))
@@ -114,10 +125,24 @@ class Sizer:
                 taken.setdefault(workload.ref.namespace, set()).add(workload.key)
         return taken
 
-    def _followed(self, jobs: list[Job]) -> list[Job]:
+    def _followed(self, by_type: Mapping[AnalyticsType, list[Job]]) -> dict[AnalyticsType, list[Job]]:
+        """Once for each workload, and by the values that its pods really get."""
         if self._options.is_past:
-            return [job._replace(case=past.in_the_past(job.case)) for job in jobs]
-        return follow(jobs, None if self._outage else self._reader)
+            return {
+                type_: [job._replace(case=past.in_the_past(job.case)) for job in own] for type_, own in by_type.items()
+            }
+        first: dict[str, Job] = {}
+        for job in chain(*by_type.values()):
+            workload = job.case.workload
+            if job.type is not AnalyticsType.RESOURCE and (vpas := job.case.policies.vpas.get(workload.key)):
+                job = job._replace(case=replace(job.case, workload=under_vpa(workload, vpas)))
+            first.setdefault(workload.ref.identity, job)
+        own_queries = next(iter(self._configs.values())).signal_queries
+        found = follow(list(first.values()), None if self._outage else self._reader, own_queries)
+        return {
+            type_: [job._replace(case=knowing(job.case, found[job.case.workload.ref.identity])) for job in own]
+            for type_, own in by_type.items()
+        }
 
     def _drafts(self, type_: AnalyticsType, jobs: Sequence[Job], outcomes: Mapping[Hashable, Outcome]) -> list[Draft]:
         judged: dict[str, Advice] = {}
@@ -133,10 +158,18 @@ class Sizer:
     def _draft(self, job: Job, outcome: Outcome) -> Draft:
         if isinstance(outcome, Advice) and (why := self._options.objection):
             outcome = outcome.noting(why.reason, str(why), objects=True)
-        status = render_status(job.type, job.case, outcome, job.stored)
-        return self._drafter.draft(job.type, job.case.workload, status, outcome)
+        case, rule, status = job.case, self._drafter.rule, None
+        with contained(case.workload.ref):
+            status = render_status(job.type, case, outcome, job.stored)
+        if status is None:
+            outcome = SizewrightError(Reason.INTERNAL_ERROR, "its advice cannot be written; check its WorkloadRecord")
+            status = failed_status(outcome, job.stored, now=case.now)
+        basis = basis_of(case.workload, case.policies, rule.recommenders[job.type], rule.period_seconds, case.now)
+        return self._drafter.draft(job.type, case.workload, changed(status, basis=basis, record=None), outcome)
 
-    def _jobs(self, type_: AnalyticsType, targets: Sequence[Target]) -> Iterator[Job]:
+    def _jobs(
+        self, type_: AnalyticsType, targets: Sequence[Target], records: Mapping[TargetRef, RecordStatus]
+    ) -> Iterator[Job]:
         drafter, configs, selected, now = self._drafter, self._configs[type_], self._taken[type_], self._options.now
         nodes = self._cluster.nodes if targets else {}
         largest = {
@@ -161,6 +194,7 @@ class Sizer:
             if other := target.attribution.stand_in(workload, selected[ref.namespace]):
                 message = f"the advice for its pods is that of {other.kind} {other.name}, which is selected too"
                 fault = NoAdviceError(Reason.EXCLUDED, message)
-            stored, memory = drafter.stored(type_, ref, config)
-            case = Case(workload, History(), config, now, memory, around, nodes, largest)
-            yield Job(type_, target, case, stored, fault)
+            stored, record = drafter.status(type_, ref), records[ref]
+            case = Case(workload, History(), config, now, recall(type_, config, stored, record), around, nodes, largest)
+            written = stored.last_update_time.timestamp() if stored.last_update_time else 0
+            yield Job(type_, target, case, stored, fault, max(record.seconds, written))

@@ -28,7 +28,7 @@ def round_to_specification(case: Case, _: Profile, plan: Plan) -> Plan:
 
 
 def cover_vpa_minimum(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
-    for name, policy in _advisory_policies(case, key):
+    for name, policy in _vpa_policies(case, key):
         plan = plan.setting(
             {key: plan[key].at_least(policy.min_allowed.get(key.resource, 0), f"minAllowed of VPA {name}")}
         )
@@ -37,9 +37,7 @@ def cover_vpa_minimum(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
 
 def cap_request(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
     keys, request = case.keys(key), plan[key]
-    caps = [
-        (one.max_allowed.get(key.resource), f"maxAllowed of VPA {name}") for name, one in _advisory_policies(case, key)
-    ]
+    caps = [(one.max_allowed.get(key.resource), f"maxAllowed of VPA {name}") for name, one in _vpa_policies(case, key)]
     most, rule = min(((cap, rule) for cap, rule in (*caps, (keys.most, f"{keys.prefix}-max")) if cap), default=(0, ""))
     if not most:
         return plan
@@ -54,8 +52,10 @@ def cap_request(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
     return plan.setting({key: capped}).saying(key, Reason.CAP_UNDER_NEED, message, objects=True)
 
 
-def _advisory_policies(case: Case, key: Key) -> Iterator[tuple[str, VpaPolicy]]:
-    """A VPA that only advises still holds the user's bounds."""
+def _vpa_policies(case: Case, key: Key) -> Iterator[tuple[str, VpaPolicy]]:
+    """A VPA that only advises still holds the user's bounds, and one that we feed imposes them."""
     for vpa in case.policies.vpas.get(case.workload.key, ()):
-        if not (vpa.is_active or vpa.is_ours) and key.resource in (policy := vpa.policy(key.container)).resources:
+        if (vpa == case.workload.vpa or not (vpa.is_active or vpa.is_ours)) and key.resource in (
+            policy := vpa.policy(key.container)
+        ).resources:
             yield vpa.name, policy

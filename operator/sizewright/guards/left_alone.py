@@ -7,6 +7,7 @@ from sizewright.base.units import CPU, MEMORY, MIB
 from sizewright.domain.advice import Case, NoAdviceError
 from sizewright.domain.decision import Plan
 from sizewright.domain.history import peak_of
+from sizewright.domain.pods import qos_class
 from sizewright.usage.profile import Profile
 
 # In cores and bytes.
@@ -28,8 +29,17 @@ def leave_alone(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
             return plan.setting({key: request.moved(request.present, "today's value")}).saying(
                 key, Reason.LEFT_ALONE, why
             )
+    if _would_lose_its_class(case, key) and not (request.is_fix or request.value == request.present):
+        why = "since its VPA moves no limit and the pod would become Burstable; qos: may-change allows that"
+        return plan.keeping(key).saying(key, Reason.LEFT_ALONE, f"keeps its {key.resource}, {why}")
     is_scaled_on = hpa and hpa.rivals and any(one.resource == key.resource for one in resource_targets(hpa.metrics))
     return plan.keeping(key) if is_scaled_on and not request.is_fix else plan
+
+
+def _would_lose_its_class(case: Case, key: Key) -> bool:
+    workload = case.workload
+    is_split = workload.is_set_by_vpa(key) and not workload.is_set_by_vpa(key.limit)
+    return is_split and not case.config.common.qos and qos_class(workload.shape) == "Guaranteed"
 
 
 def screen_placeholders(case: Case) -> None:

@@ -9,6 +9,7 @@ from sizewright.kube.parse_endings import container_reports, oom_kills, other_de
 from sizewright.kube.parse_shapes import parse_shape
 
 _LOOPING_RESTARTS = 3
+_BOOSTS = "vpacpustartupboost/", "startup-cpu-boost"
 
 
 def parse_pod(raw: Json) -> Pod:
@@ -36,6 +37,7 @@ def parse_pod(raw: Json) -> Pod:
         start_seconds=_start_seconds(status, ready) if ready else {},
         stuck_resize=_stuck_resize(status),
         priority=raw["spec"].get("priority") or 0,
+        is_boosted=any(name.lower().startswith(_BOOSTS) for name in metadata.get("annotations") or ()),
         created_at=created_at,
         ready_since=parse_time(ready.get("lastTransitionTime") or metadata["creationTimestamp"]) if ready else None,
         active=status.get("phase") not in ("Succeeded", "Failed") and "deletionTimestamp" not in metadata,

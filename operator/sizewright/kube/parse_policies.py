@@ -1,5 +1,6 @@
 """Reduces LimitRanges, quotas, disruption budgets and VPAs."""
 
+import math
 from collections.abc import Callable
 
 from sizewright.api.objects import MANAGED_LABEL, Json
@@ -7,7 +8,7 @@ from sizewright.api.selectors import Match
 from sizewright.base.units import SIZED, parse_amount, parse_amounts, parse_quantity
 from sizewright.domain.pods import ObjectKey
 from sizewright.domain.policies import Budget, LimitRule, Quota
-from sizewright.domain.vpa import RECOMMENDER_NAME, Vpa, VpaPolicy
+from sizewright.domain.vpa import FED_BY, RECOMMENDER_NAME, USUAL_MIN_REPLICAS, Vpa, VpaPolicy
 from sizewright.kube.parse_constraints import parse_label_selector
 
 
@@ -22,14 +23,22 @@ def parse_vpa(raw: Json) -> Vpa:
     target = spec.get("targetRef") or {}
     recommended = ((raw.get("status") or {}).get("recommendation") or {}).get("containerRecommendations") or ()
     policies = (spec.get("resourcePolicy") or {}).get("containerPolicies") or ()
+    update, conditions = spec.get("updatePolicy") or {}, (raw.get("status") or {}).get("conditions") or ()
     return Vpa(
         name=raw["metadata"]["name"],
         target=ObjectKey(target.get("kind", ""), target.get("name", "")),
-        is_active=(spec.get("updatePolicy") or {}).get("updateMode") != "Off",
+        is_active=update.get("updateMode") != "Off",
         is_ours=MANAGED_LABEL in (raw["metadata"].get("labels") or {}),
         is_served=[one.get("name") for one in spec.get("recommenders") or ()] == [RECOMMENDER_NAME],
         recommended={one.get("containerName", ""): _vpa_amounts(one.get("target")) for one in recommended},
         policies={one.get("containerName", "*"): _parse_vpa_policy(one) for one in policies},
+        generation=raw["metadata"].get("generation", 0),
+        fed_by=next(
+            (one.get("message") for one in conditions if (one.get("type"), one.get("status")) == (FED_BY, "True")), None
+        ),
+        least_updated=math.inf
+        if update.get("updateMode") == "Initial"
+        else update.get("minReplicas") or USUAL_MIN_REPLICAS,
     )
 
 

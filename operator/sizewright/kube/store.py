@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 ANALYTICS = Resource(API_VERSION, "analytics")
 RULES = Resource(API_VERSION, "recommendationrules")
 RECOMMENDATIONS = Resource(API_VERSION, "recommendations")
+RECORDS = Resource(API_VERSION, "workloadrecords")
 EVENTS = Resource("v1", "events")
 # Takes from an object what an old CRD would refuse.
 Fit = Callable[[Json], Json]

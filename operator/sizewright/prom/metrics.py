@@ -5,6 +5,7 @@ from sizewright.domain.history import (
     KERNEL_PEAK,
     METRIC_NAMES,
     OOM_EVENTS,
+    PRESSURE,
     RSS,
     THROTTLED_PERIODS,
     WITH_CACHE,
@@ -37,6 +38,10 @@ LOSSES = {
     KERNEL_PEAK: "a peak between two scrapes is unseen, so `mem-limit` lowers a limit by steps alone",
     WITH_CACHE: "a kernel's peak that is only file cache holds a memory limit up",
     OOM_EVENTS: "a process that is OOM-killed in a container that lives on is missed",
+    **{
+        name: f"a merge that makes pods wait for {resource} shows only by other symptoms"
+        for resource, name in PRESSURE.items()
+    },
     RSS: "file cache cannot be told from memory in use",
     THROTTLED_PERIODS: f"throttling shows only where usage is at the limit; {_NO_CPU_LIMITS}",
     CPU_PERIODS: f"the share of throttled periods is unknown; {_NO_CPU_LIMITS}",

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from sizewright.base.paths import escape_pattern
@@ -67,15 +67,16 @@ def label_matchers(labels: Mapping[str, str]) -> list[str]:
     return [f"{name}={quote(value)}" for name, value in sorted(labels.items())]
 
 
-def pod_matchers(scopes: Iterable[PodScope], labels: Mapping[str, str], containers: str = REAL_CONTAINERS) -> str:
-    namespaces = set()
+def pod_matchers(scopes: Collection[PodScope], labels: Mapping[str, str], containers: str = REAL_CONTAINERS) -> str:
+    namespaces = namespace_matchers((scope.namespace for scope in scopes), labels)
+    return f"{namespaces},pod=~{quote(pod_pattern(scopes))},{containers}"
+
+
+def pod_pattern(scopes: Iterable[PodScope]) -> str:
     stems = defaultdict(set)
-    for scope in scopes:
-        namespaces.add(scope.namespace)
-        for rule in scope.rules:
-            stems[rule.tail].add(rule.stem)
-    pods = "|".join(f"(?:{_any_of(stems[tail])}){tail}" for tail in sorted(stems))
-    return f"{namespace_matchers(namespaces, labels)},pod=~{quote(pods)},{containers}"
+    for rule in (rule for scope in scopes for rule in scope.rules):
+        stems[rule.tail].add(rule.stem)
+    return "|".join(f"(?:{_any_of(stems[tail])}){tail}" for tail in sorted(stems))
 
 
 def quote(text: str) -> str:

@@ -8,6 +8,7 @@ import orjson
 
 from sizewright.api.recommendation import RecommendationList, by_workload
 from sizewright.base.documents import to_yaml
+from sizewright.base.units import format_time
 from sizewright.views.ranking import Ranking
 from sizewright.views.risk import risks
 from sizewright.views.rows import Row, change_rows, is_ready, remarks
@@ -29,7 +30,9 @@ def _print_csv(results: RecommendationList, ranking: Ranking) -> None:
     writer, groups = csv.writer(sys.stdout, lineterminator="\n"), by_workload(results.recommendations)
     counted = {id(group[0]): group for group in groups}
     header = ["namespace", "kind", "name", "type", *Row._fields, "ready", "remarks", "safe", "verdict", "risks"]
-    writer.writerow([*header, "group", "saving_cores", "saving_gib", "saving_monthly", "heading", "waiting_monthly"])
+    writer.writerow(
+        [*header, "group", "saving_cores", "saving_gib", "saving_monthly", "heading", "waiting_monthly", "as_of"]
+    )
     for one in ranking.applied_to(results).recommendations:
         target, saving = one.spec.target_ref, one.saving if id(one) in counted else None
         about = [
@@ -49,12 +52,13 @@ def _print_csv(results: RecommendationList, ranking: Ranking) -> None:
             else []
         )
         waiting = f"{saving.waiting.monthly:z.2f}" if saving and saving.waiting else ""
+        as_of = format_time(one.status.last_update_time.timestamp()) if one.status.last_update_time else ""
         goals = {(key.container, key.setting): value for key, value in headings(one).items()}
         for row in change_rows(one) or [Row("", "", "", one.status.summary or "")]:
             cells = [target.namespace, target.kind, target.name, one.spec.type, *row, *about]
             # A spreadsheet would run such a cell as a formula.
             texts = (f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell for cell in cells)
-            writer.writerow([*texts, *(figures or [""] * 3), goals.get(row[:2], ""), waiting])
+            writer.writerow([*texts, *(figures or [""] * 3), goals.get(row[:2], ""), waiting, as_of])
             figures, waiting = [], ""
 
 

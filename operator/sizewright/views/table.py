@@ -9,6 +9,7 @@ from sizewright.api.conditions import ConditionType, find
 from sizewright.api.objects import qualified
 from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
 from sizewright.base.errors import Reason
+from sizewright.views.age import age_line
 from sizewright.views.ranking import Ranking
 from sizewright.views.risk import risks
 from sizewright.views.rows import is_ready, objections, worded_rows
@@ -140,6 +141,7 @@ def _totals(results: RecommendationList, sized: Sequence[Recommendation], rankin
     if at_risk := sum(bool(risks(group)) for group in groups):
         yield f"At risk: {at_risk}." + ("" if ranking.sort == "risk" else " --sort risk puts them first.")
     yield from (wrapped(f"{line}.", "") for line in (results.nodes.describe() if results.nodes else ()))
+    yield age_line(results, None)
     yield "`sizewright explain KIND/NAME` shows how a number came about."
 
 

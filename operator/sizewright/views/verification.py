@@ -1,27 +1,32 @@
 """What became of the advice, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from sizewright.api.conditions import ConditionType, find
-from sizewright.api.follow_up import ChangeCause
-from sizewright.api.recommendation import Recommendation, Totals, by_workload, followers
+from sizewright.api.follow_up import AppliedChange, ChangeCause
+from sizewright.api.objects import TargetRef
+from sizewright.api.recommendation import Recommendation, Totals, by_workload
+from sizewright.api.service import ServiceBaseline
 from sizewright.base.errors import Reason
 from sizewright.base.units import format_time
+from sizewright.config.signal_queries import OFF, family
 from sizewright.views.terminal import printable, styled, wrapped
 
 _CAUSES = {ChangeCause.ADVICE: "advice", ChangeCause.REVERT: "revert", ChangeCause.OTHER: "not our advice"}
 
 
-def verification(recommendations: Sequence[Recommendation]) -> str:
+def verification(recommendations: Sequence[Recommendation], unwatched: Mapping[TargetRef, str]) -> str:
+    """Each workload's Recommendations must hold the same record."""
     groups, lines = by_workload(recommendations), []
-    for group in groups:
-        shown = _most_telling(group)
-        for one in shown:
-            state = find(one.status.conditions, ConditionType.REGRESSED)
-            word = "REGRESSED" if one.is_regressed else state.reason if state else "Applied"
-            title = f"{one.spec.target_ref}{f' ({one.spec.type})' if len(shown) > 1 else ''}: {word}"
-            lines.append(styled(printable(title), bold=True, fg="red" if one.is_regressed else None))
-            lines += [*map(wrapped, follow_up_lines(one)), ""]
+    for one, *_ in groups:
+        state, why = find(one.status.conditions, ConditionType.REGRESSED), unwatched.get(one.spec.target_ref)
+        if one.status.applied or why:
+            word = "REGRESSED" if one.is_regressed else "cannot tell" if why else state.reason if state else "Applied"
+            title = printable(f"{one.spec.target_ref}: {word}")
+            lines.append(styled(title, bold=True, fg="red" if one.is_regressed else None))
+            lines += [*map(wrapped, (*follow_up_lines(one), *([_sentence(why)] if why else []))), ""]
+    for ref in sorted(unwatched.keys() - {one.spec.target_ref for one in recommendations}, key=str):
+        lines += [styled(printable(f"{ref}: cannot tell"), bold=True), wrapped(_sentence(unwatched[ref])), ""]
     applied = sum(any(one.status.applied for one in group) for group in groups)
     totals = Totals.of(recommendations)
     lines.append(f"Advice was applied to {applied} of {len(groups)} workloads, and {totals.regressed} regressed.")
@@ -31,19 +36,32 @@ def verification(recommendations: Sequence[Recommendation]) -> str:
     return "\n".join(lines)
 
 
-def _most_telling(group: Sequence[Recommendation]) -> list[Recommendation]:
-    """Two Analytics may follow the same change, which is shown once, or each a change of its own."""
-    applied, counted = [one for one in group if one.status.applied], followers(group)
-    shown: dict[frozenset[object], Recommendation] = {}
-    for one in sorted(applied, key=lambda one: (not one.is_regressed, one not in counted)):
-        if one.status.applied:
-            shown.setdefault(frozenset(one.status.applied.to.items()), one)
-    return list(shown.values())
+def _sentence(clause: str) -> str:
+    return clause[0].upper() + clause[1:]
+
+
+def _signal_lines(change: AppliedChange) -> Iterator[str]:
+    signals, service = change.signals or [], change.service
+    source = (
+        f" ({family(service.source)})" if service and service.source and {"errors", "latency"} & set(signals) else ""
+    )
+    yield f"Judged by: {', '.join(('the status of the pods', *signals))}{source}"
+    if not source:
+        yield f"Cannot tell of errors and latency, since {_why_unread(service)}"
+
+
+def _why_unread(service: ServiceBaseline | None) -> str:
+    if service is None:
+        return "they have not been read; the operator's log has any cause"
+    if service.source:
+        return "there is too little traffic"
+    return "signals is off" if service.chosen == OFF else "the store has no series of them"
 
 
 def follow_up_lines(one: Recommendation) -> Iterator[str]:
     for change in one.follow_up.changes or ():
         yield f"{format_time(change.at.timestamp())}, {_CAUSES[change.cause]}: {change.describe()}"
+    yield from _signal_lines(one.status.applied) if one.status.applied and not one.status.applied.reverted_at else ()
     if one.status.realised:
         yield f"Saved {one.status.realised.describe()}"
     state = find(one.status.conditions, ConditionType.REGRESSED)

@@ -5,6 +5,7 @@ import socket
 import sys
 import time
 from dataclasses import dataclass
+from time import time as real_time
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +16,7 @@ from sizewright.cli.main import main
 from sizewright.controller.operator_settings import OperatorSettings
 from sizewright.controller.reconcile import Reconciler
 from tests.integration import support
+from tests.integration.operator.merging import Printed
 
 GROUP = "analysis.crane.io"
 
@@ -33,7 +35,7 @@ class Site:
         self.services = support.services(self.cluster, prometheus, kubeconfig=self._kubeconfig)
 
     def clock(self):
-        return time.time() + self._skipped_seconds
+        return real_time() + self._skipped_seconds
 
     def advance(self, seconds):
         self._skipped_seconds += seconds
@@ -198,5 +200,23 @@ def recommend(cluster, prometheus, capsys, monkeypatch):
             main()
         code, (stdout, stderr) = ending.value.code, capsys.readouterr()
         return Finished(bool(code), stdout, stderr + (f"{code}\n" if isinstance(code, str) else ""))
+
+    return call
+
+
+@pytest.fixture
+def command(site, capfd, monkeypatch):
+    """Any command, in this process and at the site's time."""
+
+    def call(*args, kubeconfig=site.cluster.kubeconfig):
+        capfd.readouterr()
+        with monkeypatch.context() as patched, pytest.raises(SystemExit) as ending:
+            patched.setattr(
+                sys, "argv", ["sizewright", *map(str, [*args, "--kubeconfig", kubeconfig, "-n", site.namespace])]
+            )
+            patched.setattr(time, "time", site.clock)
+            main()
+        code, (out, err) = ending.value.code, capfd.readouterr()
+        return Printed(1, out, f"{err}{code}\n") if isinstance(code, str) else Printed(code or 0, out, err)
 
     return call

@@ -9,7 +9,7 @@ from localcluster import Operator, objects, wait_for
 from localcluster.life import Life
 from localcluster.series import DAY, HOUR, GiB, MiB
 from sizewright.base.units import parse_amounts
-from tests.integration.support import amounts, notes, sizewright
+from tests.integration.support import amounts, notes
 
 PRICES = {"cpu-price": "0.04", "mem-price": "0.005", "currency": "EUR", "mem-limit": "request", "max-step": "off"}
 DAILY = {"completionStrategyType": "Periodical", "periodSeconds": DAY}
@@ -36,8 +36,9 @@ def life(site, manifest):
     return life
 
 
-def command(site, *args):
-    return sizewright(*args, "--kubeconfig", site.cluster.kubeconfig, "-n", site.namespace)
+@pytest.fixture(autouse=True)
+def _with_commands(site, command):
+    site.command = command
 
 
 def later(site, life, seconds, **usage):
@@ -50,8 +51,8 @@ def later(site, life, seconds, **usage):
 
 
 def merge(site, life, manifest, *flags):
-    exported = command(site, "export", "--edit", manifest.parent, *flags)
-    assert exported.returncode == 0, exported.stderr
+    exported = site.command("export", "--edit", manifest.parent, *flags)
+    assert exported.code == 0, exported.err
     site.cluster.kubectl("apply", "-f", manifest)
     life.roll_out(site.clock())
     return yaml.safe_load(manifest.read_text())["spec"]["template"]["spec"]["containers"][0]["resources"]
@@ -79,9 +80,9 @@ def test_from_advice_to_saving_to_regression_and_back(site, life, manifest, oper
     assert advice["realised"]["monthly"] == pytest.approx(hourly * 730, rel=0.002)
     assert site.status()["realised"]["total"] == round(advice["realised"]["total"], 2)
     assert site.state(advice, "Regressed") == ("False", "Healthy")
-    verified = command(site, "verify")
-    assert verified.returncode == 0
-    assert "EUR" in verified.stdout
+    verified = site.command("verify")
+    assert verified.code == 0
+    assert "EUR" in verified.out
 
     life.kill(time.time(), restarts=14)
     with Operator(site.prometheus.url, operator_kubeconfig) as operator:
@@ -93,7 +94,7 @@ def test_from_advice_to_saving_to_regression_and_back(site, life, manifest, oper
         assert "OOM-killed in container app: 1 against 0" in site.message(advice, "Regressed")
         assert "restarts in container app: 14 against 0" in site.message(advice, "Regressed")
         assert amounts(advice, field="limits")["memory"] >= 8 * GiB
-        assert command(site, "verify").returncode == 3
+        assert site.command("verify").code == 3
 
         assert merge(site, life, manifest, "--revert") == BEFORE
         operator.start()
@@ -103,7 +104,7 @@ def test_from_advice_to_saving_to_regression_and_back(site, life, manifest, oper
     assert site.state(advice, "Regressed") == ("False", "Reverted")
     assert amounts(advice) == parse_amounts(BEFORE["requests"])
     assert "is not cut before" in notes(advice)["Setback"]
-    assert command(site, "verify").returncode == 0
+    assert site.command("verify").code == 0
 
     advice = later(site, life, 8 * DAY)
     assert amounts(advice)["cpu"] < 2000
@@ -157,19 +158,19 @@ def test_a_merge_that_goes_wrong_is_told_without_waiting_for_the_next_run(site, 
 
 def test_verify_does_not_pass_what_it_cannot_know(site, life, manifest, tmp_path):
     fresh = tmp_path / "fresh.json"
-    fresh.write_text(command(site, "recommend", "--prometheus-url", site.prometheus.url, "-o", "json").stdout)
-    refused = command(site, "verify", "--from", fresh)
-    assert refused.returncode == 1
-    assert "not from a cluster" in refused.stderr
+    fresh.write_text(site.command("recommend", "--prometheus-url", site.prometheus.url, "-o", "json").out)
+    refused = site.command("verify", "--from", fresh)
+    assert refused.code == 1
+    assert "not from a cluster" in refused.err
     fresh.unlink()
 
     merge(site, life, manifest)
     site.advance(2 * DAY)
     site.rerun()
     assert site.state(site.advice("db"), "Regressed") == ("False", "NoHistory")
-    assert command(site, "verify").returncode == 1
+    assert site.command("verify").code == 1
     later(site, life, HOUR)
-    assert command(site, "verify").returncode == 0
+    assert site.command("verify").code == 0
 
 
 def test_a_change_that_two_analytics_follow_is_shown_and_counted_once(site, life, manifest):
@@ -178,21 +179,21 @@ def test_a_change_that_two_analytics_follow_is_shown_and_counted_once(site, life
     life.kill(site.clock() + HOUR)
     own = later(site, life, DAY)["realised"]["total"]
     site.rerun("twin")
-    printed = command(site, "verify").stdout
+    printed = site.command("verify").out
     assert printed.count("REGRESSED") == 1
     assert f"Saved: {own:.2f}" in printed
 
 
-def test_the_savings_of_two_analytics_with_advice_of_their_own_add_up(site, life, manifest):
-    site.run("Replicas", name="count", config={"default-min-replicas": "2", "currency": "EUR"})
+def test_the_advice_of_two_analytics_is_one_saving(site, life, manifest):
+    site.run("Replicas", name="count", config={"default-min-replicas": "2"})
     merge(site, life, manifest, "--type", "Resource")
     site.cluster.patch("Deployment", "db", site.namespace, {"spec": {"replicas": 2}})
     life.roll_out(site.clock() + 1)
-    own = later(site, life, 2 * DAY)["realised"]["total"]
+    own = later(site, life, 2 * DAY)["realised"]
     site.rerun("count")
-    other = site.advice("db", name="count")["realised"]["total"]
-    printed = command(site, "verify").stdout
-    assert "(Resource): Healthy" in printed
-    assert "(Replicas)" in printed
-    assert min(own, other) > 0
-    assert f"Saved: {own + other:.2f}" in printed
+    other = site.advice("db", name="count")["realised"]
+    printed = site.command("verify").out
+    assert printed.count("db: Healthy") == 1
+    assert "replicas from 3 to 2" in printed
+    assert (other["total"], other["currency"]) == (pytest.approx(own["total"], abs=0.01), "EUR")
+    assert f"Saved: {other['total']:.2f}" in printed

@@ -96,6 +96,8 @@ def test_each_kind_is_listed_once(site):
     counts = site.cluster.audit.counts(Cluster.OPERATOR_USER, since=since)
     lists = {resource: count for (verb, resource), count in counts.items() if verb == "list"}
     assert {"nodes", "pods", "deployments", "poddisruptionbudgets", "verticalpodautoscalers"} <= lists.keys()
+    # A workload without a record may be known to another rule, here or in the system namespace.
+    assert lists.pop("recommendations") == 3
     assert set(lists.values()) == {1}
 
 

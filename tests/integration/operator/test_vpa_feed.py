@@ -6,7 +6,9 @@ from localcluster import objects
 from localcluster.life import Life
 from localcluster.series import DAY, HOUR, GiB, MiB
 from sizewright.base.units import parse_amounts
-from tests.integration.support import amounts, hpa, schemaless_crd
+from sizewright.controller.change_watcher import ChangeWatcher
+from sizewright.controller.inventory import Inventory
+from tests.integration.support import amounts, hpa, notes, schemaless_crd
 
 VPA = "VerticalPodAutoscaler"
 USAGE = {"cpu": 0.2, "memory": 900 * MiB}
@@ -110,6 +112,7 @@ def test_advice_above_a_limit_that_the_vpa_may_not_move_names_that_limit(site, l
     assert fed(site)["memory"] == "1Gi"
     assert site.state(advice, "FeedsVpa") == ("False", "HeldByLimit")
     assert "raise app.limits.memory to" in site.message(advice, "FeedsVpa")
+    assert '"resources":{"limits":{"memory":"1229Mi"}}' in advice["recommendedInfo"]
 
     life.set_resources({"requests": {"cpu": "2", "memory": "1Gi"}, "limits": {"memory": "2Gi"}})
     life.roll_out(site.clock(), admitted={"requests": fed(site), "limits": {"memory": "2Gi"}})
@@ -124,3 +127,87 @@ def test_a_cut_that_a_policy_has_bounded_is_followed_like_any_other(site, life):
     life.kill(site.clock() + HOUR)
     assert site.state(later(site, life, 2 * HOUR), "Regressed") == ("True", "OOMKills")
     assert fed(site)["memory"] == "8Gi"
+
+
+def test_a_takeover_keeps_the_earlier_recommendation_until_ours_is_safe(site, life):
+    create_vpa(site)
+    theirs = {"containerRecommendations": [{"containerName": "app", "target": {"cpu": "300m", "memory": "12Gi"}}]}
+    site.cluster.patch(VPA, "web", site.namespace, {"status": {"recommendation": theirs}}, subresource="status")
+    site.run("Resource", config={"mem-max": "100Mi"})
+    stored = site.cluster.get(VPA, "web", site.namespace)
+
+    assert stored["status"]["recommendation"] == theirs
+    assert stored["status"]["observedGeneration"] == stored["metadata"]["generation"]
+
+
+@pytest.mark.parametrize("update", [{"updateMode": "Initial"}, {"minReplicas": 3}])
+def test_a_way_back_that_the_updater_will_not_take_names_the_restart(update, site, life):
+    create_vpa(site)
+    site.cluster.patch(VPA, "web", site.namespace, {"spec": {"updatePolicy": update}})
+    site.run("Resource")
+    life.roll_out(site.clock(), admitted={"requests": fed(site)})
+    life.kill(site.clock() + HOUR)
+    advice = later(site, life, 2 * HOUR)
+
+    assert site.state(advice, "FeedsVpa") == ("True", "NeedsRestart")
+    assert f"kubectl rollout restart deployment/web -n {site.namespace}" in site.message(advice, "FeedsVpa")
+
+
+def test_a_bound_under_the_usage_is_judged_and_not_fed(site, life):
+    create_vpa(site, maxAllowed={"memory": "500Mi"})
+    site.run("Resource")
+
+    assert site.state(site.advice(), "SafeToApply") == ("False", "CapUnderNeed")
+    assert not fed(site)
+
+
+@pytest.mark.parametrize(("config", "is_cut"), [({}, False), ({"qos": "may-change"}, True)])
+def test_a_guaranteed_pod_does_not_come_back_burstable_unasked(config, is_cut, site, life):
+    size = {"cpu": "1500m", "memory": "8Gi"}
+    life.set_resources({"requests": size, "limits": size})
+    life.roll_out(site.clock())
+    life.live(site.advance(2 * DAY) or site.clock(), **USAGE)
+    create_vpa(site, controlledValues="RequestsOnly")
+    site.run("Resource", config=config)
+
+    assert (fed(site) != size, "QosChange" in notes(site.advice())) == (is_cut, is_cut)
+
+
+def test_a_vpa_that_is_turned_off_has_reverted_nothing(site, life):
+    create_vpa(site)
+    site.run("Resource")
+    life.roll_out(site.clock(), admitted={"requests": fed(site)})
+    later(site, life, HOUR)
+    site.cluster.patch(VPA, "web", site.namespace, {"spec": {"updatePolicy": {"updateMode": "Off"}}})
+    assert site.state(later(site, life, HOUR), "Regressed") == ("False", "Watching")
+
+    life.kill(site.clock() + 60)
+
+    assert site.state(later(site, life, HOUR), "Regressed") == ("True", "OOMKills")
+
+
+def test_a_boost_is_not_taken_for_the_request(site, life):
+    create_vpa(site)
+    site.run("Resource")
+    first = fed(site)
+    life.roll_out(site.clock(), admitted={"requests": first | {"cpu": "4"}})
+    site.cluster.kubectl("annotate", "pods", "--all", "-n", site.namespace, "vpaCpuStartupBoost/app={}")
+
+    assert later(site, life, 60)["evidence"]["containers"][0]["requests"] == first
+
+
+def test_a_vpa_that_nobody_feeds_any_more_says_so(site, life):
+    create_vpa(site)
+    site.run("Resource")
+    first = fed(site)
+    watcher = ChangeWatcher(site.services, site.namespace, Inventory(), list, print, site.clock)
+
+    def state():
+        watcher.look()
+        return site.state(site.cluster.get(VPA, "web", site.namespace)["status"], "RecommendationProvided")
+
+    assert state() == ("True", "Fed")
+    site.cluster.kubectl("annotate", "deploy/web", "-n", site.namespace, "analysis.crane.io/ignore=true")
+    site.rerun()
+
+    assert (state(), fed(site)) == (("True", "NotKeptUp"), first)

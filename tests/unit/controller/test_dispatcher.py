@@ -35,7 +35,7 @@ class Harness:
     def clock(self):
         return self.now
 
-    def reconcile(self, namespace, name, checkpoint, *, repair):
+    def reconcile(self, namespace, name, checkpoint, *, repair, only):
         turn = Turn(f"{namespace}/{name}", checkpoint)
         self.turns.append(turn)
         self._started.put(turn)

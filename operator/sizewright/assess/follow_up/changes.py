@@ -50,7 +50,8 @@ def with_proposal(follow_up: FollowUp, values: Values, vpa: Vpa | None = None) -
     )
     for each in (values, bounded):
         for key, value in differing(follow_up.values, each).items():
-            proposed[key] = [*(one for one in proposed.get(key, ()) if one != value), value][-_MOST_PROPOSALS:]
+            # One that is there stays in its place, so that two rules do not take turns in writing.
+            proposed[key] = list(dict.fromkeys((*proposed.get(key, ()), value)))[-_MOST_PROPOSALS:]
     return changed(follow_up, proposed=proposed or None)
 
 
@@ -64,7 +65,16 @@ def _lasting_values(known: FollowUp, workload: Workload) -> dict[Key, Value]:
         for key, upcoming in values_of(map(vpa.recreate, workload.own_containers)).items():
             is_its = key.field == REQUEST and key.resource in workload.set_by_vpa(key.container)
             passing |= {key, key.limit} if is_its and upcoming == known.values.get(key) != values.get(key) else set()
+    passing |= _left_by_vpa(known, workload)
     return values | {key: value for key, value in known.values.items() if key in passing and key in values}
+
+
+def _left_by_vpa(known: FollowUp, workload: Workload) -> set[Key]:
+    """Pods keep what a VPA gave them after it is turned off."""
+    released = (key for key in known.by_vpa or () if not workload.is_set_by_vpa(key))
+    return {
+        key for key in released if any(pod.has_values({key: known.values.get(key)}) for pod in workload.active_pods)
+    }
 
 
 def differences(known: FollowUp, workload: Workload) -> dict[Key, Value]:
@@ -95,9 +105,10 @@ def notice(known: FollowUp | None, workload: Workload, *, since: float, now: int
     # Without a template, nothing shows the values while no pod runs.
     if workload.defect or not images:
         return known
-    values = _lasting_values(known, workload)
+    values, by_vpa = _lasting_values(known, workload), _left_by_vpa(known, workload)
     if news := differences(known, workload):
-        known = _with_changes(known, news, _moment(workload, news, since, now))
+        released = {key for key in known.by_vpa or () if not workload.is_set_by_vpa(key)}
+        known = _with_changes(known, news, _moment(workload, news, since, now), released)
     if any(known.images.get(name, image) != image for name, image in images.items()):
         known = _with_release(known, workload, since, now)
     proposed = {
@@ -107,6 +118,7 @@ def notice(known: FollowUp | None, workload: Workload, *, since: float, now: int
         known,
         values=values,
         images=images,
+        by_vpa=[key for key in values if key in by_vpa or workload.is_set_by_vpa(key)] or None,
         usual=usual,
         proposed=proposed or None,
         setbacks=[one for one in known.setbacks or () if one.at.timestamp() > now - MAX_HISTORY_SECONDS] or None,
@@ -114,8 +126,12 @@ def notice(known: FollowUp | None, workload: Workload, *, since: float, now: int
     )
 
 
-def _with_changes(known: FollowUp, news: Values, at: float) -> FollowUp:
+def _with_changes(known: FollowUp, news: Values, at: float, released: set[Key]) -> FollowUp:
     causes = _causes(known, news, at)
+    # A pod that falls back to its template after a VPA has gone is nobody's verdict on the advice.
+    causes |= {
+        key: ChangeCause.OTHER for key in released if causes.get(key) is ChangeCause.REVERT and not known.regressed
+    }
     for cause in ChangeCause:
         if to := {key: value for key, value in news.items() if causes[key] is cause}:
             before = {key: known.values.get(key) for key in to}

@@ -30,6 +30,10 @@ def realise(case: Case, known: FollowUp | None, current: FollowUp, *, is_read: b
         return current.realised
     keys, first = case.config.common, current.ours[0].at
     realised = current.realised or Realised(since=first, until=first)
+    if keys.model_fields_set & {"cpu_price", "mem_price", "currency"}:
+        realised = changed(realised, cpu_price=keys.cpu_price, mem_price=keys.mem_price, currency=keys.currency)
+    elif realised.cpu_price is not None and realised.mem_price is not None:
+        keys = changed(keys, cpu_price=realised.cpu_price, mem_price=realised.mem_price)
     until = realised.until.timestamp()
     freed: Floats = np.zeros(2)
     changed_at = current.changes[-1].at.timestamp() if current.changes else 0
@@ -53,7 +57,6 @@ def realise(case: Case, known: FollowUp | None, current: FollowUp, *, is_read: b
         monthly=round(monthly, 2),
         cpu_core_hours=realised.cpu_core_hours + float(freed[0]),
         memory_gib_hours=realised.memory_gib_hours + float(freed[1]),
-        currency=keys.currency,
     )
 
 

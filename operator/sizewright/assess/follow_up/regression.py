@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sizewright.api.conditions import ConditionType, Finding
-from sizewright.api.follow_up import AppliedChange, ChangeCause, FollowUp, Regression
+from sizewright.api.follow_up import AppliedChange, FollowUp, Regression
 from sizewright.api.objects import changed
-from sizewright.api.values import LIMIT, MAX_REPLICAS, REQUEST, Key, Values
+from sizewright.api.values import Values
 from sizewright.assess.follow_up.changes import FOLLOWED_SECONDS
 from sizewright.assess.follow_up.rollout import reached_at, unreached
-from sizewright.assess.follow_up.symptoms import Measure, Observation, Symptom
+from sizewright.assess.follow_up.service import baseline_of, has_enough, worsenings
+from sizewright.assess.follow_up.suspects import own_suspects
+from sizewright.assess.follow_up.symptoms import PRESSURES, Measure, Observation, Symptom
 from sizewright.base.errors import Reason
-from sizewright.base.units import CPU, DAY, HOUR, MEMORY, MINUTE, WEEK, format_length, format_time, to_datetime
+from sizewright.base.units import DAY, HOUR, MINUTE, WEEK, format_length, format_time, to_datetime
+from sizewright.config.signal_queries import AUTO
 from sizewright.domain.history import RESTARTS, History
 from sizewright.domain.workload import Workload
 
@@ -26,7 +29,11 @@ _WORDS = {
     Reason.EVICTIONS: "pods that were evicted for memory",
     Reason.RESTARTS: "restarts",
     Reason.PENDING_PODS: "pods that find no node",
+    Reason.ERRORS: "requests that failed",
+    Reason.SLOW_REQUESTS: "requests slower than",
+    Reason.MEMORY_PRESSURE: "time spent waiting for memory",
     Reason.THROTTLING: "throttled periods",
+    Reason.CPU_PRESSURE: "time spent waiting for CPU",
     Reason.MEMORY_ABOVE_REQUEST: "time above the memory request",
     Reason.CPU_ABOVE_REQUEST: "time above the CPU request",
     Reason.AT_MAX_REPLICAS: "time at maxReplicas",
@@ -50,8 +57,10 @@ def _age(change: AppliedChange, now: float) -> float:
     return now - (change.reached_at or change.at).timestamp()
 
 
-def judge(follow_up: FollowUp, workload: Workload, history: History, now: int, tolerated: float = 0) -> FollowUp:
-    """`tolerated` is the share of the time that the keys leave above a request."""
+def judge(
+    follow_up: FollowUp, workload: Workload, history: History, now: int, tolerated: float = 0, chosen: str = AUTO
+) -> FollowUp:
+    """`tolerated` is the share of the time that the keys leave above a request, and `chosen` the key signals."""
     judged, changes = follow_up, []
     for change in follow_up.changes or ():
         if change in followed(follow_up, now):
@@ -59,7 +68,11 @@ def judge(follow_up: FollowUp, workload: Workload, history: History, now: int, t
                 change = _with_before(change, follow_up.values, workload, history, tolerated)
             if change.reached_at is None and (reached := reached_at(change, follow_up.values, workload, history)):
                 change = changed(change, reached_at=to_datetime(reached))
+            if history.traffic and lacks_baseline(change, chosen):
+                at = change.at.timestamp()
+                change = changed(change, service=baseline_of(history.traffic.between(at - WEEK, at), chosen))
             change = changed(change, lacks_history=_lacks_history(change, workload, history, now) or None)
+            change = changed(change, signals=list(_signals(change, history, now)) or None)
             change = _judged(change, follow_up, workload, history, now)
             for key in filter(change.cuts, change.harmful):
                 if change.regression:
@@ -67,6 +80,22 @@ def judge(follow_up: FollowUp, workload: Workload, history: History, now: int, t
                     judged = judged.with_setback(key, failed, worked, change.regression.at, is_reverted=False)
         changes.append(change)
     return changed(judged, changes=changes or None)
+
+
+def lacks_baseline(change: AppliedChange, chosen: str) -> bool:
+    return change.service is None or change.service.chosen != chosen
+
+
+def _signals(change: AppliedChange, history: History, now: int) -> Iterator[str]:
+    if change.before_seconds and not change.lacks_history:
+        yield "usage"
+        if any(name.endswith(Reason.CPU_PRESSURE) for name in change.before or ()):
+            yield "pressure"
+    service, traffic = change.service, history.traffic
+    if service and traffic and has_enough(service, traffic.between((change.reached_at or change.at).timestamp(), now)):
+        yield from dict.fromkeys(
+            "errors" if one.slower_than_seconds is None else "latency" for one in service.usual or ()
+        )
 
 
 def _lacks_history(change: AppliedChange, workload: Workload, history: History, now: int) -> bool:
@@ -86,7 +115,11 @@ def _with_before(
     start = min((one.start - one.step for one in history.series), default=at)
     newer = [pod.name for pod in workload.pods if pod.created_at >= at and not workload.is_stateful]
     period = Observation(workload, history, {**values, **change.from_}, min(start, at - DAY), at - 1, newer)
-    figures = {str(symptom): one.value for symptom, one in (*period.events(), *period.shares()) if one.value}
+    # A pressure of 0 is kept, since only its being there shows that the store had the series.
+    measured = (*period.events(), *period.shares())
+    figures = {
+        str(symptom): one.value for symptom, one in measured if one.value or symptom.reason in PRESSURES.values()
+    }
     seconds = int(at - start) if start < at else None
     if not history.symptoms.get(RESTARTS):
         # The old pods have taken their counts with them, but for what the last run noted.
@@ -95,18 +128,35 @@ def _with_before(
     return changed(change, before=figures or None, before_seconds=seconds, tolerated_share=tolerated)
 
 
-def _measured(
-    change: AppliedChange, follow_up: FollowUp, workload: Workload, history: History, now: int
-) -> Iterator[tuple[Symptom, Measure, float]]:
-    """Each with the length of its period."""
-    # What happened before a part of the change was taken back says nothing of the part that is left.
+def _start(change: AppliedChange, follow_up: FollowUp) -> float:
+    """What happened before a part of the change was taken back says nothing of the part that is left."""
     steps_back = (
         one.at
         for one in follow_up.changes or ()
         if one.at > change.at and any(key.is_cut(one.to[key], change.to[key]) for key in one.to.keys() & change.to)
     )
-    start = max([change.reached_at or change.at, change.reverted_at or change.at, *steps_back]).timestamp()
-    others = unreached(change, follow_up.values, workload, history)
+    return max([change.reached_at or change.at, change.reverted_at or change.at, *steps_back]).timestamp()
+
+
+def _of_the_service(
+    change: AppliedChange, follow_up: FollowUp, history: History, now: int
+) -> Iterator[tuple[Symptom, str]]:
+    if not (change.service and change.reached_at and history.traffic):
+        return
+    end = change.released_at.timestamp() if change.released_at else now
+    for bound, share, expected in worsenings(change.service, history.traffic, _start(change, follow_up), end):
+        reason, edge = (Reason.ERRORS, "") if bound is None else (Reason.SLOW_REQUESTS, f" {1000 * bound:g} ms")
+        yield (
+            Symptom(reason),
+            f"{_WORDS[reason]}{edge}: {share:.2%} against {expected:.2%} at those hours and that load",
+        )
+
+
+def _measured(
+    change: AppliedChange, follow_up: FollowUp, workload: Workload, history: History, now: int
+) -> Iterator[tuple[Symptom, Measure, float]]:
+    """Each with the length of its period."""
+    start, others = _start(change, follow_up), unreached(change, follow_up.values, workload, history)
     whole = Observation(workload, history, follow_up.values, start, now, others)
     own = replace(whole, end=change.released_at.timestamp()) if change.released_at else whole
     # A bad day must not be lost among the good ones before it.
@@ -123,11 +173,15 @@ def _judged(
     change: AppliedChange, follow_up: FollowUp, workload: Workload, history: History, now: int
 ) -> AppliedChange:
     at, before = change.at.timestamp(), change.before or {}
-    worse = {
-        symptom: (after, suspects)
+    of_the_pods = (
+        (symptom, _compared(symptom, after.value, before.get(str(symptom), 0)))
         for symptom, after, seconds in _measured(change, follow_up, workload, history, now)
         if _is_worse(change, symptom, after, seconds, is_batch=workload.is_batch)
-        and (suspects := _own_suspects(change, follow_up, symptom))
+    )
+    worse = {
+        symptom: (figures, suspects)
+        for symptom, figures in (*of_the_pods, *_of_the_service(change, follow_up, history, now))
+        if (suspects := own_suspects(change, follow_up, symptom))
     }
     known = change.regression
     # A pod that has found a node at last has taken no harm.
@@ -136,7 +190,7 @@ def _judged(
     if not worse:
         return changed(change, regression=known)
     ordered = sorted(worse, key=lambda one: list(_WORDS).index(one.reason))
-    figures = "; ".join(_compared(one, worse[one][0].value, before.get(str(one), 0)) for one in ordered)
+    figures = "; ".join(worse[one][0] for one in ordered)
     span = f"the {format_length(max(HOUR, change.before_seconds))}" if change.before_seconds else "the time"
     message = (
         f"Advice was applied at {format_time(at)}: {change.describe()}. Since then, against {span} before it, "
@@ -166,50 +220,14 @@ def _is_worse(change: AppliedChange, symptom: Symptom, after: Measure, seconds: 
             rate = max(rate, restarts / (change.before_seconds or WEEK), 1 / WEEK)
         expected = rate * max(seconds, 0)
         return after.value >= math.floor(2 * expected + 3 * math.sqrt(expected)) + _LEAST_COUNT[symptom.reason]
+    if symptom.reason in PRESSURES.values() and str(symptom) not in figures:
+        return False
     is_by_design = symptom.reason in (Reason.CPU_ABOVE_REQUEST, Reason.MEMORY_ABOVE_REQUEST)
     usual = before + ((change.tolerated_share or 0) if is_by_design else 0)
     # The first hours may be the day's peak, so they must bring more than a whole day used to. A job's day is shorter.
     day = min(DAY, after.seconds * DAY / seconds) if is_batch and seconds >= DAY else DAY
     is_lasting = after.value * min(after.seconds, DAY) >= min(1.5 * usual, usual + _LEAST_RISE) * day + _LEAST_SECONDS
     return after.value > usual + _LEAST_RISE and is_lasting
-
-
-def _own_suspects(change: AppliedChange, follow_up: FollowUp, symptom: Symptom) -> list[Key]:
-    """A limit acts at once, so one that someone else has cut since is a likelier cause than our requests or counts."""
-
-    def blames_limit(one: AppliedChange) -> bool:
-        return any(key.field == LIMIT for key in _suspects(one, follow_up.values, symptom))
-
-    theirs = (one for one in follow_up.changes or () if one.cause is ChangeCause.OTHER and one.at >= change.at)
-    return (
-        []
-        if any(map(blames_limit, theirs)) and not blames_limit(change)
-        else _suspects(change, follow_up.values, symptom)
-    )
-
-
-def _suspects(change: AppliedChange, values: Values, symptom: Symptom) -> list[Key]:
-    """The values that could have caused it. Without any, it is not the change's doing."""
-    in_force = change.standing(values)
-    cuts = list(filter(change.cuts, in_force))
-    raised = [key for key in in_force if key.is_cut(in_force[key], change.earlier[key])]
-    # Fewer pods each take more of the load.
-    fewer = [key for key in cuts if not key.is_of_container]
-    own = [key for key in cuts if key.is_of_container and key.container == symptom.container]
-
-    def of(resource: str, *fields: str) -> list[Key]:
-        return [key for key in own if key.resource == resource and key.field in fields]
-
-    return {
-        Reason.OOM_KILLS: of(MEMORY, REQUEST, LIMIT) or fewer,
-        Reason.EVICTIONS: of(MEMORY, REQUEST) or fewer,
-        Reason.RESTARTS: of(MEMORY, LIMIT) + of(CPU, LIMIT) or own or fewer,
-        Reason.PENDING_PODS: [key for key in raised if key.field != LIMIT],
-        Reason.THROTTLING: of(CPU, LIMIT) + fewer,
-        Reason.CPU_ABOVE_REQUEST: of(CPU, REQUEST) + fewer,
-        Reason.MEMORY_ABOVE_REQUEST: of(MEMORY, REQUEST) or fewer,
-        Reason.AT_MAX_REPLICAS: [key for key in cuts if key == MAX_REPLICAS or key.field == REQUEST],
-    }[symptom.reason]
 
 
 def _compared(symptom: Symptom, after: float, before: float) -> str:

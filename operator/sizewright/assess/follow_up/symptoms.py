@@ -12,6 +12,7 @@ from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, DAY, MEMORY, MINUTE, NOISE, WEEK, to_usage
 from sizewright.domain.history import (
     CPU_PERIODS,
+    PRESSURE,
     RESTARTS,
     THROTTLED_PERIODS,
     History,
@@ -26,6 +27,7 @@ from sizewright.usage.load import pod_cpu, pods_sharing
 
 # A cluster autoscaler needs a few minutes to bring a node.
 _PENDING_SECONDS = 5 * MINUTE
+PRESSURES = {CPU: Reason.CPU_PRESSURE, MEMORY: Reason.MEMORY_PRESSURE}
 
 
 class Symptom(NamedTuple):
@@ -71,6 +73,9 @@ class Observation:
                 if request and usage:
                     share = np.mean(pooled(usage) > to_usage(resource, request) * (1 + NOISE))
                     yield Symptom(reason, name), Measure(float(share), _seconds(usage))
+            for resource, reason in PRESSURES.items():
+                if waits := self._series(PRESSURE[resource], name):
+                    yield Symptom(reason, name), Measure(min(1, float(pooled(waits).mean())), _seconds(waits))
             if periods := self._series(CPU_PERIODS, name):
                 share = pooled(self._series(THROTTLED_PERIODS, name)).sum() / max(pooled(periods).sum(), NOISE)
                 yield Symptom(Reason.THROTTLING, name), Measure(min(1, float(share)), _seconds(periods))

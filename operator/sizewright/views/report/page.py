@@ -14,6 +14,7 @@ from sizewright.api.objects import Json, qualified
 from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
 from sizewright.base.errors import describe_errors
 from sizewright.base.units import format_time
+from sizewright.views.age import age_line
 from sizewright.views.report.plots import plots
 from sizewright.views.risk import risks
 from sizewright.views.rows import change_rows, in_words, remarks, replay_rows, worded_rows, workload_labels
@@ -39,6 +40,7 @@ def content(results: RecommendationList, *, now: float, snippets: _Snippets = la
     workloads, totals = [_workload(group, snippets) for group in groups], Totals.of(results.recommendations)
     return {
         "written": format_time(now),
+        "age": age_line(results, None),
         "workloads": workloads,
         "total": totals.saving,
         "prices": _prices(counted),
