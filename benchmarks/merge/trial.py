@@ -18,6 +18,7 @@ _RATE_SECONDS = 90
 _WATCH_SECONDS = 200
 _LOOK_SECONDS = 20
 _LATER_SECONDS = 90
+_CLIENT_SECONDS = 300
 _STEPS = 3
 
 
@@ -96,6 +97,7 @@ class _Phase:
             self._outcomes[name].caught_after = time.monotonic() - self._began
 
     def close(self) -> dict[str, Outcome]:
+        wait_for(self._is_served, _CLIENT_SECONDS, what="the clients to finish", interval=2)
         for pod in self._look():
             log = self._cluster.kubectl("logs", "-n", NAMESPACE, pod["metadata"]["name"], "-c", "app", check=False)
             if log.returncode and workloads.is_ready(pod):
@@ -103,11 +105,15 @@ class _Phase:
             self._outcomes[_workload_of(pod)].read(log.stdout)
         for outcome in self._outcomes.values():
             outcome.close(time.monotonic())
-        for name, client in self._clients.items():
-            is_served = self._cluster.get("Pod", client, NAMESPACE)["status"]["phase"] == "Succeeded"
-            if not (is_served or self._outcomes[name].pods):
-                raise RuntimeError(f"The client of {name} did not finish, so its pods have shown nothing")
         return self._outcomes
+
+    def _is_served(self) -> bool:
+        """Until its client has finished, or its pod has come to harm, a workload has shown nothing."""
+        self._look()
+        phases = {
+            name: self._cluster.get("Pod", one, NAMESPACE)["status"]["phase"] for name, one in self._clients.items()
+        }
+        return all(phase == "Succeeded" or self._outcomes[name].pods for name, phase in phases.items())
 
     def _look(self) -> list[Object]:
         listed = self._cluster.list("Pod", NAMESPACE)
