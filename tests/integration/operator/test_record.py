@@ -224,7 +224,7 @@ def test_a_run_that_began_before_a_regression_was_found_loses_nothing(site, db):
     status = site.reconcile("slow", meanwhile)
 
     assert db.record["status"]["followUp"]["setbacks"]
-    assert status["retryWorkloads"] == [f"apps/Deployment/{site.namespace}/db"]
+    assert "another rule found harm" in site.message(status)
     assert amounts(db.later(60, "slow"))["memory"] >= 8 * GiB
 
 
