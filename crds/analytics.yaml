@@ -298,10 +298,10 @@ spec:
                     description: GiB of memory.
                     type: number
                   monthly:
-                    description: Money in 730 hours, at the keys cpu-price and mem-price.
+                    description: What they are worth in 730 hours. The bill says what the nodes would really cost.
                     type: number
                   currency:
-                    description: The key currency.
+                    description: A label for the money.
                     type: string
                 required:
                 - cpuCores
@@ -318,10 +318,10 @@ spec:
                     description: GiB of memory.
                     type: number
                   monthly:
-                    description: Money in 730 hours, at the keys cpu-price and mem-price.
+                    description: What they are worth in 730 hours. The bill says what the nodes would really cost.
                     type: number
                   currency:
-                    description: The key currency.
+                    description: A label for the money.
                     type: string
                 required:
                 - cpuCores
@@ -338,10 +338,10 @@ spec:
                     description: GiB of memory.
                     type: number
                   monthly:
-                    description: Money in 730 hours, at the keys cpu-price and mem-price.
+                    description: What they are worth in 730 hours. The bill says what the nodes would really cost.
                     type: number
                   currency:
-                    description: The key currency.
+                    description: A label for the money.
                     type: string
                 required:
                 - cpuCores
@@ -409,6 +409,287 @@ spec:
                     type: string
                 required:
                 - message
+                type: object
+              bill:
+                description: 'For an Analytics that reaches all namespaces: what the nodes cost, and would cost after its advice.'
+                properties:
+                  cluster:
+                    description: The cluster, where it is of one.
+                    type: string
+                  prices:
+                    description: Where the prices come from.
+                    type: string
+                  currency:
+                    description: A label for the money.
+                    type: string
+                  hourly:
+                    additionalProperties:
+                      type: number
+                    description: The price of an hour for each instance type in use, unless the keys gave them.
+                    type: object
+                  keys:
+                    additionalProperties:
+                      type: string
+                    description: The keys about pools that it was drawn up with.
+                    type: object
+                  monthly:
+                    description: The totals.
+                    properties:
+                      present:
+                        description: For today's nodes.
+                        type: number
+                      tidied:
+                        description: For those that today's requests need.
+                        type: number
+                      proposed:
+                        description: For those that are needed after the advice that is safe to apply.
+                        type: number
+                      waiting:
+                        description: After all advice, with its later steps and what is not safe.
+                        type: number
+                    required:
+                    - present
+                    - tidied
+                    - proposed
+                    - waiting
+                    type: object
+                  pools:
+                    description: The same for each pool.
+                    items:
+                      description: One pool of nodes.
+                      properties:
+                        name:
+                          description: The pool.
+                          type: string
+                        cluster:
+                          description: Its cluster, in a bill of several.
+                          type: string
+                        scaler:
+                          description: What removes its nodes, or bills its pods.
+                          enum:
+                          - ClusterAutoscaler
+                          - Karpenter
+                          - Fargate
+                          - Autopilot
+                          - None
+                          type: string
+                        present:
+                          description: Today.
+                          properties:
+                            nodes:
+                              description: How many.
+                              type: integer
+                            monthly:
+                              description: Money in 730 hours, for those that have a price.
+                              type: number
+                          required:
+                          - nodes
+                          - monthly
+                          type: object
+                        tidied:
+                          description: With today's requests, packed.
+                          properties:
+                            nodes:
+                              description: How many.
+                              type: integer
+                            monthly:
+                              description: Money in 730 hours, for those that have a price.
+                              type: number
+                          required:
+                          - nodes
+                          - monthly
+                          type: object
+                        proposed:
+                          description: With the safe advice, packed.
+                          properties:
+                            nodes:
+                              description: How many.
+                              type: integer
+                            monthly:
+                              description: Money in 730 hours, for those that have a price.
+                              type: number
+                          required:
+                          - nodes
+                          - monthly
+                          type: object
+                        boundBy:
+                          description: What keeps it from having fewer nodes after the advice.
+                          type: string
+                        underThreshold:
+                          description: False where more nodes could be drained, were they not above cluster-autoscaler's threshold.
+                          type: boolean
+                        timeShortOfCpu:
+                          description: At most this share of the history, its worst node would have had too little CPU after the advice.
+                          type: number
+                        timeShortOfMemory:
+                          description: The same for memory.
+                          type: number
+                        pinned:
+                          description: The first 20 of its nodes that cannot be drained.
+                          items:
+                            description: A node that cannot be drained.
+                            properties:
+                              node:
+                                description: Its name.
+                                type: string
+                              reason:
+                                description: What keeps it, such as BarePod or DisruptionBudget.
+                                type: string
+                              pod:
+                                description: The pod that does, with its namespace.
+                                type: string
+                            required:
+                            - node
+                            - reason
+                            type: object
+                          type: array
+                        swappedTo:
+                          additionalProperties:
+                            type: integer
+                          description: The cheaper instance types that Karpenter would swap in, and how many of each.
+                          type: object
+                        otherTypes:
+                          description: Set where other instance types would save more.
+                          properties:
+                            types:
+                              additionalProperties:
+                                type: integer
+                              description: How many of each instance type.
+                              type: object
+                            saving:
+                              description: Money in 730 hours, beyond what the advice saves.
+                              type: number
+                          required:
+                          - types
+                          - saving
+                          type: object
+                      required:
+                      - name
+                      - scaler
+                      - present
+                      - tidied
+                      - proposed
+                      - boundBy
+                      type: object
+                    type: array
+                  groupedBy:
+                    description: The word namespace, or the key of a label.
+                    type: string
+                  groups:
+                    description: Who spends today's bill.
+                    items:
+                      description: What one namespace, or one value of a label, spends. The groups add up to the bill.
+                      properties:
+                        name:
+                          description: Its name. (idle) is the capacity that nobody requests.
+                          type: string
+                        monthly:
+                          description: Money in 730 hours.
+                          type: number
+                        requestedCores:
+                          default: 0
+                          description: What its pods request.
+                          type: number
+                        requestedGiB:
+                          default: 0
+                          description: The same in GiB of memory.
+                          type: number
+                        usedCores:
+                          default: 0
+                          description: The mean usage of those of its pods that have advice on their requests.
+                          type: number
+                        usedGiB:
+                          default: 0
+                          description: The same in GiB of memory.
+                          type: number
+                        saving:
+                          default: 0
+                          description: Its part of what the bill would fall by. That of (idle) is what tidying alone gives.
+                          type: number
+                        realised:
+                          description: 'For a period of the past: what applied advice saved in it.'
+                          type: number
+                      required:
+                      - name
+                      - monthly
+                      type: object
+                    type: array
+                  periods:
+                    description: The past.
+                    items:
+                      description: A week or a month of the past. Its figures are a month's rate, but for what was realised.
+                      properties:
+                        start:
+                          description: Its first day, in UTC.
+                          type: string
+                        hours:
+                          description: The time within it that has samples.
+                          type: number
+                        monthly:
+                          description: For all nodes.
+                          type: number
+                        groups:
+                          description: Who spent it.
+                          items:
+                            description: What one namespace, or one value of a label, spends. The groups add up to the bill.
+                            properties:
+                              name:
+                                description: Its name. (idle) is the capacity that nobody requests.
+                                type: string
+                              monthly:
+                                description: Money in 730 hours.
+                                type: number
+                              requestedCores:
+                                default: 0
+                                description: What its pods request.
+                                type: number
+                              requestedGiB:
+                                default: 0
+                                description: The same in GiB of memory.
+                                type: number
+                              usedCores:
+                                default: 0
+                                description: The mean usage of those of its pods that have advice on their requests.
+                                type: number
+                              usedGiB:
+                                default: 0
+                                description: The same in GiB of memory.
+                                type: number
+                              saving:
+                                default: 0
+                                description: Its part of what the bill would fall by. That of (idle) is what tidying alone gives.
+                                type: number
+                              realised:
+                                description: 'For a period of the past: what applied advice saved in it.'
+                                type: number
+                            required:
+                            - name
+                            - monthly
+                            type: object
+                          type: array
+                      required:
+                      - start
+                      - hours
+                      - monthly
+                      - groups
+                      type: object
+                    type: array
+                  unpricedNodes:
+                    description: Those that no figure includes.
+                    items:
+                      type: string
+                    type: array
+                  notes:
+                    description: What else a reader must know.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - prices
+                - monthly
+                - pools
+                - groupedBy
+                - groups
                 type: object
               conditions:
                 description: Ready, Reconciling, Stalled, Suspended, UnknownKeys and CrdsOutdated.

@@ -1194,10 +1194,10 @@ spec:
                         description: GiB of memory.
                         type: number
                       monthly:
-                        description: Money in 730 hours, at the keys cpu-price and mem-price.
+                        description: What they are worth in 730 hours. The bill says what the nodes would really cost.
                         type: number
                       currency:
-                        description: The key currency.
+                        description: A label for the money.
                         type: string
                       replicaHours:
                         description: The hours that its pods ran in the history.
@@ -1208,6 +1208,12 @@ spec:
                       proposedAverageReplicas:
                         description: The count that the proposed cost rests on.
                         type: number
+                      peakReplicas:
+                        description: The highest count in the history, where the count varies.
+                        type: integer
+                      proposedPeakReplicas:
+                        description: The same with the advice.
+                        type: integer
                       cpuPrice:
                         description: The price of a core for an hour.
                         type: number
@@ -1224,10 +1230,10 @@ spec:
                             description: GiB of memory.
                             type: number
                           monthly:
-                            description: Money in 730 hours, at the keys cpu-price and mem-price.
+                            description: What they are worth in 730 hours. The bill says what the nodes would really cost.
                             type: number
                           currency:
-                            description: The key currency.
+                            description: A label for the money.
                             type: string
                         required:
                         - cpuCores
@@ -1244,10 +1250,10 @@ spec:
                             description: GiB of memory.
                             type: number
                           monthly:
-                            description: Money in 730 hours, at the keys cpu-price and mem-price.
+                            description: What they are worth in 730 hours. The bill says what the nodes would really cost.
                             type: number
                           currency:
-                            description: The key currency.
+                            description: A label for the money.
                             type: string
                         required:
                         - cpuCores
@@ -2200,6 +2206,11 @@ spec:
                 required:
                 - expiresAt
                 - policies
+                type: object
+              namespaceLabels:
+                additionalProperties:
+                  type: string
+                description: Those of the workload's Namespace, which stand in for the labels that it lacks.
                 type: object
               conditions:
                 description: Ready says whether there is advice, and SafeToApply whether it can be merged unread.

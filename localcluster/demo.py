@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import json
 import shlex
 import subprocess
 import sys
@@ -39,13 +40,15 @@ def _run(*, keep: bool) -> None:
         _say("$ kubectl apply -k manifests")
         cluster.install()
 
-        _say(f"Loading {len(demo_fleet.NODES)} Nodes, and generated Deployments with their history")
+        _say("Loading two pools of Nodes, and generated Deployments with their history")
         for member in demo_fleet.FLEET:
             print(f"  {member.namespace + '/' + member.name:26}{member.story}")
         demo_fleet.load(cluster, prometheus)
 
         _say("Starting the operator on its ServiceAccount's token")
-        with Operator(prometheus.url, cluster.service_account_kubeconfig(), "--follow-seconds", "2") as operator:
+        (prices := cluster.kubeconfig.with_name("prices.json")).write_text(json.dumps(demo_fleet.PRICES))
+        settings = "--follow-seconds", "2", "--prices", str(prices)
+        with Operator(prometheus.url, cluster.service_account_kubeconfig(), *settings) as operator:
             operator.wait_ready()
             _say("$ kubectl apply -f manifests/examples")
             print(cluster.kubectl("apply", "-f", servers.ROOT / "manifests" / "examples").stdout, end="")
@@ -53,7 +56,10 @@ def _run(*, keep: bool) -> None:
                 cluster.kubectl("wait", "--for=condition=Ready", "--timeout=120s", "--all", "--all-namespaces", kind)
             _merge(cluster, prometheus)
             _show_results(cluster)
-            _sizewright(cluster, "recommend", "--all-namespaces", "--prometheus-url", prometheus.url)
+            _sizewright(
+                cluster, "recommend", "--all-namespaces", "--prometheus-url", prometheus.url, "--prices", str(prices)
+            )
+            _sizewright(cluster, "bill", "--group-by", "team")
             _sizewright(cluster, "verify", exits_with=3)
             _sizewright(cluster, "report", "--all-namespaces", "--to", str(REPORT))
             if keep:

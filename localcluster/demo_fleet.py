@@ -1,7 +1,7 @@
 """A small fleet that shows the range of outcomes."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,14 +53,18 @@ FLEET = (
     Member("billing", "invoices", "six hours old", 2, ("500m", "1Gi"), 0.2, 300 * MiB, days=0.25, team="billing"),
 )
 MERGED = ("mailer", "sessions")
-NODES = tuple(f"node-{number}" for number in range(1, 6))
+NODES = tuple(f"node-{number}" for number in range(1, 7))
+# Made-up types at made-up prices.
+PRICES = {"currency": "USD", "instanceTypes": {"general-8": {"onDemand": 0.4}, "gpu-8": {"onDemand": 1.5}}}
+_TYPE = "node.kubernetes.io/instance-type"
 _NODE_SIZE = {"cpu": "8", "memory": "32Gi", "pods": "110"}
 
 
 def load(cluster: Cluster, store: Store) -> None:
     cluster.create_all(objects.namespace(name) for name in {member.namespace for member in FLEET} - {"default"})
     for name in NODES:
-        _add_node(cluster, name)
+        add_node(cluster, name, {"karpenter.sh/nodepool": "general", _TYPE: "general-8"})
+    add_node(cluster, "gpu-1", {"eks.amazonaws.com/nodegroup": "gpu", _TYPE: "gpu-8"}, {"nvidia.com/gpu": "1"}, "gpu")
     for member in FLEET:
         deploy(
             cluster,
@@ -89,12 +93,14 @@ def schedule(cluster: Cluster) -> None:
             cluster.bind(pod, node)
 
 
-def _add_node(cluster: Cluster, name: str) -> None:
-    metadata = {"name": name, "labels": {"kubernetes.io/hostname": name}}
-    status = {"capacity": _NODE_SIZE, "allocatable": _NODE_SIZE, "conditions": [{"type": "Ready", "status": "True"}]}
+def add_node(
+    cluster: Cluster, name: str, labels: Mapping[str, str], size: Mapping[str, str] | None = None, taint: str = ""
+) -> None:
+    metadata, room = {"name": name, "labels": {"kubernetes.io/hostname": name, **labels}}, _NODE_SIZE | dict(size or {})
+    status = {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]}
     cluster.create({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status})
     # The API server taints a new node as not ready, and no controller runs to lift that.
-    cluster.patch("Node", name, None, {"spec": {"taints": None}})
+    cluster.patch("Node", name, None, {"spec": {"taints": [{"key": taint, "effect": "NoSchedule"}] if taint else None}})
 
 
 def _cores(quantity: str) -> float:

@@ -1,4 +1,4 @@
-"""What the scheduling checks and the estimate of nodes add to a run on a large cluster."""
+"""What the scheduling checks, the estimate of nodes and the bill add to a run on a large cluster."""
 
 import multiprocessing
 import os
@@ -9,16 +9,27 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from benchmarks.speed.meter import peak_mib
 from localcluster import Cluster, MiB, objects
 from localcluster.api import Object
+from sizewright.api.analytics import AnalyticsType
+from sizewright.api.bill import Bill
 from sizewright.api.objects import TargetRef
+from sizewright.assess.bill.resizings import POINTS, Resizing, Sizing, Stage
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
+from sizewright.base.units import CPU, GIB, MEMORY
+from sizewright.config.layers import resolve_config
+from sizewright.config.prices import parse_prices
+from sizewright.domain.cluster import INSTANCE_TYPE, Snapshot
 from sizewright.domain.constraints import HOSTNAME
+from sizewright.domain.pods import values_of
+from sizewright.domain.prices import NodePrices
 from sizewright.domain.workload import Workload
+from sizewright.engine.billing import BillOptions, draw_up
 from sizewright.kube.client import KubeClient
 from sizewright.kube.cluster_view import PODS, ClusterView
 from sizewright.kube.kubeconfig import KubeSettings
@@ -71,6 +82,7 @@ def _load(cluster: Cluster) -> None:
     for index in range(NODES):
         name = f"node-{index}"
         labels = {HOSTNAME: name, "zone": f"zone-{index % 3}", "pool": "general"}
+        labels |= {"karpenter.sh/nodepool": "general", INSTANCE_TYPE: "type-32"}
         status = {"allocatable": {"cpu": "32", "memory": "128Gi", "pods": "110"}}
         cluster.request("POST", "/api/v1/nodes", {"metadata": {"name": name, "labels": labels}, "status": status})
         # This also replaces the not-ready taint that admission adds.
@@ -122,6 +134,26 @@ def _measure(kubeconfig: Path) -> None:
     print(f"\nMemory added at the peak: {peak - before} MiB", flush=True)
 
 
+def _bill(cluster: ClusterView, snapshot: Snapshot, proposals: list[NewPods]) -> Bill:
+    """Each of the three stages has requests of its own, and there are other types to choose from."""
+    advice, generator = {}, np.random.default_rng(0)
+    for one in proposals:
+        values, ref = values_of(one.shape.containers), one.workload.ref
+        last = {key: int(value or 0) * 4 // 5 for key, value in values.items() if value}
+        stages = dict(zip(Stage, (Sizing(each, None) for each in ({}, values, last)), strict=True))
+        peaks = {
+            ("app", name): generator.uniform(0.2, 0.8, POINTS) * size for name, size in ((CPU, 100), (MEMORY, GIB))
+        }
+        advice[ref.namespace, one.workload.key] = Resizing({}, stages, peaks, (0.05, 0.5))
+    types = {
+        f"type-{cores}": {"onDemand": cores * 0.05, "cpu": cores, "memory": f"{4 * cores}Gi"} for cores in (8, 16, 32)
+    }
+    types["lean-32"] = {"onDemand": 1.3, "cpu": 32, "memory": "64Gi"}
+    prices = NodePrices.listed(parse_prices({"instanceTypes": types}, "prices"), "prices")
+    config = resolve_config(AnalyticsType.RESOURCE, [])
+    return draw_up(cluster, snapshot, prices, config, advice, int(time.time()), BillOptions()).bill()
+
+
 def _stages(client: KubeClient, proposals: list[NewPods]) -> list[str]:
     rows, marks = [], [(time.perf_counter(), time.process_time())]
 
@@ -130,10 +162,15 @@ def _stages(client: KubeClient, proposals: list[NewPods]) -> list[str]:
         marks.append((time.perf_counter(), time.process_time()))
         rows.append(f"| {stage} | {marks[-1][0] - wall:.1f} s | {marks[-1][1] - cpu:.1f} s | {remark} |")
 
-    planner = Planner(ClusterView(client).snapshot())
+    planner = Planner(snapshot := (cluster := ClusterView(client)).snapshot())
     done("list and index")
     reasons = Counter(planner.check(proposed, visible_namespace=None)[0].reason for proposed in proposals)
     done("checks", ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()))
     done("estimate of nodes", planner.estimate_nodes(proposals).message)
+    bill = _bill(cluster, snapshot, proposals)
+    done(
+        "bill",
+        ", ".join(f"{one.present.nodes}, {one.tidied.nodes} and {one.proposed.nodes} nodes" for one in bill.pools),
+    )
     done("all", since=0)
     return rows

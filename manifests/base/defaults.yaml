@@ -8,3 +8,4 @@ data:
   defaults.yaml: |
     # Defaults for every Analytics, as `key: value` lines or as Crane's ConfigSet. For example:
     # resource.cpu-request-percentile: 0.95
+    # prices: {currency: USD, instanceTypes: {my-type: {onDemand: 0.4}}}

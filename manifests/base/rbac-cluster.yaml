@@ -21,6 +21,10 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]
+  # For the bill.
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools]
+    verbs: [list]
   # A CRD says where a custom workload keeps its replicas and its selector.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

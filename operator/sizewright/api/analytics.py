@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from sizewright.api.bill import Bill
 from sizewright.api.conditions import Conditions
 from sizewright.api.objects import API_VERSION, ApiModel, Metadata, TargetRef, Time
 from sizewright.api.selectors import LabelSelector
@@ -184,6 +185,8 @@ class AnalyticsStatus(ApiModel):
     """What its advice that was applied has saved."""
     nodes: NodeEstimate | None = None
     """For an Analytics that reaches all namespaces: the nodes that its advice would free, or need."""
+    bill: Bill | None = None
+    """For an Analytics that reaches all namespaces: what the nodes cost, and would cost after its advice."""
     conditions: Conditions | None = None
     """Ready, Reconciling, Stalled, Suspended, UnknownKeys and CrdsOutdated."""
     recommendations: list[RecommendationEntry] | None = None

@@ -19,6 +19,7 @@ SYSTEM_NAMESPACE = "crane-system"
 REQUESTED_AT_ANNOTATION = f"{GROUP}/requested-at"
 IGNORE_ANNOTATION = f"{GROUP}/ignore"
 # Followed by a key, on a Namespace or a workload.
+CLUSTER_ANNOTATION = f"{GROUP}/cluster"
 CONFIG_ANNOTATION = f"config.{GROUP}/"
 # On the autoscalers that adoption creates.
 MANAGED_LABEL = f"{GROUP}/managed-by-sizewright"

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
 from sizewright.api.basis import Basis
+from sizewright.api.bill import NO_GROUP, Bill
 from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, Flaw, find, flaws, is_true, stamp
 from sizewright.api.evidence import Evidence
 from sizewright.api.follow_up import AppliedChange, FollowUp, Realised
@@ -17,6 +18,8 @@ from sizewright.api.memory import Remembered
 from sizewright.api.objects import (
     ANALYTICS_NAME_LABEL,
     API_VERSION,
+    CLUSTER_ANNOTATION,
+    GROUP,
     RULE_NAME_LABEL,
     ApiModel,
     Json,
@@ -103,6 +106,8 @@ class RecommendationStatus(ApiModel):
     """The WorkloadRecord, in the workload's namespace, that holds this memory too. Absent where none could be kept."""
     basis: Basis | None = None
     """What the advice rested on, and when it expires."""
+    namespace_labels: dict[str, str] | None = None
+    """Those of the workload's Namespace, which stand in for the labels that it lacks."""
     conditions: Conditions | None = None
     """Ready says whether there is advice, and SafeToApply whether it can be merged unread."""
     observed_adoption_type: AdoptionType | None = None
@@ -134,6 +139,26 @@ class Recommendation(ApiModel):
         """The name of its Analytics or RecommendationRule."""
         labels = self.metadata.labels or {}
         return labels.get(ANALYTICS_NAME_LABEL) or labels.get(RULE_NAME_LABEL, "")
+
+    @property
+    def cluster(self) -> str:
+        """Empty, but among the results of several clusters."""
+        return (self.metadata.annotations or {}).get(CLUSTER_ANNOTATION, "")
+
+    def in_cluster(self, name: str) -> "Recommendation":
+        annotations = {CLUSTER_ANNOTATION: name, **(self.metadata.annotations or {})}
+        return changed(self, metadata=changed(self.metadata, annotations=annotations))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The workload's, and those of its Namespace that it lacks."""
+        own = {**(self.status.namespace_labels or {}), **(self.metadata.labels or {})}
+        return {key: value for key, value in own.items() if not key.startswith(f"{GROUP}/")}
+
+    def group(self, by: str) -> str:
+        """By namespace, by cluster, or by the key of a label."""
+        fixed = {"namespace": self.spec.target_ref.namespace, "cluster": self.cluster}
+        return fixed.get(by) or (self.metadata.labels or {}).get(by) or self.labels.get(by) or NO_GROUP
 
     def is_of(self, name: str) -> bool:
         return self.source == shorten(name)
@@ -196,10 +221,10 @@ def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommen
         doubts = (not status.recommended_value, one.saving is None, is_true(status.conditions, ConditionType.STALE))
         age = -status.last_update_time.timestamp() if status.last_update_time else 0
         rank = (*doubts, PRECEDENCE.index(one.spec.type), age, one.metadata.namespace, one.metadata.name)
-        return ref.namespace, ref.name, ref.identity, rank
+        return ref.namespace, ref.name, ref.identity, one.cluster, rank
 
     ordered = sorted((one for one in recommendations if not one.is_about_idleness), key=order)
-    return [list(group) for _, group in groupby(ordered, key=lambda one: one.spec.target_ref.identity)]
+    return [list(group) for _, group in groupby(ordered, key=lambda one: (one.spec.target_ref.identity, one.cluster))]
 
 
 def _total_saving(each: Iterable[TotalSaving | None]) -> TotalSaving | None:
@@ -282,6 +307,39 @@ class RecommendationList:
     warnings: Sequence[str] = ()
     # Why nothing can vouch for what was applied to these.
     unwatched: Mapping[TargetRef, str] = field(default_factory=dict)
+    # The names of the clusters that it is of, as far as they are known.
+    clusters: Sequence[str] = ()
+    # As they were drawn up with the advice, each for all of one cluster's.
+    bills: Sequence[Bill] = ()
+
+    @classmethod
+    def of_all(cls, parts: Sequence["RecommendationList"]) -> "RecommendationList":
+        if len(parts) == 1:
+            return parts[0]
+        clusters = list(dict.fromkeys(name for part in parts for name in part.clusters))
+
+        def of(part: RecommendationList, text: object) -> str:
+            return f"{part.clusters[0]}: {text}" if len(clusters) > 1 and len(part.clusters) == 1 else str(text)
+
+        return cls(
+            [
+                one.in_cluster(part.clusters[0]) if len(clusters) > 1 else one
+                for part in parts
+                for one in part.recommendations
+            ],
+            errors=[SizewrightError(one.reason, of(part, one)) for part in parts for one in part.errors],
+            shows_gone=lambda ref: all(part.shows_gone(ref) for part in parts),
+            source=parts[0].source,
+            warnings=[of(part, one) for part in parts for one in part.warnings],
+            unwatched={ref: of(part, why) for part in parts for ref, why in part.unwatched.items()},
+            clusters=clusters,
+            bills=[
+                bill
+                for part in parts
+                for bill in part.bills
+                if sum(bill.cluster in other.clusters for other in parts) == 1
+            ],
+        )
 
     def raise_errors(self) -> None:
         if self.errors:
@@ -291,4 +349,6 @@ class RecommendationList:
         listing: Json = {"apiVersion": "v1", "kind": "List", "items": [one.to_json() for one in self.recommendations]}
         listing["source"] = self.source.value
         listing |= {INCOMPLETE: True} if self.errors or self.is_cut else {}
+        listing |= {"clusters": list(self.clusters)} if self.clusters else {}
+        listing |= {"bills": [one.to_json() for one in self.bills]} if self.bills else {}
         return {**listing, "nodes": self.nodes.to_json()} if self.nodes else listing

@@ -30,9 +30,9 @@ class TotalSaving(ApiModel):
     memory_gib: Figure = Field(validation_alias="memoryGiB", serialization_alias="memoryGiB")
     """GiB of memory."""
     monthly: Figure
-    """Money in 730 hours, at the keys cpu-price and mem-price."""
+    """What they are worth in 730 hours. The bill says what the nodes would really cost."""
     currency: str | None = None
-    """The key currency."""
+    """A label for the money."""
 
     def describe(self) -> str:
         return f"{self.cpu_cores:,.2f} cores, {self.memory_gib:,.2f} GiB, {money(self.monthly, self.currency)} a month"
@@ -47,6 +47,10 @@ class Saving(TotalSaving):
     """The count that the present cost rests on."""
     proposed_average_replicas: Figure
     """The count that the proposed cost rests on."""
+    peak_replicas: int | None = None
+    """The highest count in the history, where the count varies."""
+    proposed_peak_replicas: int | None = None
+    """The same with the advice."""
     cpu_price: Figure
     """The price of a core for an hour."""
     mem_price: Figure
@@ -87,6 +91,7 @@ class Pin(StrEnum):
     PROTECTED = "Protected"
     BARE_POD = "BarePod"
     LOCAL_STORAGE = "LocalStorage"
+    LOCAL_VOLUME = "LocalVolume"
     DISRUPTION_BUDGET = "DisruptionBudget"
     NOT_MODELLED = "NotModelled"
     NO_ROOM = "NoRoom"
@@ -99,6 +104,7 @@ class Pin(StrEnum):
             Pin.PROTECTED: "is marked to stay, or has a pod that is",
             Pin.BARE_POD: "has a pod that no controller would start again",
             Pin.LOCAL_STORAGE: "has a pod with local storage",
+            Pin.LOCAL_VOLUME: "has a pod whose volume lies on it",
             Pin.DISRUPTION_BUDGET: "has a pod that its disruption budget protects",
             Pin.NOT_MODELLED: "has a pod with placement rules that Sizewright cannot check",
             Pin.NO_ROOM: "has pods for which there is no room elsewhere",

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sizewright.base.units import CPU, GIB, MEMORY, to_usage
-from sizewright.config.keys import CommonKeys
 from sizewright.domain.history import Floats
 from sizewright.domain.pods import PodShape, pod_requests
+from sizewright.domain.prices import UnitPrices
 
 
 def reserved(shape: PodShape) -> Floats:
@@ -14,5 +14,5 @@ def reserved(shape: PodShape) -> Floats:
     return np.array([to_usage(CPU, requests.get(CPU, 0)), requests.get(MEMORY, 0) / GIB])
 
 
-def hourly_cost(keys: CommonKeys, cores_and_gib: Floats) -> float:
-    return float(cores_and_gib[0] * keys.cpu_price + cores_and_gib[1] * keys.mem_price)
+def hourly_cost(prices: UnitPrices, cores_and_gib: Floats) -> float:
+    return float(cores_and_gib[0] * prices.cpu + cores_and_gib[1] * prices.memory)

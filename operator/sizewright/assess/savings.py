@@ -12,7 +12,7 @@ from sizewright.usage.profile import Profile
 
 
 def saving(case: Case, profile: Profile, advice: Advice) -> Saving | None:
-    workload, keys, week, hpa = case.workload, case.config.common, profile.last_week, case.workload.autoscaler
+    workload, week, hpa = case.workload, profile.last_week, case.workload.autoscaler
     # Memory's coarse steps would make a job of minutes look like one of an hour.
     if not (running := week.running or (None if workload.is_batch else _running_by_memory(case))):
         return None
@@ -24,19 +24,26 @@ def saving(case: Case, profile: Profile, advice: Advice) -> Saving | None:
     before = workload.replicas or 0 if sets_count or profile.earlier_counts else float(counts.mean())
     after = advice.replicas or 0 if sets_count else before
     fixed = None
+    peak = int(counts.max()) if hpa or duty < 1 else None
+    proposed_peak = peak and (advice.replicas if sets_count else peak)
     if proposed and cpu_target(proposed.metrics) and (demand := week.demand):
         fixed = _priced(case, advice, before * duty, after * duty) if sets_count else None
-        after = demand.under(proposed, advice.shape).average_replicas
+        replayed = demand.under(proposed, advice.shape)
+        after, proposed_peak = replayed.average_replicas, int(replayed.replicas.max())
         # Advice on requests keeps the autoscaler, so only what the new targets change is counted.
         if hpa and not advice.sizes_count:
-            after *= before / demand.under(hpa, workload.shape).average_replicas
+            today = demand.under(hpa, workload.shape)
+            after *= before / today.average_replicas
+            proposed_peak = round(proposed_peak * counts.max() / today.replicas.max())
     return Saving(
         **dict(_priced(case, advice, before * duty, after * duty)),
         replica_hours=float(counts.sum()) * running.step / HOUR,
         average_replicas=before * duty,
         proposed_average_replicas=after * duty,
-        cpu_price=keys.cpu_price,
-        mem_price=keys.mem_price,
+        peak_replicas=peak,
+        proposed_peak_replicas=proposed_peak,
+        cpu_price=case.prices.cpu,
+        mem_price=case.prices.memory,
         as_fixed_count=fixed,
     )
 
@@ -54,9 +61,9 @@ def with_waiting(step: Saving | None, goal: Saving | None) -> Saving | None:
 
 
 def _priced(case: Case, advice: Advice, pods_before: float, pods_after: float) -> TotalSaving:
-    keys, freed = case.config.common, reserved(case.workload.shape) * pods_before - reserved(advice.shape) * pods_after
-    monthly = round(hourly_cost(keys, freed) * HOURS_A_MONTH, 2)
-    return TotalSaving(cpu_cores=freed[0], memory_gib=freed[1], monthly=monthly, currency=keys.currency)
+    freed = reserved(case.workload.shape) * pods_before - reserved(advice.shape) * pods_after
+    monthly = round(hourly_cost(case.prices, freed) * HOURS_A_MONTH, 2)
+    return TotalSaving(cpu_cores=freed[0], memory_gib=freed[1], monthly=monthly, currency=case.prices.currency)
 
 
 def _observed_seconds(case: Case, running: Series) -> int:

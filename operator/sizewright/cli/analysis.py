@@ -2,16 +2,17 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rich.progress import Progress
 
 from sizewright.api.analytics import IdleType
-from sizewright.api.objects import SYSTEM_NAMESPACE
 from sizewright.api.recommendation import Recommendation, RecommendationList
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.units import format_time
+from sizewright.cli.analytics_input import AnalyticsOptions
+from sizewright.cli.options import KubeOptions, PromOptions, build_services
 from sizewright.cli.progress import progress_bar
 from sizewright.domain.rule import Rule
 from sizewright.engine.drafts import RunOptions, by_target
@@ -19,28 +20,43 @@ from sizewright.engine.run import Run, Services, run_rule
 from sizewright.engine.workers import spare_processes
 
 
-def analyse(
-    services: Services,
-    rules: Sequence[Rule],
+def analyse_each(
+    wanted: AnalyticsOptions,
+    kube: KubeOptions,
+    prom: PromOptions,
+    rules_in: Callable[[str], Sequence[Rule]],
     previous: Sequence[Recommendation] = (),
     *,
     until: int | None = None,
     in_full: bool = True,
-    system_namespace: str = SYSTEM_NAMESPACE,
+    with_bill: bool = False,
 ) -> RecommendationList:
-    """Raises only if nothing worked: what did is still worth printing."""
-    if until:
-        if idle := next((one for rule in rules for one in rule.recommenders if isinstance(one, IdleType)), None):
-            raise InputError(Reason.INVALID_SETTING, f"--until cannot be used with {idle}, which judges today's state")
-        print(f"sizewright: the window ends at {format_time(until)}, so no advice is called safe", file=sys.stderr)
+    """Each cluster in turn. `rules_in` is given the namespace of its context."""
     options = RunOptions(
         now=until or int(time.time()),
         is_past=until is not None,
-        previous=by_target(previous),
         processes=spare_processes(),
         in_full=in_full,
-        system_namespace=system_namespace,
+        with_bill=with_bill and until is None,
+        system_namespace=wanted.system_namespace,
     )
+    parts = []
+    for own in kube.each:
+        store = prom.of_cluster(own.name, is_alone=len(kube.each) == 1)
+        services = build_services(own, store, defaults=wanted.defaults, finds_store=True)
+        connection = services.kube.connection
+        earlier = by_target(one for one in previous if one.cluster in ("", connection.name))
+        parts.append(analyse(services, rules_in(connection.default_namespace), replace(options, previous=earlier)))
+    return RecommendationList.of_all(parts)
+
+
+def analyse(services: Services, rules: Sequence[Rule], options: RunOptions) -> RecommendationList:
+    """Raises only if nothing worked: what did is still worth printing."""
+    if options.is_past:
+        if idle := next((one for rule in rules for one in rule.recommenders if isinstance(one, IdleType)), None):
+            raise InputError(Reason.INVALID_SETTING, f"--until cannot be used with {idle}, which judges today's state")
+        end = format_time(options.now)
+        print(f"sizewright: the window ends at {end}, so no advice is called safe", file=sys.stderr)
     with progress_bar() as bar:
         runs = [_run(services, rule, options, bar) for rule in rules]
     for warning in dict.fromkeys(warning for run in runs for warning in run.unknown_keys):
@@ -52,6 +68,8 @@ def analyse(
         nodes,
         [error for run in runs for error in run.errors],
         warnings=[str(run.records.lack) for run in runs if run.records.lack][:1],
+        clusters=list(filter(None, [services.kube.connection.name])),
+        bills=[run.bill for run in runs if run.bill and len(runs) == 1],
     )
     if all(draft.failure for draft in drafts):
         found.raise_errors()

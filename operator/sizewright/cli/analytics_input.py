@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +17,8 @@ from sizewright.api.recommendation_rule import RecommendationRule
 from sizewright.api.selectors import LabelSelector, parse_selector
 from sizewright.base.documents import file_error, read_documents, unpack, without_nulls
 from sizewright.base.errors import InputError, Reason
-from sizewright.cli.options import DefaultsPath, SystemNamespace
-from sizewright.config.defaults import Defaults
+from sizewright.cli.options import DefaultsPath, PricesPath, SystemNamespace
+from sizewright.config.defaults import Defaults, DefaultsFile
 from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.rule import Rule
 
@@ -26,6 +27,10 @@ Namespaces = Annotated[
     typer.Option("--namespace", "-n", help="The namespace to cover. Repeatable. The default is that of your context."),
 ]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Cover all namespaces.")]
+
+
+# A pipe can be read only once.
+_defaults = cache(DefaultsFile)
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,16 @@ class AnalyticsOptions:
         list[str] | None, typer.Option("--set", help="Set a configuration key, such as cpu-min=50m. Repeatable.")
     ] = None
     defaults_file: DefaultsPath = None
+    prices: PricesPath = None
     system_namespace: SystemNamespace = SYSTEM_NAMESPACE
+
+    @property
+    def defaults(self) -> DefaultsFile:
+        return _defaults(self.defaults_file, self.prices)
+
+    @property
+    def keys(self) -> dict[str, str]:
+        return {key: value for key, _, value in (text.partition("=") for text in self.overrides or ())}
 
     def rules(self, default_namespace: str, read: Callable[[Path], list[object]] = read_documents) -> list[Rule]:
         if not self.files:
@@ -110,8 +124,7 @@ class AnalyticsOptions:
         kinds = [(one.api_version, kind) for kind, one in suited.items() if not one.is_owned]
         labels = self._labels()
         selectors = [ResourceSelector(api_version=version, kind=kind, label_selector=labels) for version, kind in kinds]
-        config = {key: value for key, _, value in (text.partition("=") for text in self.overrides or ())}
-        spec = AnalyticsSpec(type=type_, resource_selectors=selectors, config=config)
+        spec = AnalyticsSpec(type=type_, resource_selectors=selectors, config=self.keys)
         return Analytics(metadata=Metadata(name="sizewright", namespace=namespace), spec=spec)
 
     def _placed(self, source: Analytics | RecommendationRule, path: Path, default_namespace: str) -> Iterator[Rule]:

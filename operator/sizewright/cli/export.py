@@ -119,6 +119,9 @@ def export(
 
     options.validate()
     results = source.recorded(wanted, kube) if options.revert else source.load(wanted, kube, prom)
+    if len(results.clusters) > 1:
+        message = f"export writes the advice of one cluster, and this is of {', '.join(results.clusters)}"
+        raise InputError(Reason.INVALID_SETTING, message)
     plan = (
         revert_plan(results.recommendations)
         if options.revert

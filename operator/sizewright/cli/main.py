@@ -15,6 +15,7 @@ import typer
 import typer.main
 
 from sizewright.base.errors import SizewrightError
+from sizewright.cli.bill import bill
 from sizewright.cli.doctor import doctor
 from sizewright.cli.explain import explain
 from sizewright.cli.export import export
@@ -106,5 +107,5 @@ def complete_for_kubectl() -> None:
     print(*(one for one in candidates if one.startswith(typed)), _NO_FILES if candidates else _FILES, sep="\n")
 
 
-for command in (run, recommend, explain, export, verify, report, doctor):
+for command in (run, recommend, bill, explain, export, verify, report, doctor):
     app.command(cls=Command)(with_groups(command))

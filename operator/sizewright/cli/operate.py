@@ -8,7 +8,15 @@ from typing import Annotated, Literal
 from sizewright.api.recommendation import AdoptionType
 from sizewright.api.selectors import parse_selector
 from sizewright.base.errors import InputError, Reason
-from sizewright.cli.options import DefaultsPath, KubeOptions, PromOptions, SystemNamespace, build_services, setting
+from sizewright.cli.options import (
+    DefaultsPath,
+    KubeOptions,
+    PricesPath,
+    PromOptions,
+    SystemNamespace,
+    build_services,
+    setting,
+)
 from sizewright.controller.operator_settings import OperatorSettings
 
 _USUAL = OperatorSettings()
@@ -19,6 +27,7 @@ def run(
     kube: KubeOptions,
     prom: PromOptions,
     defaults_file: DefaultsPath = None,
+    prices: PricesPath = None,
     system_namespace: SystemNamespace = _USUAL.system_namespace,
     watch_namespace: Annotated[str | None, setting("--watch-namespace", "Serve only this namespace.")] = None,
     shard_selector: Annotated[str, setting("--shard-selector", "Serve only the Analytics with these labels.")] = "",
@@ -51,6 +60,7 @@ def run(
     """Run the operator."""
     # Until kopf takes the signal over.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    from sizewright.config.defaults import DefaultsFile
     from sizewright.controller.process import run_operator
 
     try:
@@ -70,7 +80,9 @@ def run(
         health_address=health_address,
         metrics_address=metrics_address,
     )
-    run_operator(build_services(kube, prom, defaults_file=defaults_file, cache_mib=cache_mib), settings)
+    run_operator(
+        build_services(kube, prom, defaults=DefaultsFile(defaults_file, prices), cache_mib=cache_mib), settings
+    )
 
 
 def _configure_logging(level: str, form: str) -> None:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
 
 import typer
 
@@ -18,11 +19,13 @@ from sizewright.base.units import MIB, parse_duration
 from sizewright.prom.connection import PromSettings
 
 if TYPE_CHECKING:
+    from sizewright.config.defaults import DefaultsFile
     from sizewright.engine.run import Services
     from sizewright.kube.client import KubeClient
     from sizewright.prom.session import PromClient
 
 _FIRST_KUBERNETES = datetime(2014, 1, 1, tzinfo=UTC).timestamp()
+_CONTEXT = "$context"
 _HEADER = re.compile(r"([\w-]+)\s*[:=]\s*([ -~]+)", re.ASCII)
 _LABEL = re.compile(r'"?([A-Za-z_][\w./-]*)"?=(?![~=])"?([^"]*)"?', re.ASCII)
 _METRIC_NAME = re.compile(r"(\w+)=([A-Za-z_:][\w.:/-]*)", re.ASCII)
@@ -43,15 +46,32 @@ class KubeOptions:
     kubeconfig: Annotated[
         Path | None, setting("--kubeconfig", "The kubeconfig to use, as in kubectl.", panel="Kubernetes")
     ] = None
-    context: Annotated[str | None, setting("--context", "The context to use, as in kubectl.", panel="Kubernetes")] = (
-        None
-    )
+    context: Annotated[
+        list[str] | None,
+        # A variable for a list would be split at spaces, so `each` reads this one.
+        typer.Option(
+            "--context",
+            help="The context to use, as in kubectl. Repeatable for recommend, bill and report.",
+            rich_help_panel="Kubernetes",
+        ),
+    ] = None
+
+    @property
+    def each(self) -> list["KubeOptions"]:
+        names = self.context or [os.environ.get("SIZEWRIGHT_CONTEXT", "")]
+        return [replace(self, context=[name]) for name in dict.fromkeys(names)]
+
+    @property
+    def name(self) -> str | None:
+        if len(self.each) > 1:
+            raise InputError(Reason.INVALID_SETTING, "this command works on one cluster; give --context once")
+        return "".join(self.each[0].context or ()) or None
 
     def client(self) -> "KubeClient":
         from sizewright.kube.client import KubeClient
         from sizewright.kube.kubeconfig import KubeSettings
 
-        return KubeClient(KubeSettings(self.kubeconfig, self.context))
+        return KubeClient(KubeSettings(self.kubeconfig, self.name))
 
 
 @dataclass(frozen=True)
@@ -105,6 +125,16 @@ class PromOptions:
     )
     gzip: Annotated[bool, _prom("gzip", "Compress replies: less traffic, more load on Prometheus.")] = False
 
+    def of_cluster(self, name: str | None, *, is_alone: bool) -> "PromOptions":
+        if not (is_alone or self.url is None or any(_CONTEXT in one for one in (self.url, *(self.label or ())))):
+            message = (
+                f"several clusters would read the same series; put {_CONTEXT} into --prometheus-url or "
+                f"--prometheus-label, as in 'cluster={_CONTEXT}', or give --prometheus-service auto"
+            )
+            raise InputError(Reason.INVALID_SETTING, message)
+        url = self.url and self.url.replace(_CONTEXT, quote(name or _CONTEXT, safe=""))
+        return replace(self, url=url, label=[one.replace(_CONTEXT, name or _CONTEXT) for one in self.label or ()])
+
     def client(self, kube: "Callable[[], KubeClient] | None") -> "PromClient":
         """Without a URL it goes through the API server, unless `kube` is None."""
         from sizewright.kube.store_services import find_store, named_store
@@ -152,6 +182,7 @@ SystemNamespace = Annotated[str, setting("--system-namespace", "The namespace wh
 DefaultsPath = Annotated[
     Path | None, setting("--defaults-file", "A file with your defaults for the configuration keys.")
 ]
+PricesPath = Annotated[Path | None, setting("--prices", "A file with the prices of your instance types.")]
 Until = Annotated[
     str | None,
     typer.Option(
@@ -160,7 +191,7 @@ Until = Annotated[
 ]
 
 
-def parse_until(text: str | None) -> int | None:
+def parse_until(text: str | None, flag: str = "--until") -> int | None:
     """A time without a zone is in UTC, as all that Sizewright prints is."""
     if text is None:
         return None
@@ -172,10 +203,10 @@ def parse_until(text: str | None) -> int | None:
         try:
             until = now - parse_duration(text)
         except ValueError:
-            message = f"--until takes a time such as 2026-03-01T12:00Z, a date, or an age such as 2d, not {text!r}"
+            message = f"{flag} takes a time such as 2026-03-01T12:00Z, a date, or an age such as 2d, not {text!r}"
             raise InputError(Reason.INVALID_SETTING, message) from None
     if not _FIRST_KUBERNETES < until <= now:
-        raise InputError(Reason.INVALID_SETTING, f"--until {text} is {'in the future' if until > now else 'too early'}")
+        raise InputError(Reason.INVALID_SETTING, f"{flag} {text} is {'in the future' if until > now else 'too early'}")
     return int(until)
 
 
@@ -183,7 +214,7 @@ def build_services(
     kube: KubeOptions,
     prom: PromOptions,
     *,
-    defaults_file: Path | None = None,
+    defaults: "DefaultsFile | None" = None,
     cache_mib: int = 0,
     finds_store: bool = False,
 ) -> "Services":
@@ -192,7 +223,7 @@ def build_services(
     from sizewright.engine.run import Services
     from sizewright.prom.reader import HistoryCache
 
-    api, defaults = cache(kube.client), DefaultsFile(defaults_file)
+    api, defaults = cache(kube.client), defaults or DefaultsFile()
     prometheus = prom.client(api if finds_store else None)
     return Services(api(), prometheus, HistoryCache(cache_mib * MIB), defaults)
 

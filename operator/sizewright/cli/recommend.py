@@ -1,14 +1,17 @@
 """`sizewright recommend`."""
 
 import sys
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from sizewright.api.bill import NO_GROUP
+from sizewright.base.documents import read_documents
 from sizewright.base.errors import InputError, Reason
 from sizewright.cli.analytics_input import AnalyticsOptions
-from sizewright.cli.options import KubeOptions, PromOptions, Until, build_services, parse_until
+from sizewright.cli.options import KubeOptions, PromOptions, Until, parse_until
 from sizewright.cli.sources import read_large, results_in, warn
 
 Output = Literal["table", "json", "yaml", "csv"]
@@ -29,7 +32,8 @@ def recommend(
         int | None, typer.Option("--top", min=1, help="Print only the first N workloads of the ranking.")
     ] = None,
     group_by: Annotated[
-        str | None, typer.Option("--group-by", help="Group a table or csv by namespace, or by a label such as team.")
+        str | None,
+        typer.Option("--group-by", help="Group a table or csv by namespace, cluster, or a label such as team."),
     ] = None,
     previous: Annotated[
         Path | None,
@@ -43,9 +47,9 @@ def recommend(
 
     Without --prometheus-url it looks for Prometheus in the cluster, and reaches it through the API server.
     """
-    from sizewright.cli.analysis import analyse
+    from sizewright.cli.analysis import analyse_each
     from sizewright.views.listing import PRINTERS
-    from sizewright.views.ranking import NO_GROUP, Ranking
+    from sizewright.views.ranking import Ranking
 
     if group_by and output in ("json", "yaml"):
         raise InputError(Reason.INVALID_SETTING, "--group-by needs the output table or csv")
@@ -53,21 +57,13 @@ def recommend(
         raise InputError(
             Reason.INVALID_SETTING, "--until cannot be used with --previous, which may know of later kills"
         )
-    services = build_services(kube, prom, defaults_file=wanted.defaults_file, finds_store=True)
     earlier = results_in(read_large(previous), previous).recommendations if previous else ()
-    rules = wanted.rules(services.kube.connection.default_namespace)
-    results = analyse(
-        services,
-        rules,
-        earlier,
-        until=end,
-        in_full=output in ("json", "yaml"),
-        system_namespace=wanted.system_namespace,
-    )
+    rules, is_whole = partial(wanted.rules, read=cache(read_documents)), output in ("json", "yaml")
+    results = analyse_each(wanted, kube, prom, rules, earlier, until=end, in_full=is_whole, with_bill=is_whole)
     warn(results)
     ranking = Ranking(sort, top, group_by)
     PRINTERS[output](results, ranking)
     wanted.warn_of_empty_namespaces(results.recommendations)
     if group_by and set(map(ranking.group_of, results.recommendations)) == {NO_GROUP}:
-        print(f"sizewright: warning: --group-by: no workload has the label {group_by}", file=sys.stderr)
+        print(f"sizewright: warning: --group-by: no workload or Namespace has the label {group_by}", file=sys.stderr)
     results.raise_errors()

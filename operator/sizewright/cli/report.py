@@ -1,5 +1,6 @@
 """`sizewright report`."""
 
+import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,9 +8,13 @@ from typing import Annotated
 
 import typer
 
+from sizewright.api.bill import Bill
+from sizewright.api.recommendation import AdviceSource, RecommendationList
 from sizewright.base.documents import file_error
+from sizewright.base.errors import SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
-from sizewright.cli.options import KubeOptions, PromOptions
+from sizewright.cli.bill import bill_of
+from sizewright.cli.options import KubeOptions, PromOptions, parse_until
 from sizewright.cli.sources import SourceOptions
 from sizewright.gitops.updates import Update
 
@@ -17,12 +22,15 @@ from sizewright.gitops.updates import Update
 def report(
     *,
     to: Annotated[Path, typer.Option("--to", help="The HTML file to write.")] = Path("sizewright-report.html"),
+    since: Annotated[
+        str, typer.Option(metavar="TIME", help="With Prometheus: how far back the trend of the bill goes.")
+    ] = "90d",
     source: SourceOptions,
     wanted: AnalyticsOptions,
     kube: KubeOptions,
     prom: PromOptions,
 ) -> None:
-    """Write savings, risks and charts to one HTML file that needs no network.
+    """Write the bill, savings, risks and charts to one HTML file that needs no network.
 
     It reads the Recommendations in the cluster. With --prometheus-url or --prometheus-service it analyses now.
     """
@@ -35,11 +43,31 @@ def report(
     if not results.recommendations:
         # A run that failed outright must not replace the last good report.
         results.raise_errors()
-    shown = content(results, now=time.time(), snippets=snippets)
+    start = parse_until(since, "--since") if prom.url or prom.service else None
+    shown = content(results, now=time.time(), snippets=snippets, bill=_bill(results, wanted, kube, prom, start))
     write_whole(to, render(shown))
     count = len(shown["workloads"])
     print(f"Wrote {to}: {count:,} workload{'' if count == 1 else 's'}")
     results.raise_errors()
+
+
+def _bill(
+    results: RecommendationList, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions, since: int | None
+) -> Bill | None:
+    """Only a report on all namespaces has one, since it tells of them all."""
+    from sizewright.engine.billing import BillOptions
+
+    if results.source is AdviceSource.SAVED:
+        if not results.bills or len(results.bills) < len(results.clusters):
+            return None
+        since = None
+    elif not wanted.all_namespaces:
+        return None
+    try:
+        return bill_of(results, wanted, kube, prom, BillOptions(since=since))
+    except SizewrightError as error:
+        print(f"sizewright: warning: the report is without the bill: {error}", file=sys.stderr)
+        return None
 
 
 def check_destination(path: Path, *, inputs: Iterable[Path]) -> None:

@@ -4,21 +4,22 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from sizewright.api.analytics import describe_invalid
-from sizewright.api.objects import Json, TargetRef
+from sizewright.api.bill import Bill
+from sizewright.api.objects import Json, TargetRef, changed
 from sizewright.api.recommendation import INCOMPLETE, AdviceSource, Recommendation, RecommendationList
 from sizewright.api.totals import NodeEstimate
 from sizewright.base.documents import file_error, parse_documents, read_text, unpack
 from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
-from sizewright.cli.options import KubeOptions, PromOptions, Until, build_services, parse_until
+from sizewright.cli.options import KubeOptions, PromOptions, Until, parse_until
 from sizewright.domain.rule import Rule
 from sizewright.engine.currency import from_file
 
@@ -31,7 +32,9 @@ _MAX_BYTES = 512 * 2**20
 class SourceOptions:
     saved: Annotated[
         list[Path] | None,
-        typer.Option("--from", help="Read the advice from json or yaml that `recommend` or kubectl printed."),
+        typer.Option(
+            "--from", help="Read the advice from json or yaml that `recommend` or kubectl printed. Repeatable."
+        ),
     ] = None
     stored: Annotated[
         bool, typer.Option("--stored", help="Read the cluster's Recommendations, even with a Prometheus URL.")
@@ -55,11 +58,9 @@ class SourceOptions:
         saved = [*(self.saved or ()), *(path for path in wanted.files or () if holds_results(read(path)))]
         until = parse_until(self.until)
         if not (saved or self.stored) and (prom.url or prom.service or wanted.files or until):
-            from sizewright.cli.analysis import analyse
+            from sizewright.cli.analysis import analyse_each
 
-            services = build_services(kube, prom, defaults_file=wanted.defaults_file, finds_store=True)
-            rules = narrow(wanted.rules(services.kube.connection.default_namespace, read))
-            found = analyse(services, rules, until=until, system_namespace=wanted.system_namespace)
+            found = analyse_each(wanted, kube, prom, lambda home: narrow(wanted.rules(home, read)), until=until)
             kept = list(found.recommendations)
         elif until:
             raise InputError(Reason.INVALID_SETTING, "--until needs a fresh analysis, and this reads earlier results")
@@ -70,19 +71,14 @@ class SourceOptions:
             )
         else:
             if saved:
-                parts = [results_in(read(path), path) for path in saved]
-                nodes = parts[0].nodes if len(parts) == 1 else None
-                everything = [one for part in parts for one in part.recommendations]
-                found = RecommendationList(
-                    everything,
-                    nodes,
-                    shows_gone=lambda ref: all(part.shows_gone(ref) for part in parts),
-                    source=AdviceSource.SAVED,
-                )
-                found, namespaces = from_file(found, int(time.time())), wanted.namespaces
+                found = from_file(_of_files({path: results_in(read(path), path) for path in saved}), int(time.time()))
+                kept = [one for one in found.recommendations if wanted.admits(one, wanted.namespaces)]
             else:
-                found, namespaces = _from_cluster(wanted, kube, self.analytics)
-            kept = [one for one in found.recommendations if wanted.admits(one, namespaces)]
+                parts = [_from_cluster(wanted, own, self.analytics) for own in kube.each]
+                found = RecommendationList.of_all([part for part, _ in parts])
+                reaches = [namespaces for part, namespaces in parts for _ in part.recommendations]
+                kept = [one for one, at in zip(found.recommendations, reaches, strict=True) if wanted.admits(one, at)]
+            kept = _at_given_prices(kept, found, wanted, kube) if wanted.defaults.current().prices else kept
         kept = [one for one in kept if self.analytics is None or one.is_of(self.analytics)]
         warn(found)
         wanted.warn_of_empty_namespaces(kept)
@@ -101,8 +97,49 @@ class SourceOptions:
             unwatched=unwatched,
             recommendations=kept,
             nodes=found.nodes if is_whole else None,
+            bills=found.bills if is_whole or not saved else (),
             shows_gone=shows_gone,
         )
+
+
+def _of_files(parts: dict[Path, RecommendationList]) -> RecommendationList:
+    """Files are of one cluster, unless they name different ones or hold the same Recommendation."""
+    keys = [
+        (*part.clusters, name)
+        for part in parts.values()
+        for name in {one.metadata.qualified_name for one in part.recommendations}
+    ]
+    names = {name for part in parts.values() for name in part.clusters}
+    is_clash = len(set(keys)) < len(keys) or (len(names) < 2 and len({key[-1] for key in keys}) < len(keys))
+    has_own_stem = len({path.stem for path in parts}) == len(parts)
+
+    def named(path: Path, part: RecommendationList) -> RecommendationList:
+        if len(part.clusters) > 1 or not (is_clash or (len(names) > 1 and not part.clusters)):
+            return part
+        name = path.stem if has_own_stem else str(path)
+        return replace(part, clusters=[name], bills=[changed(one, cluster=name) for one in part.bills])
+
+    found = RecommendationList.of_all([named(*pair) for pair in parts.items()])
+    return replace(found, source=AdviceSource.SAVED)
+
+
+def cluster_options(kube: KubeOptions, results: RecommendationList) -> dict[str, KubeOptions]:
+    """How to reach the cluster of each Recommendation, by the name that it carries."""
+    if len(results.clusters) < 2:
+        return {"": kube}
+    return {name: replace(kube, context=[name]) for name in results.clusters}
+
+
+def _at_given_prices(
+    kept: list[Recommendation], results: RecommendationList, wanted: AnalyticsOptions, kube: KubeOptions
+) -> list[Recommendation]:
+    from sizewright.engine.billing import node_prices, repriced
+    from sizewright.kube.cluster_view import ClusterView
+
+    views = {name: ClusterView(own.client()) for name, own in cluster_options(kube, results).items()}
+    prices = {name: node_prices(view, wanted.defaults.current(), None, 0) for name, view in views.items()}
+    units = cache(lambda name, keys: prices[name].units(views[name].nodes.values(), keys))
+    return [repriced(one, partial(units, one.cluster)) for one in kept]
 
 
 def _from_cluster(
@@ -116,11 +153,16 @@ def _from_cluster(
     client = kube.client()
     reaches = wanted.reaches(client.connection.default_namespace)
     everywhere = reaches in ([None], [wanted.system_namespace])
-    found = []
+    found: list[Recommendation] = []
     # A cluster-wide Analytics keeps its Recommendations in the system namespace.
     for home in reaches if everywhere else dict.fromkeys((*reaches, wanted.system_namespace)):
         try:
-            found += list_recommendations(client, home)
+            # A tenant's annotation must not pass for another cluster.
+            listed_here = list_recommendations(client, home)
+            found += (
+                changed(one, metadata=changed(one.metadata, annotations=None)) if one.cluster else one
+                for one in listed_here
+            )
         except KubeError as error:
             if error.status == 404:
                 message = (
@@ -143,7 +185,11 @@ def _from_cluster(
             return False
 
     nodes = next(filter(None, estimates), None)
-    listed = RecommendationList(found, nodes, shows_gone=shows_gone, source=AdviceSource.STORED)
+    name = client.connection.name
+    bills = [changed(one.status.bill, cluster=name or None) for one in owners if one.status.bill][:1]
+    listed = RecommendationList(
+        found, nodes, shows_gone=shows_gone, source=AdviceSource.STORED, clusters=[name] * bool(name), bills=bills
+    )
     namespaces = None if everywhere else list(filter(None, reaches))
 
     def is_wanted(one: Recommendation) -> bool:
@@ -171,9 +217,13 @@ def results_in(documents: list[object], path: Path) -> RecommendationList:
     if not documents or (objects and not holds_results(documents)):
         raise file_error(path, "holds no object with kind: Recommendation")
     estimates: list[Json] = [one["nodes"] for one in documents if isinstance(one, dict) and "nodes" in one]
+    lists: list[Json] = [one for one in documents if isinstance(one, dict) and "items" in one]
     recommendations, place = [], "nodes"
     try:
         nodes = NodeEstimate.model_validate(estimates[0]) if len(estimates) == 1 else None
+        place = "clusters or bills"
+        clusters = TypeAdapter(list[str]).validate_python(lists[0].get("clusters", []) if len(lists) == 1 else [])
+        bills = TypeAdapter(list[Bill]).validate_python(lists[0].get("bills", []) if len(lists) == 1 else [])
         for number, raw in enumerate(objects, start=1):
             place = f"object {number}"
             if raw.get("kind") == "Recommendation":
@@ -181,4 +231,10 @@ def results_in(documents: list[object], path: Path) -> RecommendationList:
     except ValidationError as error:
         raise file_error(path, f"{place}: {describe_invalid(error)}") from None
     is_complete = bool(recommendations) and not any(isinstance(one, dict) and one.get(INCOMPLETE) for one in documents)
-    return RecommendationList(recommendations, nodes, shows_gone=lambda ref: is_complete)
+    return RecommendationList(
+        recommendations,
+        nodes,
+        shows_gone=lambda ref: is_complete,
+        clusters=clusters or sorted({one.cluster for one in recommendations} - {""}),
+        bills=bills,
+    )

@@ -5,7 +5,7 @@ import logging
 import re
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,12 @@ from sizewright.api.objects import CONFIG_ANNOTATION, ApiModel, Json, TargetRef
 from sizewright.base.documents import file_error, parse_documents, read_text, unpack, without_nulls
 from sizewright.base.errors import InputError, Reason
 from sizewright.config.layers import SPEC, Config, KeySource, Layer, resolve_config
+from sizewright.config.prices import PriceList, parse_prices, read_prices
 from sizewright.config.signal_queries import AUTO, OFF, SignalQueries, chosen_by, family
 
 logger = logging.getLogger(__name__)
 
-_QUERIES = "signal-queries"
+_QUERIES, _PRICES = "signal-queries", "prices"
 
 
 class _Target(ApiModel):
@@ -48,6 +49,7 @@ class Defaults:
     entries: tuple[_Entry, ...] = ()
     unknown_keys: tuple[str, ...] = ()
     signal_queries: Mapping[str, SignalQueries] = field(default_factory=dict)
+    prices: PriceList | None = None
 
     def matching(self, workload: TargetRef | None) -> tuple[int, ...]:
         """The entries that apply, weakest first; of equals, the later wins. For None, those that apply to all."""
@@ -88,6 +90,7 @@ def parse_defaults(text: str, source: object) -> Defaults:
     """Raises InputError with the file and the field."""
     objects = list(_objects(unpack(parse_documents(text, source), source), source))
     queries = {name: one for raw, place in objects for name, one in _signal_queries(raw.pop(_QUERIES, None), place)}
+    prices = [parse_prices(one, f"{place}: {_PRICES}") for raw, place in objects if (one := raw.pop(_PRICES, None))]
     entries = tuple(one for raw, place in objects for one in _entries(raw, place))
     general = [entry.properties for entry in entries if not entry.targets]
     unknown: list[str] = []
@@ -98,7 +101,8 @@ def parse_defaults(text: str, source: object) -> Defaults:
                 unknown += resolve_config(type_, [*general, entry.properties]).unknown_keys
             except InputError as error:
                 raise file_error(source, str(error)) from None
-    return Defaults(entries, tuple(dict.fromkeys(f"{source}: {warning}" for warning in unknown)), queries)
+    warnings = tuple(dict.fromkeys(f"{source}: {warning}" for warning in unknown))
+    return Defaults(entries, warnings, queries, prices[-1] if prices else None)
 
 
 def _entries(raw: Json, source: object) -> Iterator[_Entry]:
@@ -155,7 +159,8 @@ def _flat(raw: Mapping[Any, Any], source: object) -> Iterator[tuple[str, Any]]:
 class DefaultsFile:
     """It must be valid at the start. After that, a broken edit keeps the last good one."""
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, prices: Path | None = None) -> None:
+        self._prices = read_prices(prices) if prices else None
         # A pipe can be read only once.
         self._path = path if path and path.is_file() else None
         self._lock = threading.Lock()
@@ -165,6 +170,9 @@ class DefaultsFile:
         self.error: str | None = None
 
     def current(self) -> Defaults:
+        return replace(self._read(), prices=self._prices) if self._prices else self._read()
+
+    def _read(self) -> Defaults:
         if self._path is None:
             return self._defaults
         with self._lock:
@@ -190,7 +198,7 @@ class Configs:
         self._resolve = cache(self._resolved)
         self.unknown_keys = self._resolve(defaults.matching(None)).unknown_keys
 
-    def of(self, workload: TargetRef) -> Config:
+    def of(self, workload: TargetRef | None) -> Config:
         """Without annotations, which cannot change how much history is read."""
         return self._resolve(self._defaults.matching(workload))
 

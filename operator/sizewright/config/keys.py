@@ -88,11 +88,17 @@ class CommonKeys(Keys):
     nodes_on_demand: v.Switch | None = _key(None, reach=Reach.RULE)
     """Whether an autoscaler adds nodes. Unset: true where Karpenter or cluster-autoscaler is seen."""
     cpu_price: v.Ratio = _key("0.03", reach=Reach.RULE)
-    """The price of a core for an hour."""
+    """The price of a core for an hour. With [prices of nodes](bill.md#prices), only its ratio to `mem-price` counts."""
     mem_price: v.Ratio = _key("0.004", reach=Reach.RULE)
     """The price of a GiB for an hour."""
     currency: v.Currency | None = _key(None, reach=Reach.RULE)
     """A label for the money, such as `EUR`. Nothing is converted."""
+    pool_label: v.LabelKey | None = _key(None, reach=Reach.RULE)
+    """The label that names a node's pool in the [bill](bill.md). Unset: that of Karpenter, EKS, AKS or GKE."""
+    pool_minimums: v.Minimums | None = _key(None, reach=Reach.RULE)
+    """The least nodes of each pool, such as `general=3,gpu=0`. Unset: 1, or 0 under Karpenter."""
+    scale_down_threshold: v.Share = _key("0.5", reach=Reach.RULE)
+    """cluster-autoscaler removes only a node whose requests are under this share of it."""
     cool_down: v.Span = _key("7d")
     """After a [revert](after-the-merge.md#the-way-back), how long the cut is not proposed again."""
     signals: v.SourceName = _key("auto")
@@ -115,7 +121,7 @@ class ReplicaKeys(Keys):
     pod_startup_seconds: v.Count | None = _key(None)
     """How long a new pod takes to serve, in replays. Unset: as the status of its pods shows, or else 60."""
     overload_budget: v.TimeShare = _key("0.1%", _TARGET + _MIN)
-    """For `Combined`: the share of the time in which the load may be above the requests of the ready pods."""
+    """The share of the time in which load may pass the ready pods' requests (`Combined`), or a packed node (`bill`)."""
     schedule: v.Switch = _key("false", _TARGET + _MIN)
     """Propose [floors that rise ahead of recurring peaks](autoscaling.md#schedules), where the replay shows a gain."""
     time_zone: v.TimeZone = _key("UTC")

@@ -181,6 +181,19 @@ def _currency(text: str) -> str:
     return text
 
 
+def _label_key(text: str) -> str:
+    if not re.fullmatch(r"([a-z0-9.-]+/)?\w([\w.-]*\w)?", text, re.ASCII):
+        raise ValueError("expected the key of a label, such as example.com/pool")
+    return text
+
+
+def _minimums(text: str) -> tuple[tuple[str, int], ...]:
+    matches = [re.fullmatch(r"([\w.-]+)=(\d{1,5})", word, re.ASCII) for word in _words(text)]
+    if not all(matches):
+        raise ValueError("expected pools with their least nodes, such as general=3,gpu=0")
+    return tuple((match[1], int(match[2])) for match in matches if match)
+
+
 def _globs(text: str) -> tuple[str, ...]:
     if not all(map(_CONTAINER_GLOB.fullmatch, _words(text))):
         raise ValueError("expected container names or globs, such as istio-proxy,log-*")
@@ -214,6 +227,8 @@ MayChange = Annotated[bool, _parser(_may_change)]
 Resources = Annotated[tuple[str, ...], _parser(_resources, takes_list=True)]
 Globs = Annotated[tuple[str, ...], _parser(_globs, takes_list=True)]
 
+LabelKey = Annotated[str, _parser(_label_key)]
+Minimums = Annotated[tuple[tuple[str, int], ...], _parser(_minimums, takes_list=True)]
 TimeZone = Annotated[str, _parser(_time_zone)]
 Currency = Annotated[str, _parser(_currency)]
 TimeShare = Annotated[float, _parser(_budget)]

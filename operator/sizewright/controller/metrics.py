@@ -14,6 +14,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from sizewright.api.conditions import ConditionType, is_true
+from sizewright.base.groups import grouped_by
 from sizewright.base.units import GIB
 from sizewright.controller.inventory import Inventory
 from sizewright.controller.status import RunResult
@@ -92,6 +93,7 @@ class Metrics(Collector):
             rules = self.rules()
             yield from self._of_analytics(rules)
             yield from self._of_workloads(rules)
+            yield from _of_bill(rules)
 
     def _of_analytics(self, rules: Sequence[Rule]) -> Iterator[Metric]:
         gauges = [
@@ -146,3 +148,24 @@ class Metrics(Collector):
             for key, value in values.items():
                 gauge.add_metric(key, value)
             yield gauge
+
+
+def _of_bill(rules: Sequence[Rule]) -> Iterator[Metric]:
+    """A cluster has one bill, so the rule that advises the most workloads speaks for it."""
+    statuses = [one.status for one in rules if one.status.bill]
+    if not statuses or not (bill := max(statuses, key=lambda one: one.counts.ready if one.counts else 0).bill):
+        return
+    for unit, about in (("monthly", "What a pool's nodes cost in a month"), ("nodes", "A pool's nodes")):
+        gauge = GaugeMetricFamily(f"sizewright_bill_{unit}", f"{about}, by stage.", labels=["pool", "stage"])
+        for stage in ("present", "tidied", "proposed"):
+            for name, own in grouped_by(bill.pools, lambda pool: pool.name).items():
+                gauge.add_metric([name, stage], sum(getattr(getattr(one, stage), unit) for one in own))
+        yield gauge
+    for field, name, about in (
+        ("monthly", "sizewright_bill_namespace_monthly", "A namespace's part of the bill."),
+        ("saving", "sizewright_bill_namespace_saving_monthly", "What its advice would take off the bill."),
+    ):
+        gauge = GaugeMetricFamily(name, about, labels=["namespace"])
+        for group in bill.groups:
+            gauge.add_metric([group.name], getattr(group, field))
+        yield gauge

@@ -105,6 +105,7 @@ class Reconciler:
                 else None,
                 fresh=is_requested(rule),
                 checkpoint=checkpoint,
+                with_bill=part is None,
             )
             run, stored = run_rule(rule, self.services, options, writer.store), writer.stored
             with run.stage("write"):
@@ -131,6 +132,7 @@ class Reconciler:
             unknown_keys=run.unknown_keys,
             outdated_crds=outdated,
             nodes=run.nodes,
+            bill=run.bill,
             stage_seconds=run.stage_seconds,
         )
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sizewright.api.analytics import MAX_LISTED_RECOMMENDATIONS, AnalyticsStatus, Counts, RecommendationEntry
+from sizewright.api.bill import Bill, summed
 from sizewright.api.conditions import ConditionType, Finding, amend, cut, find, is_true, stamp
 from sizewright.api.objects import changed
 from sizewright.api.recommendation import Totals
@@ -19,7 +20,7 @@ from sizewright.domain.rule import Rule
 
 _ENTRY_MESSAGE_LIMIT = 400
 # More would swell the status.
-_MOST_RETRIED = 200
+_MOST_RETRIED, _MOST_GROUPS = 200, 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,7 @@ class RunResult:
     unknown_keys: Sequence[str] = ()
     outdated_crds: str | None = None
     nodes: NodeEstimate | None = None
+    bill: Bill | None = None
     stage_seconds: Mapping[str, float] = field(default_factory=dict)
 
 
@@ -91,8 +93,15 @@ def final_status(rule: Rule, ending: RunResult, *, started_at: float, now: float
     if ending.stored is None:
         return status
     # The estimate would leave out the advice that was kept.
-    nodes = before.nodes if ending.is_partial or (failed and before.nodes) else ending.nodes
-    return _with_inventory(changed(status, nodes=nodes), ending.stored, started_at)
+    if not (ending.is_partial or (failed and before.nodes)):
+        status = changed(status, nodes=ending.nodes, bill=ending.bill and _abridged(ending.bill))
+    return _with_inventory(status, ending.stored, started_at)
+
+
+def _abridged(bill: Bill) -> Bill:
+    groups, rest = bill.groups[:-1][:_MOST_GROUPS], bill.groups[:-1][_MOST_GROUPS:]
+    unpriced = bill.unpriced_nodes and bill.unpriced_nodes[:_MOST_GROUPS]
+    return changed(bill, groups=[*groups, *summed(rest, "(others)"), bill.groups[-1]], unpriced_nodes=unpriced)
 
 
 def retried_status(rule: Rule, ending: RunResult, *, now: float, jitter: float) -> AnalyticsStatus:

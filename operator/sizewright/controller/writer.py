@@ -332,6 +332,8 @@ def _essence(status: RecommendationStatus) -> object:
         status.recommended_info,
         status.current_info,
         status.record,
+        status.namespace_labels,
+        evidence and evidence.saving and evidence.saving.currency,
         status.basis and (status.basis.policies, status.basis.deaths),
         status.memory and status.memory.model_dump(exclude=_DRIFTING),
         proposal and proposal.model_dump(exclude={"containers"}),

@@ -21,6 +21,7 @@ from sizewright.domain.decision import Plan
 from sizewright.domain.history import History, Series
 from sizewright.domain.pods import PodShape
 from sizewright.domain.policies import Policies
+from sizewright.domain.prices import UnitPrices
 from sizewright.domain.workload import Autoscaler, Workload
 
 
@@ -38,6 +39,7 @@ class Case:
 
     # The most of each resource that any of them has.
     largest_node: Amounts = field(default_factory=dict)
+    node_prices: UnitPrices | None = None
     # Only the numbers of its advice are wanted, and no confidence.
     is_trial: bool = False
     # The pods are today's and `now` is earlier, so their state says nothing about the end of the history.
@@ -53,6 +55,10 @@ class Case:
     @property
     def is_guarded(self) -> bool:
         return self.config.common.guards
+
+    @property
+    def prices(self) -> UnitPrices:
+        return self.node_prices or UnitPrices.of(self.config.common)
 
     def keys(self, key: Key) -> SizingKeys:
         return self.config.of(key.container).of(key.resource)

@@ -1,5 +1,6 @@
 """A cluster's nodes, and what runs on them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +15,16 @@ from sizewright.domain.policies import Budget
 from sizewright.domain.vpa import Vpa
 from sizewright.domain.workload import Autoscaler
 
+CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
+INSTANCE_TYPE, ZONE = "node.kubernetes.io/instance-type", "topology.kubernetes.io/zone"
+GPU = re.compile(r"[\w.-]+/(gpu(\.shared)?|mig-.+)")
+_SPOT = {
+    "karpenter.sh/capacity-type": "spot",
+    "eks.amazonaws.com/capacityType": "SPOT",
+    "kubernetes.azure.com/scalesetpriority": "spot",
+    "cloud.google.com/gke-spot": "true",
+    "cloud.google.com/gke-preemptible": "true",
+}
 _PARENT_KINDS = {"ReplicaSet": "Deployment", "Job": "CronJob"}
 
 
@@ -29,6 +40,29 @@ class Node:
     is_ignored: bool = False
     # It bears a mark of what adds nodes on demand.
     is_autoscaled: bool = False
+    capacity: Amounts = field(default_factory=dict)
+    # On GKE Autopilot: no pod has chosen its hardware.
+    is_billed_by_pod: bool = True
+
+    @property
+    def size(self) -> Amounts:
+        return self.capacity or self.allocatable
+
+    @property
+    def instance_type(self) -> str:
+        return self.labels.get(INSTANCE_TYPE) or self.labels.get("beta.kubernetes.io/instance-type", "")
+
+    @property
+    def zone(self) -> str:
+        return self.labels.get(ZONE, "")
+
+    @property
+    def is_spot(self) -> bool:
+        return any(self.labels.get(key) == value for key, value in _SPOT.items())
+
+    @property
+    def gpus(self) -> int:
+        return sum(count for name, count in self.allocatable.items() if GPU.fullmatch(name))
 
 
 class ClusterPod(NamedTuple):
@@ -48,6 +82,10 @@ class ClusterPod(NamedTuple):
     is_terminating: bool = False
     is_nominated: bool = False
     pin: Pin | None = None
+    # The names of its PersistentVolumeClaims.
+    claims: tuple[str, ...] = ()
+    # Karpenter leaves it alone until then.
+    protected_until: float = 0
 
     @property
     def belongs_to_node(self) -> bool:

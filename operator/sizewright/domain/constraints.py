@@ -9,6 +9,7 @@ from sizewright.api.selectors import Match
 DEFAULT_SCHEDULER = "default-scheduler"
 HOSTNAME = "kubernetes.io/hostname"
 ANY_ADDRESS = "0.0.0.0"
+VOLUME_TOPOLOGY = "volume topology"
 
 # All must hold.
 Selector = tuple[Match, ...]

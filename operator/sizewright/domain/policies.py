@@ -57,6 +57,7 @@ class Policies:
     default_priority_class: str = ""
     # Those of the Namespace that set keys. None if it could not be read.
     annotations: Mapping[str, str] | None = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
     # The PersistentVolumeClaims that pods on several nodes can mount at once.
     shared_claims: set[str] = field(default_factory=set)
     # The kinds that could not be listed, and why.

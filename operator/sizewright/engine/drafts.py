@@ -31,8 +31,10 @@ class RunOptions:
     objection: SizewrightError | None = None
     # More than one only where no other threads are at work, since they are forked.
     processes: int = 1
-    # With the backtest and the chart, which a table does not show.
+    # With the backtest, the chart and the estimate of nodes, which a table does not show.
     in_full: bool = True
+    # Where the rule reaches all namespaces.
+    with_bill: bool = False
     # Read all history again instead of using the cache.
     fresh: bool = False
     # Raises CancelledError once the run is no longer wanted.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
+from sizewright.api.bill import Bill
 from sizewright.api.recommendation import (
     PRECEDENCE,
 )
@@ -54,6 +55,7 @@ class Run:
     selection: Selection = field(default_factory=Selection)
     drafts: list[Draft] = field(default_factory=list)
     nodes: NodeEstimate | None = None
+    bill: Bill | None = None
     stage_seconds: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -97,10 +99,10 @@ def run_rule(
             deliver(drafts)
     if sizing := {type_: keys[type_][1] for type_ in PRECEDENCE if type_ in keys}:
         run.unknown_keys += tuple(_unmatched_targets(defaults, run, rule.reach))
-        sizer = Sizer(cluster, run.selection, sizing, reader, drafter, run.stage)
+        sizer = Sizer(cluster, run.selection, sizing, reader, drafter, run.stage, defaults)
         for drafts in sizer.drafts():
             deliver(drafts)
-        run.nodes = sizer.nodes()
+        run.nodes, run.bill = sizer.nodes(), sizer.bill()
     run.unknown_keys += tuple(run.selection.warnings)
     return run
 

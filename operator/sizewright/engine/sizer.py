@@ -1,28 +1,33 @@
 """Takes the selected workloads from their surroundings to their drafts, a part of the fleet at a time."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 
 from sizewright.api.analytics import AnalyticsType
+from sizewright.api.bill import Bill
 from sizewright.api.objects import BUILT_IN_GROUPS, TargetRef, changed
 from sizewright.api.record import RecordStatus
 from sizewright.api.totals import NodeEstimate
+from sizewright.assess.bill.resizings import Place, Resizing, resizings
 from sizewright.assess.cluster_fit import fit_cluster
 from sizewright.assess.outdated import basis_of
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
 from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.base.units import SIZED, format_duration
-from sizewright.config.defaults import Configs
+from sizewright.config.defaults import Configs, Defaults
 from sizewright.domain.advice import Advice, Case, NoAdviceError
+from sizewright.domain.cluster import Snapshot
 from sizewright.domain.history import History
 from sizewright.domain.pods import ObjectKey
+from sizewright.domain.prices import NodePrices, UnitPrices
 from sizewright.domain.served_vpa import under_vpa
 from sizewright.engine import past
 from sizewright.engine.analyse import Analyser, Job, Outcome
+from sizewright.engine.billing import BillOptions, draw_up, node_prices
 from sizewright.engine.drafts import Draft, Drafter
 from sizewright.engine.follow import contained, follow, knowing
 from sizewright.engine.remember import recall
@@ -47,6 +52,7 @@ class Sizer:
         reader: Reader,
         drafter: Drafter,
         stage: Callable[[str], AbstractContextManager[None]],
+        defaults: Defaults,
     ) -> None:
         self._cluster, self._configs, self._drafter, self._stage = cluster, configs, drafter, stage
         self._scalable, self._options, self._reader = selection.scalable, drafter.options, reader
@@ -69,8 +75,9 @@ class Sizer:
             window = max((signal.window for each in signals for signal in each), default=0)
             try:
                 recorded, self._outage = read_owners(reader, sorted(namespaces), window), None
+                self._prices = node_prices(cluster, defaults, reader.client, reader.now)
             except PromError as error:
-                recorded, self._outage = {}, error
+                recorded, self._outage, self._prices = {}, error, NodePrices()
             self._targets = build_targets(workloads, surroundings, self._policies, recorded)
         self._taken = {type_: self._keys_taken(type_) for type_ in configs}
         self._targets = [
@@ -79,6 +86,9 @@ class Sizer:
         self._analyser = Analyser(reader, self._outage, self._options.processes, self._options.in_full)
         # Of each type, for the estimate of nodes.
         self._proposed: dict[AnalyticsType, list[NewPods]] = {type_: [] for type_ in configs}
+        self._units = cache(lambda keys: self._prices.units(cluster.nodes.values(), keys))
+        self._is_wide = drafter.rule.reach is None and self._options.in_full
+        self._resizings: dict[Place, Resizing] = {}
 
     def drafts(self) -> Iterator[list[Draft]]:
         done, total = 0, sum(len(keys) for taken in self._taken.values() for keys in taken.values())
@@ -90,17 +100,38 @@ class Sizer:
                 jobs = list(chain(*by_type.values()))
                 outcomes = self._analyser.analyse(jobs, partial(self._progress, done, total))
             done += len(jobs)
-            yield [draft for type_, own in by_type.items() for draft in self._drafts(type_, own, outcomes)]
+            drafts = [draft for type_, own in by_type.items() for draft in self._drafts(type_, own, outcomes)]
+            if self._has_bill:
+                self._resizings |= resizings((one.recommendation for one in drafts), self._options.now)
+            yield drafts
 
     def nodes(self) -> NodeEstimate | None:
         """Only a rule that reaches all namespaces learns of them, and by the type of advice that counts."""
         proposed = next(filter(None, self._proposed.values()), None)
         with self._stage("check"):
-            return self._planner.estimate_nodes(proposed) if proposed and self._drafter.rule.reach is None else None
+            return self._planner.estimate_nodes(proposed) if proposed and self._is_wide else None
+
+    def bill(self) -> Bill | None:
+        """The advice does not depend on it, so none is no failure. `sizewright bill` tells the cause."""
+        if not self._has_bill:
+            return None
+        config, now = next(iter(self._configs.values())).of(None), self._options.now
+        with self._stage("check"), suppress(SizewrightError):
+            options = BillOptions(cluster=self._cluster.client.connection.name or None)
+            return draw_up(self._cluster, self._snapshot, self._prices, config, self._resizings, now, options).bill()
+        return None
+
+    @property
+    def _has_bill(self) -> bool:
+        return self._is_wide and self._options.with_bill and not self._outage and bool(self._cluster.nodes)
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        return self._cluster.snapshot()
 
     @cached_property
     def _planner(self) -> Planner:
-        return Planner(self._cluster.snapshot())
+        return Planner(self._snapshot)
 
     def _progress(self, before: int, total: int, done: int) -> None:
         self._options.progress(before + done, total)
@@ -165,7 +196,9 @@ class Sizer:
             outcome = SizewrightError(Reason.INTERNAL_ERROR, "its advice cannot be written; check its WorkloadRecord")
             status = failed_status(outcome, job.stored, now=case.now)
         basis = basis_of(case.workload, case.policies, rule.recommenders[job.type], rule.period_seconds, case.now)
-        return self._drafter.draft(job.type, case.workload, changed(status, basis=basis, record=None), outcome)
+        labels = {key: value for key, value in case.policies.labels.items() if key != "kubernetes.io/metadata.name"}
+        status = changed(status, basis=basis, record=None, namespace_labels=labels or None)
+        return self._drafter.draft(job.type, case.workload, status, outcome)
 
     def _jobs(
         self, type_: AnalyticsType, targets: Sequence[Target], records: Mapping[TargetRef, RecordStatus]
@@ -195,6 +228,7 @@ class Sizer:
                 message = f"the advice for its pods is that of {other.kind} {other.name}, which is selected too"
                 fault = NoAdviceError(Reason.EXCLUDED, message)
             stored, record = drafter.status(type_, ref), records[ref]
-            case = Case(workload, History(), config, now, recall(type_, config, stored, record), around, nodes, largest)
+            memory, prices = recall(type_, config, stored, record), self._units(UnitPrices.of(config.common))
+            case = Case(workload, History(), config, now, memory, around, nodes, largest, prices)
             written = stored.last_update_time.timestamp() if stored.last_update_time else 0
             yield Job(type_, target, case, stored, fault, max(record.seconds, written))

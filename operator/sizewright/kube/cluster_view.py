@@ -86,7 +86,7 @@ class ClusterView:
 
     def _owners(self, namespaces: _Scope, kind: str, resource: Resource) -> list[tuple[str, _Owner]]:
         # These only sharpen the name rules, so someone who may not list a kind still gets advice.
-        return _permitted(lambda: self._list(resource, partial(self._owner, kind), namespaces, metadata_only=True))
+        return permitted(lambda: self._list(resource, partial(self._owner, kind), namespaces, metadata_only=True))
 
     def _owner(self, kind: str, raw: Json) -> _Owner:
         metadata = raw["metadata"]
@@ -169,7 +169,7 @@ class ClusterView:
             found[pod.namespace].pods.append(pod)
         listings += self._chains(namespaces) if with_chains else ()
         # A ScaledObject comes first: it knows more than its HPA, and has none while it is paused.
-        scaled = _permitted(lambda: self.scaled_objects(namespaces)) if namespaces else []
+        scaled = permitted(lambda: self.scaled_objects(namespaces)) if namespaces else []
         for namespace, (target, autoscaler) in (*scaled, *autoscalers.result()):
             known = found[namespace].autoscalers
             known[target] = with_rival(known.get(target, autoscaler), autoscaler)
@@ -181,13 +181,16 @@ class ClusterView:
     def policies(self, namespaces: Collection[str], with_claims: Collection[str] = ()) -> dict[str, Policies]:
         """A kind that may not be listed is noted, and the advice still comes."""
         unreadable: dict[str, str] = {}
-        annotations = {name: one.annotations for name, one in self.namespaces(namespaces).items()}
+        known = self.namespaces(namespaces)
+        annotations = {name: one.annotations for name, one in known.items()}
         found = {name: Policies(unreadable=unreadable, annotations=annotations.get(name)) for name in namespaces}
-        for claim in _permitted(lambda: self.claims(with_claims)):
+        for name in found.keys() & known:
+            found[name].labels = known[name].labels
+        for claim in permitted(lambda: self.claims(with_claims)):
             found[claim.namespace].shared_claims |= {claim.name} if claim.is_shared else set()
 
         def noted(resource: Resource, read: Callable[[], list[T]]) -> list[T]:
-            return _permitted(read, lambda error: unreadable.update({resource.plural: str(error)}))
+            return permitted(read, lambda error: unreadable.update({resource.plural: str(error)}))
 
         for namespace, rules in noted(LIMIT_RANGES, lambda: self._list(LIMIT_RANGES, parse_limit_range, namespaces)):
             found[namespace].limit_rules += rules
@@ -209,10 +212,10 @@ class ClusterView:
 
     def namespaces(self, names: Collection[str]) -> dict[str, Namespace]:
         """Those that can be read. A tenant may not list namespaces, and may still read its own."""
-        found = _permitted(lambda: self.listed(NAMESPACES, parse_namespace, None)) if names else []
+        found = permitted(lambda: self.listed(NAMESPACES, parse_namespace, None)) if names else []
         for name in set(names) - {one.name for one in found}:
             if name not in self._single_namespaces:
-                read = _permitted(partial(self._get, NAMESPACES.path(name=name)))
+                read = permitted(partial(self._get, NAMESPACES.path(name=name)))
                 self._single_namespaces[name] = list(map(parse_namespace, read))
             found += self._single_namespaces[name]
         return {one.name: one for one in found}
@@ -328,7 +331,7 @@ class ClusterView:
             return error
 
 
-def _permitted(read: Callable[[], list[T]], refused: Callable[[KubeError], None] = lambda error: None) -> list[T]:
+def permitted(read: Callable[[], list[T]], refused: Callable[[KubeError], None] = lambda error: None) -> list[T]:
     try:
         return read()
     except KubeError as error:

@@ -33,6 +33,8 @@ class Connection:
     tls: ssl.SSLContext
     # The headers for a kubeconfig that acts as another user.
     impersonation: dict[str, str] = field(default_factory=dict)
+    # That of its context.
+    name: str = ""
 
     @property
     def route(self) -> str:
@@ -121,7 +123,7 @@ def connect(settings: KubeSettings) -> Connection:
         loader.load_and_set(configuration)
         namespace = loader.current_context["context"].get("namespace") or "default"
         connection = _connection(configuration, namespace, has_proxy_url=loader.has_proxy_url)
-        return replace(connection, impersonation=loader.impersonation)
+        return replace(connection, impersonation=loader.impersonation, name=loader.current_context["name"])
     except PluginError:
         raise
     # The loader raises whatever its YAML parser or a missing key raises.

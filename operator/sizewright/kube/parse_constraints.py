@@ -7,6 +7,7 @@ from sizewright.api.selectors import Match
 from sizewright.domain.constraints import (
     ANY_ADDRESS,
     DEFAULT_SCHEDULER,
+    VOLUME_TOPOLOGY,
     Constraints,
     HostPort,
     NodeTerm,
@@ -122,7 +123,7 @@ def _host_ports(spec: Json) -> Iterator[HostPort]:
 
 def _unmodelled(spec: Json) -> Iterator[str]:
     if any(not _PLACED_VOLUMES.isdisjoint(volume) for volume in spec.get("volumes") or ()):
-        yield "volume topology"
+        yield VOLUME_TOPOLOGY
     if spec.get("resourceClaims"):
         yield "resource claims"
     if spec.get("schedulingGates"):

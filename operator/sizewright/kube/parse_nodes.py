@@ -1,14 +1,16 @@
 """Reduces nodes, and pods as the scheduler sees them."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import orjson
 
 from sizewright.api.objects import Json, is_ignored
 from sizewright.api.totals import Pin
-from sizewright.base.units import parse_amounts
-from sizewright.domain.cluster import ClusterPod, Node, PriorityClass
+from sizewright.base.units import parse_amounts, parse_duration, parse_time
+from sizewright.domain.cluster import CONTROL_PLANE, ClusterPod, Node, PriorityClass
 from sizewright.domain.constraints import CORDON, Constraints, Taint
 from sizewright.domain.pods import Container, PodShape, Role
 from sizewright.kube.parse_constraints import parse_constraints
@@ -18,7 +20,6 @@ from sizewright.kube.parse_shapes import parse_shape
 _AUTOSCALER = "cluster-autoscaler.kubernetes.io"
 _DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
 _ON_DEMAND = _AUTOSCALER, "karpenter.sh/", "eks.amazonaws.com/compute-type"
-_CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 
 
 def parse_node(raw: Json) -> Node:
@@ -33,9 +34,10 @@ def parse_node(raw: Json) -> Node:
         labels=labels,
         allocatable=parse_amounts((raw.get("status") or {}).get("allocatable")),
         taints=tuple(taint for taint in taints if taint.effect != "PreferNoSchedule"),
-        is_protected=_CONTROL_PLANE in labels or "true" in opt_outs,
+        is_protected=CONTROL_PLANE in labels or "true" in opt_outs,
         uid=metadata.get("uid", ""),
         is_ignored=is_ignored(annotations),
+        capacity=parse_amounts((raw.get("status") or {}).get("capacity")),
         is_autoscaled=any(name.startswith(_ON_DEMAND) for name in (*labels, *annotations)),
     )
 
@@ -68,6 +70,8 @@ class PodReducer:
             is_terminating="deletionTimestamp" in metadata,
             is_nominated=not spec.get("nodeName") and bool(status.get("nominatedNodeName")),
             pin=_pin(metadata, spec),
+            claims=tuple(_claims(spec)),
+            protected_until=_protected_until(metadata, status),
         )
 
     def _shape(self, spec: Json) -> PodShape:
@@ -118,6 +122,20 @@ def _pin(metadata: Json, spec: Json) -> Pin | None:
         if is_local and volume["name"] not in disposable:
             return Pin.LOCAL_STORAGE
     return None
+
+
+def _claims(spec: Json) -> Iterator[str]:
+    for volume in spec.get("volumes") or ():
+        if "persistentVolumeClaim" in volume:
+            yield volume["persistentVolumeClaim"]["claimName"]
+
+
+def _protected_until(metadata: Json, status: Json) -> float:
+    text = (metadata.get("annotations") or {}).get(_DO_NOT_DISRUPT)
+    with suppress(ValueError):
+        if text and (start := status.get("startTime") or metadata.get("creationTimestamp")):
+            return parse_time(start) + parse_duration(text)
+    return 0
 
 
 def parse_priority_class(raw: Json) -> tuple[str, PriorityClass]:

@@ -17,6 +17,7 @@ from requests.adapters import HTTPAdapter
 from sizewright.api.objects import Json
 from sizewright.base.errors import Reason, TransientError, retrying
 from sizewright.base.units import to_datetime
+from sizewright.domain.prices import NodePrices
 from sizewright.prom.connection import PromSettings
 from sizewright.prom.credentials import Credentials
 from sizewright.prom.failures import PromError, TooLargeError, classify
@@ -139,6 +140,8 @@ class Learned:
     is_counter_checked: bool = False
     # When it was asked for a label that kube-state-metrics lacks, and that label.
     lacked_label: tuple[int, str | None] = (0, None)
+    # When it was asked for the prices of nodes, and those.
+    prices: tuple[int, NodePrices] = (0, NodePrices())
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 

@@ -14,6 +14,7 @@ from sizewright.views.risk import risks
 from sizewright.views.rows import Row, change_rows, is_ready, remarks
 from sizewright.views.steps import headings
 from sizewright.views.table import print_table
+from sizewright.views.terminal import as_cell
 
 
 def _print_json(results: RecommendationList, ranking: Ranking) -> None:
@@ -31,7 +32,17 @@ def _print_csv(results: RecommendationList, ranking: Ranking) -> None:
     counted = {id(group[0]): group for group in groups}
     header = ["namespace", "kind", "name", "type", *Row._fields, "ready", "remarks", "safe", "verdict", "risks"]
     writer.writerow(
-        [*header, "group", "saving_cores", "saving_gib", "saving_monthly", "heading", "waiting_monthly", "as_of"]
+        [
+            *header,
+            "group",
+            "saving_cores",
+            "saving_gib",
+            "saving_monthly",
+            "heading",
+            "waiting_monthly",
+            "as_of",
+            "cluster",
+        ]
     )
     for one in ranking.applied_to(results).recommendations:
         target, saving = one.spec.target_ref, one.saving if id(one) in counted else None
@@ -56,9 +67,8 @@ def _print_csv(results: RecommendationList, ranking: Ranking) -> None:
         goals = {(key.container, key.setting): value for key, value in headings(one).items()}
         for row in change_rows(one) or [Row("", "", "", one.status.summary or "")]:
             cells = [target.namespace, target.kind, target.name, one.spec.type, *row, *about]
-            # A spreadsheet would run such a cell as a formula.
-            texts = (f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell for cell in cells)
-            writer.writerow([*texts, *(figures or [""] * 3), goals.get(row[:2], ""), waiting, as_of])
+            last = goals.get(row[:2], ""), waiting, as_of, as_cell(one.cluster or "".join(results.clusters))
+            writer.writerow([*map(as_cell, cells), *(figures or [""] * 3), *last])
             figures, waiting = [], ""
 
 

@@ -9,7 +9,6 @@ from sizewright.api.recommendation import Recommendation, RecommendationList, by
 from sizewright.views.risk import risks
 
 SortKey = Literal["saving", "cpu", "memory", "risk", "name"]
-NO_GROUP = "(none)"
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Ranking:
     # None leaves machine-readable output in the order of the analysis.
     sort: SortKey | None = None
     top: int | None = None
-    # The word namespace, or the key of a label.
+    # The word namespace or cluster, or the key of a label.
     group_by: str | None = None
 
     def workloads(self, recommendations: Iterable[Recommendation]) -> list[list[Recommendation]]:
@@ -33,12 +32,16 @@ class Ranking:
         chosen = set(map(id, ranked))
         kept = ranked if self.sort else [one for one in results.recommendations if id(one) in chosen]
         is_cut = len(kept) < len(results.recommendations)
-        return replace(results, recommendations=kept, nodes=None if is_cut else results.nodes, is_cut=is_cut)
+        return replace(
+            results,
+            recommendations=kept,
+            nodes=None if is_cut else results.nodes,
+            is_cut=is_cut,
+            bills=() if is_cut else results.bills,
+        )
 
     def group_of(self, one: Recommendation) -> str:
-        if self.group_by == "namespace":
-            return one.spec.target_ref.namespace
-        return (one.metadata.labels or {}).get(self.group_by or "") or NO_GROUP
+        return one.group(self.group_by or "")
 
     def _figure(self, group: Sequence[Recommendation]) -> float:
         if self.sort == "risk":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sizewright.api.backtest import Replay
 from sizewright.api.codec import analysed_values, proposed_values
 from sizewright.api.conditions import ConditionType, flaws, is_true
-from sizewright.api.objects import GROUP, Quantities
+from sizewright.api.objects import Quantities, qualified
 from sizewright.api.recommendation import Recommendation
 from sizewright.api.values import REPLICAS, REQUEST, Key, differing
 from sizewright.base.units import SIZED, parse_amount, to_usage
@@ -130,7 +130,6 @@ def in_words(reason: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def workload_labels(recommendation: Recommendation) -> dict[str, str]:
-    return {
-        key: value for key, value in (recommendation.metadata.labels or {}).items() if not key.startswith(f"{GROUP}/")
-    }
+def workload_name(one: Recommendation) -> str:
+    ref = one.spec.target_ref
+    return f"{one.cluster}{': ' * bool(one.cluster)}{qualified(ref.namespace, ref.name)}"

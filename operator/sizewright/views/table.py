@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from sizewright.api.conditions import ConditionType, find
-from sizewright.api.objects import qualified
 from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
 from sizewright.base.errors import Reason
 from sizewright.views.age import age_line
 from sizewright.views.ranking import Ranking
 from sizewright.views.risk import risks
-from sizewright.views.rows import is_ready, objections, worded_rows
+from sizewright.views.rows import is_ready, objections, worded_rows, workload_name
 from sizewright.views.steps import heading_lines, holding_lines, waiting_line
 from sizewright.views.terminal import printable, styled, wrapped
 
@@ -95,7 +94,7 @@ def _group_total(totals: Totals) -> str:
 
 def _cells(one: Recommendation, *, is_first: bool) -> list[tuple[str, ...]]:
     ref, rows = one.spec.target_ref, worded_rows(one)
-    name = qualified(ref.namespace, ref.name) + ("" if ref.kind == "Deployment" else f" ({ref.kind})")
+    name = workload_name(one) + ("" if ref.kind == "Deployment" else f" ({ref.kind})")
     name = name if is_first else f"  or, as {one.spec.type}"
     saving = f"{one.saving.monthly:z,.2f}" if one.saving else "-"
     safe = "-" if not rows else "yes" if one.is_safe else "no"
@@ -124,12 +123,13 @@ def _totals(results: RecommendationList, sized: Sequence[Recommendation], rankin
     yield f"{sum(any(map(is_ready, group)) for group in groups)} of {len(groups)} workloads have advice.{cut}"
     if totals.saving:
         yield f"Saving: {totals.saving.describe()}."
+        yield "That is the worth of the freed requests. `sizewright bill` shows which nodes would go."
     # The top of a long table has scrolled away.
     largest = [
-        (one.spec.target_ref, one.saving) for one, *_ in groups if one.is_safe and one.saving and one.saving.monthly > 0
+        (workload_name(one), one.saving) for one, *_ in groups if one.is_safe and one.saving and one.saving.monthly > 0
     ]
     if len(largest) > _LARGEST_SHOWN and not ranking.top:
-        named = (f"{qualified(ref.namespace, ref.name)} ({one.monthly:,.0f})" for ref, one in largest[:_LARGEST_SHOWN])
+        named = (f"{name} ({one.monthly:,.0f})" for name, one in largest[:_LARGEST_SHOWN])
         yield wrapped(f"The largest savings: {', '.join(named)}.", "")
     if totals.waiting:
         yield wrapped(waiting_line(totals.waiting), "")
@@ -140,7 +140,6 @@ def _totals(results: RecommendationList, sized: Sequence[Recommendation], rankin
         yield wrapped(f"Not safe to apply, and not in that saving: {totals.unsafe}{apart}.", "")
     if at_risk := sum(bool(risks(group)) for group in groups):
         yield f"At risk: {at_risk}." + ("" if ranking.sort == "risk" else " --sort risk puts them first.")
-    yield from (wrapped(f"{line}.", "") for line in (results.nodes.describe() if results.nodes else ()))
     yield age_line(results, None)
     yield "`sizewright explain KIND/NAME` shows how a number came about."
 

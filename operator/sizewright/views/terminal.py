@@ -13,6 +13,11 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
 
+def as_cell(text: str) -> str:
+    """A spreadsheet would run some texts as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
 def wrapped(text: str, indent: str = "  ") -> str:
     width = shutil.get_terminal_size().columns
     return textwrap.fill(

@@ -3,17 +3,20 @@
 import random
 from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pytest
 
 from localcluster import Cluster, objects
 from localcluster.process import wait_for
+from sizewright.assess.bill.statement import Statement
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.domain.constraints import HOSTNAME
 from sizewright.kube.client import KubeClient
 from sizewright.kube.cluster_view import ClusterView
 from sizewright.kube.kubeconfig import KubeSettings
 from tests.unit.assess.scheduling_objects import REQUIRED, apart, near, node, pod, proposal, resizing, spread
+from tests.unit.bill import estates
 
 CASES = 160
 GPU = "example.com/gpu"
@@ -224,3 +227,37 @@ def test_missing_permission_gives_unknown(cluster, account, allowed, refused):
     assert (finding.status, finding.reason) == (None, "Forbidden")
     assert finding.message.startswith(f"cannot list {refused}")
     assert planner.estimate_nodes([]).drainable_today is None
+
+
+def test_every_proposed_pod_is_placed_on_the_nodes_that_the_bill_keeps(cluster):
+    """Each cluster's nodes are drained as its autoscaler would, and the scheduler chooses where the pods go."""
+    waves, dropped = [], 0
+    for seed in range(8):
+        rng, case, cuts, pods = random.Random(seed), f"bill-{seed}", {}, []
+        labels = {"case": case, **(estates.KARPENTER if seed % 2 else estates.GROUP)}
+        nodes = [node(f"{case}-{index}", labels={**labels, "zone": "xyz"[index % 3]}) for index in range(9)]
+        for index in range(10):
+            app = f"app{index}"
+            rule = rng.choice([{}, {}, apart(app), spread(app, skew=2)]) | {"nodeSelector": {"case": case}}
+            pods += estates.pods(app, nodes[index % 3 * 3 :][:3], 1, 2, "4Gi", namespace=case, **rule)
+            cuts |= estates.advice(app, namespace=case, cpu=f"{rng.randint(200, 1500)}m")
+        packing = Statement(estates.estate(nodes, pods, types=None), cuts, 0, "namespace", None).proposed.packing
+        kept = [one for one, is_open in zip(nodes, packing.is_open, strict=True) if is_open]
+        dropped += len(nodes) - len(kept)
+        cluster.create(objects.namespace(case))
+        add_nodes(cluster, kept)
+        cpu = {one.name: one.shape.containers[0].request("cpu") for one in packing.table.pods}
+        moving = []
+        for raw in sorted(pods, key=lambda raw: -cpu[raw["metadata"]["name"]]):
+            del raw["metadata"]["ownerReferences"]
+            raw["spec"]["containers"][0]["resources"]["requests"]["cpu"] = f"{cpu[raw['metadata']['name']]}m"
+            if raw["spec"]["nodeName"] in (one["metadata"]["name"] for one in kept):
+                cluster.create(raw)
+            else:
+                moving.append(raw | {"spec": raw["spec"] | {"nodeName": ""}, "status": {}})
+        waves.append(moving)
+    wait_until_the_scheduler_has_seen_everything(cluster)
+    for wave in zip_longest(*waves):
+        present = list(filter(None, wave))
+        assert verdicts(cluster, present) == {one["metadata"]["namespace"] for one in present}
+    assert dropped >= 20

@@ -28,12 +28,12 @@ def realise(case: Case, known: FollowUp | None, current: FollowUp, *, is_read: b
     """Adds the time since the last count to it, since the history does not reach back to every merge."""
     if not current.ours:
         return current.realised
-    keys, first = case.config.common, current.ours[0].at
+    prices, first = case.prices, current.ours[0].at
     realised = current.realised or Realised(since=first, until=first)
-    if keys.model_fields_set & {"cpu_price", "mem_price", "currency"}:
-        realised = changed(realised, cpu_price=keys.cpu_price, mem_price=keys.mem_price, currency=keys.currency)
+    if prices.is_stated:
+        realised = changed(realised, cpu_price=prices.cpu, mem_price=prices.memory, currency=prices.currency)
     elif realised.cpu_price is not None and realised.mem_price is not None:
-        keys = changed(keys, cpu_price=realised.cpu_price, mem_price=realised.mem_price)
+        prices = prices._replace(cpu=realised.cpu_price, memory=realised.mem_price)
     until = realised.until.timestamp()
     freed: Floats = np.zeros(2)
     changed_at = current.changes[-1].at.timestamp() if current.changes else 0
@@ -49,11 +49,11 @@ def realise(case: Case, known: FollowUp | None, current: FollowUp, *, is_read: b
     if is_unknown and changed_at < end - HOUR:
         monthly = realised.monthly if current.baseline else 0
     else:
-        monthly = hourly_cost(keys, _hourly(case, current, changed_at, end, behind)) * HOURS_A_MONTH
+        monthly = hourly_cost(prices, _hourly(case, current, changed_at, end, behind)) * HOURS_A_MONTH
     return changed(
         realised,
         until=to_datetime(until),
-        total=realised.total + hourly_cost(keys, freed),
+        total=realised.total + hourly_cost(prices, freed),
         monthly=round(monthly, 2),
         cpu_core_hours=realised.cpu_core_hours + float(freed[0]),
         memory_gib_hours=realised.memory_gib_hours + float(freed[1]),

@@ -1,7 +1,7 @@
 """Moves pods to other nodes, to find those that can be drained together and what keeps the rest."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -30,8 +30,12 @@ class Mover:
         self._rules: dict[tuple[str, int], Rules] = {}
         self._weights = 1 / np.maximum(table.nodes.allocatable[_SIZED], 1)
         self.demands: Mapping[int, Ints] = dict(enumerate(map(table.nodes.demand, self._shapes(set(proposed_rows)))))
-        shares = np.array([*self.demands.values()]).reshape(table.held.shape)[:, _SIZED] * self._weights.min(axis=1)
+        shares = np.array([*self.demands.values()]).reshape(table.held.shape)[:, _SIZED] * self._weights.min(
+            axis=1, initial=1
+        )
         self._sizes = shares.max(axis=1).tolist()
+        # Set where nodes are deleted, and not only cordoned: those that are left.
+        self.hosts: Mask | None = None
 
     def _shapes(self, proposed_rows: set[int]) -> Iterable[PodShape]:
         vpas, recreated = ActiveVpas(self.table.snapshot), dict[tuple[int, int], PodShape]()
@@ -55,7 +59,6 @@ class Mover:
         return sorted(rows, key=lambda row: -self._sizes[row])
 
     def emptiness(self, layout: Layout) -> np.ndarray:
-        """What the scheduler's default scoring prefers."""
         shares = layout.free[_SIZED] * self._weights
         return np.asarray(shares[0] + shares[1])
 
@@ -64,11 +67,12 @@ class Mover:
         layout.remove(row)
         rules, demand = self.rules(row), self.demands[row]
         possible = open_nodes & has_room(layout.free, demand)
-        possible &= rules.allowed(layout.where) if rules.counts_others else rules.eligible
-        emptiness = self.emptiness(layout)
-        node = int(np.where(possible, -emptiness if pack else emptiness, -np.inf).argmax())
-        if not possible[node]:
+        possible &= rules.allowed(layout.where, hosts=self.hosts) if rules.counts_others else rules.eligible
+        if not possible.any():
             return None
+        # The scheduler's scores for emptiness and for balance add up to the share of the scarcer resource.
+        left = ((layout.free[_SIZED] - demand[_SIZED, None]) * self._weights).min(axis=0)
+        node = int(np.where(possible, -self.emptiness(layout) if pack else left, -np.inf).argmax())
         layout.place(row, node, demand)
         return node
 
@@ -96,7 +100,7 @@ class _Drain:
         self._mover, self._table, self._start = mover, mover.table, layout.copy()
         sized = slice(len(SIZED))
         self._start.free[sized] -= (self._table.nodes.allocatable[sized] * _HEADROOM).astype(np.int64)
-        self._pins = find_pins(self._table, layout.where)
+        self._pins = {node: pin for node, (pin, _) in find_pins(self._table, layout.where).items()}
         self._movers: defaultdict[int, list[int]] = defaultdict(list)
         for row in mover.largest_first(row for row, pod in enumerate(self._table.pods) if must_move(pod)):
             self._movers[int(layout.where[row])].append(row)
@@ -151,19 +155,23 @@ def must_move(pod: ClusterPod) -> bool:
     return not pod.belongs_to_node and not pod.is_terminating
 
 
-def find_pins(table: PodTable, where: Ints) -> dict[int, Pin]:
-    """By node."""
-    pins = {index: Pin.PROTECTED for index, node in enumerate(table.nodes.nodes) if node.is_protected}
+def find_pins(
+    table: PodTable, where: Ints, ignores: Callable[[int, Pin], bool] = lambda node, pin: False
+) -> dict[int, tuple[Pin, ClusterPod | None]]:
+    """By node, with the pod that is the cause."""
+    pins: dict[int, tuple[Pin, ClusterPod | None]] = {
+        index: (Pin.PROTECTED, None) for index, node in enumerate(table.nodes.nodes) if node.is_protected
+    }
     blocked = _blocked_by_budgets(table)
     for row, (pod, node) in enumerate(zip(table.pods, where.tolist(), strict=True)):
         if node == table.nowhere or not must_move(pod):
             continue
-        if pod.pin:
-            pins.setdefault(node, pod.pin)
+        if pod.pin and not ignores(node, pod.pin):
+            pins.setdefault(node, (pod.pin, pod))
         elif row in blocked:
-            pins.setdefault(node, Pin.DISRUPTION_BUDGET)
+            pins.setdefault(node, (Pin.DISRUPTION_BUDGET, pod))
         elif pod.constraints.unmodelled or pod.constraints.scheduler != DEFAULT_SCHEDULER:
-            pins.setdefault(node, Pin.NOT_MODELLED)
+            pins.setdefault(node, (Pin.NOT_MODELLED, pod))
     return pins
 
 

@@ -73,14 +73,20 @@ class Rules:
         terms = (*constraints.affinity, *constraints.anti_affinity, *(term for term, _ in repelling))
         self.is_in_doubt = any(map(table.is_in_doubt, terms))
 
-    def allowed(self, where: Ints, added: Ints | None = None, victims: Mask | None = None) -> Mask:
-        """`added` counts more pods of this kind on each node. Each node is judged as if its own victims were gone."""
+    def allowed(
+        self, where: Ints, added: Ints | None = None, victims: Mask | None = None, hosts: Mask | None = None
+    ) -> Mask:
+        """`added` counts more pods of this kind on each node. Each node is judged as if its own victims were gone.
+
+        A spread over nodes sees only the `hosts`. One over zones still sees all, so that none is given up.
+        """
         scene = _Scene(where, added, victims)
         mask = self.eligible.copy()
         for tally in self._apart:
             present, leaving = scene.by_node(tally)
             mask &= (tally.domains.total(present) == leaving) | ~tally.domains.has_label
-        for spread, tally, counted in self._spreads:
+        for spread, tally, everywhere in self._spreads:
+            counted = everywhere & hosts if hosts is not None and spread.topology_key == HOSTNAME else everywhere
             present, leaving = scene.by_node(tally)
             totals = tally.domains.total(present * counted)
             is_short = spread.min_domains > 1 and len(np.unique(tally.domains.of_node[counted])) < spread.min_domains

@@ -7,7 +7,7 @@ import numpy as np
 
 from sizewright.api.totals import Pin
 from sizewright.assess.scheduling.drain import Mover
-from sizewright.assess.scheduling.node_table import has_room
+from sizewright.assess.scheduling.node_table import Ints, has_room
 from sizewright.assess.scheduling.pod_table import Layout, NewPods, PodTable
 from sizewright.domain.cluster import ClusterPod
 from sizewright.domain.constraints import HOSTNAME, Constraints, selects
@@ -21,7 +21,8 @@ _MOST_NEW_NODES = 5_000
 class Future:
     mover: Mover
     layout: Layout
-    extra_nodes: int
+    # For each node that must be added, the one that it is like.
+    models: list[int]
     unplaceable_pods: int
 
 
@@ -31,15 +32,19 @@ def apply_proposals(today: PodTable, proposals: Sequence[NewPods]) -> Future:
     kept = [pod for row, pod in enumerate(today.pods) if row not in replaced]
     new = [pod for proposed in latest for pod in _pods(today, proposed)]
     table = PodTable(today.snapshot, today.nodes, [*kept, *new])
-    proposed_rows = range(len(kept), len(table.pods))
+    return settle(table, range(len(kept), len(table.pods)), np.minimum(today.free, 0))
+
+
+def settle(table: PodTable, proposed_rows: range, deficit: Ints) -> Future:
+    """Finds a node for each of these rows. `deficit` is what each node already lacks."""
     mover, layout = Mover(table, proposed_rows), Layout.of(table).copy()
 
     # A pod stays where it is, unless its growth overfills the node.
     placed = [row for row in proposed_rows if table.where[row] != table.nowhere]
-    crowded = (layout.free < np.minimum(today.free, 0)).any(axis=0)
+    crowded = np.asarray((layout.free < deficit).any(axis=0))
     for row in reversed(mover.largest_first(row for row in placed if crowded[table.where[row]])):
         node = table.where[row]
-        is_over = layout.free[:, node] < np.minimum(today.free[:, node], 0)
+        is_over = layout.free[:, node] < deficit[:, node]
         if not table.pods[row].belongs_to_node and table.held[row, is_over].any():
             layout.remove(row)
 
@@ -68,8 +73,8 @@ def _pods(today: PodTable, proposed: NewPods) -> Iterator[ClusterPod]:
             yield ClusterPod(ref.namespace, f"{ref.name}/{index}", "", owner, constraints, shape, shape, pin=pin)
 
 
-def _extra_nodes(mover: Mover, layout: Layout, homeless: list[int]) -> tuple[int, int]:
-    """First fit onto copies of the largest eligible nodes. Returns their number, and the pods that none helps."""
+def _extra_nodes(mover: Mover, layout: Layout, homeless: list[int]) -> tuple[list[int], int]:
+    """First fit onto copies of the largest eligible nodes. Returns those, and the pods that none helps."""
     table = mover.table
     limit = min(len(homeless), _MOST_NEW_NODES)
     room = np.zeros((len(table.nodes.resources), limit), dtype=np.int64)
@@ -93,7 +98,7 @@ def _extra_nodes(mover: Mover, layout: Layout, homeless: list[int]) -> tuple[int
         room[:, node] -= demand
         if _is_one_per_node(constraints):
             taken.setdefault(id(constraints), []).append(node)
-    return count, unplaceable
+    return models[:count].tolist(), unplaceable
 
 
 def _is_one_per_node(constraints: Constraints) -> bool:

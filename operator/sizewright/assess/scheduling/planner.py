@@ -39,15 +39,15 @@ class Planner:
         message = (
             f"Of {total} nodes, {len(today.nodes)} could be drained today and {len(after.nodes)} after the proposals"
         )
-        if future.extra_nodes:
-            message += f", which need {future.extra_nodes} more"
+        if future.models:
+            message += f", which need {len(future.models)} more"
         if future.unplaceable_pods:
             message += f"; another node would not help {future.unplaceable_pods} of the proposed pods"
         return NodeEstimate(
             nodes=total,
             drainable_today=len(today.nodes),
             drainable_after=len(after.nodes),
-            extra_nodes_needed=future.extra_nodes,
+            extra_nodes_needed=len(future.models),
             unplaceable_pods=future.unplaceable_pods or None,
             pinned=dict(Counter(sorted(pin.value for pin in after.pinned.values())).most_common()) or None,
             drainable_today_names=sorted(today.nodes)[:NAME_LIMIT] or None,

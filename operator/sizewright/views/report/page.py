@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import jinja2
 
+from sizewright.api.bill import IDLE, Bill
 from sizewright.api.conditions import ConditionType, find
 from sizewright.api.evidence import Evidence
 from sizewright.api.objects import Json, qualified
@@ -15,9 +16,10 @@ from sizewright.api.recommendation import Recommendation, RecommendationList, To
 from sizewright.base.errors import describe_errors
 from sizewright.base.units import format_time
 from sizewright.views.age import age_line
+from sizewright.views.bill import sentences
 from sizewright.views.report.plots import plots
 from sizewright.views.risk import risks
-from sizewright.views.rows import change_rows, in_words, remarks, replay_rows, worded_rows, workload_labels
+from sizewright.views.rows import change_rows, in_words, remarks, replay_rows, worded_rows
 from sizewright.views.steps import harm_lines, heading_lines
 from sizewright.views.verification import follow_up_lines
 
@@ -33,7 +35,9 @@ _SCRIPTS = ("dom.js", "view.js", "chart.js", "detail.js", "totals.js", "table.js
 _Snippets = Callable[[Recommendation], list[tuple[str, str]]]
 
 
-def content(results: RecommendationList, *, now: float, snippets: _Snippets = lambda one: []) -> Json:
+def content(
+    results: RecommendationList, *, now: float, snippets: _Snippets = lambda one: [], bill: Bill | None = None
+) -> Json:
     groups = by_workload(results.recommendations)
     # Two pieces of advice for one workload are alternatives, so their savings do not add up.
     counted = [group[0] for group in groups]
@@ -52,9 +56,26 @@ def content(results: RecommendationList, *, now: float, snippets: _Snippets = la
         "at_risk": sum(bool(one["risks"]) for one in workloads),
         "overlapping": sum(len(group) > 1 for group in groups),
         "idle": [one.status.description for one in results.recommendations if one.status.action == "Delete"],
-        "nodes": results.nodes,
+        "bill": bill,
+        "bill_notes": list(sentences(bill)) if bill else [],
+        "trend": _trend(bill) if bill else [],
         "errors": _plain(describe_errors(results.errors)),
     }
+
+
+def _trend(bill: Bill) -> list[Json]:
+    """With each period's share of the dearest, for its bar."""
+    most = max((one.monthly for one in bill.periods or ()), default=0) or 1
+    return [
+        {
+            "start": one.start,
+            "monthly": one.monthly,
+            "share": round(100 * one.monthly / most),
+            "idle": sum(group.monthly for group in one.groups if group.name == IDLE),
+            "realised": sum(group.realised or 0 for group in one.groups),
+        }
+        for one in bill.periods or ()
+    ]
 
 
 def _prices(counted: Sequence[Recommendation]) -> str:
@@ -63,8 +84,8 @@ def _prices(counted: Sequence[Recommendation]) -> str:
         return "The prices differ between workloads." if found else ""
     [(cpu, memory, currency)] = found
     unit = f" {currency}" if currency else ""
-    hint = "" if currency else " The keys cpu-price, mem-price and currency set your own."
-    return f"Money is counted at {cpu:g}{unit} for a core-hour and {memory:g}{unit} for a GiB-hour.{hint}"
+    hint = "" if currency else " --prices sets your own."
+    return f"Requests are valued at {cpu:g}{unit} for a core-hour and {memory:g}{unit} for a GiB-hour.{hint}"
 
 
 def _workload(group: Sequence[Recommendation], snippets: _Snippets) -> Json:
@@ -77,7 +98,8 @@ def _workload(group: Sequence[Recommendation], snippets: _Snippets) -> Json:
         "namespace": target.namespace,
         "name": target.name,
         "kind": target.kind,
-        "labels": workload_labels(group[0]),
+        "cluster": group[0].cluster,
+        "labels": group[0].labels | ({"cluster": group[0].cluster} if group[0].cluster else {}),
         "risk": round(sum(risk.weight for risk in found), 2),
         "risks": found,
         "realised": realised and [realised.total, realised.monthly],

@@ -3,9 +3,9 @@ const FILTERS = ["search", "namespace", "label", "risk", "group"];
 const ANY_RISK = "any";
 const collator = new Intl.Collator("en", { numeric: true });
 const workloads = JSON.parse(byId("data").textContent).map((workload) => {
-  const { namespace, name, kind, risk, risks, advice } = workload;
+  const { cluster, namespace, name, kind, risk, risks, advice } = workload;
   const words = [
-    `${namespace}/${name}`,
+    `${cluster ? `${cluster}: ` : ""}${namespace}/${name}`,
     kind,
     ...risks.map(([, label]) => label),
     ...advice.flatMap((one) => [one.type, one.analytics, one.summary, ...one.remarks.map(([reason]) => reason)]),

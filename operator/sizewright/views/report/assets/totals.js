@@ -23,8 +23,6 @@ function drawTotals(workloads, isFiltered) {
   const realised = (index) => money(sum(workloads, (one) => one.realised?.[index] ?? 0));
   setCard("realised", realised(0), `by applied advice; now ${realised(1)} a month`);
   setCard("risky", workloads.filter(({ risks }) => risks.length).length.toLocaleString("en"));
-  // The estimate of nodes holds only for all of the advice together.
-  for (const id of ["nodes", "estimate"]) if (byId(id)) byId(id).hidden = isFiltered;
 
   const waiting = sum(workloads.filter(isCounted), ({ advice }) => advice[0].waiting);
   byId("waiting").hidden = !waiting;

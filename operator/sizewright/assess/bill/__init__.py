@@ -1,0 +1,1 @@
+"""What the nodes cost, and which of them would go."""
