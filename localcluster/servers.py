@@ -17,6 +17,8 @@ BINARIES = (
     "helm",
     "kustomize",
     "actionlint",
+    "helmfile",
+    "flux",
 )
 KUBERNETES_VERSION = "1.34"
 PACKAGES = (
@@ -27,6 +29,8 @@ PACKAGES = (
     "kubernetes-helm",
     "kustomize",
     "actionlint",
+    "helmfile",
+    "flux",
 )
 INSTALLERS = ("micromamba", "mamba", "conda")
 

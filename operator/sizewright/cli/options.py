@@ -48,17 +48,14 @@ class KubeOptions:
     ] = None
     context: Annotated[
         list[str] | None,
-        # A variable for a list would be split at spaces, so `each` reads this one.
-        typer.Option(
-            "--context",
-            help="The context to use, as in kubectl. Repeatable for recommend, bill and report.",
-            rich_help_panel="Kubernetes",
-        ),
+        setting("--context", "The context to use. Repeatable for recommend, bill and report.", panel="Kubernetes"),
     ] = None
 
     @property
     def each(self) -> list["KubeOptions"]:
-        names = self.context or [os.environ.get("SIZEWRIGHT_CONTEXT", "")]
+        # The variable holds one name, although it arrives split at its spaces.
+        whole = os.environ.get("SIZEWRIGHT_CONTEXT", "")
+        names = self.context if self.context and self.context != whole.split() else [whole]
         return [replace(self, context=[name]) for name in dict.fromkeys(names)]
 
     @property

@@ -127,7 +127,7 @@ def _pin(metadata: Json, spec: Json) -> Pin | None:
 def _claims(spec: Json) -> Iterator[str]:
     for volume in spec.get("volumes") or ():
         if "persistentVolumeClaim" in volume:
-            yield volume["persistentVolumeClaim"]["claimName"]
+            yield volume["persistentVolumeClaim"].get("claimName", "")
 
 
 def _protected_until(metadata: Json, status: Json) -> float:

@@ -86,10 +86,9 @@ def test_text_stays_text(show):
     text = "</script><!--<script>window.ran=1</script><img src=x onerror=window.ran=1>\"'&amp;{{7*7}}\u2028é"
     raw = json.loads(json.dumps(document(text, summary=text)).replace('"app"', json.dumps(text)))
     raw["status"]["evidence"]["notes"] = [{"reason": text, "message": text}]
-    page = show([raw], nodes={"message": text})
+    page = show([raw])
     page.click(NAMES)
     assert page.texts(NAMES) == [f"shop/{text}"]
-    assert page.texts("#estimate") == [text]
     assert page.texts("li")[-1] == f"{text}: {text}"
     assert page.texts("figcaption")[0] == f"CPU of {text}, busiest pod, in cores"
     assert page.evaluate("[window.ran ?? 0, document.images.length, document.scripts.length]") == [0, 0, 2]
@@ -176,11 +175,10 @@ def test_equal_advice_has_one_tab_and_the_page_speaks_plainly(show):
     twin = document()
     twin["metadata"] |= {"name": "twin", "labels": {"analysis.crane.io/analytics-name": "weekly"}}
     twin["status"]["evidence"]["notes"] = [{"reason": "LimitKept", "message": "see `sizewright doctor`"}]
-    page = show([twin, document()], nodes={"message": "Of 3 nodes", "pinned": {"NoRoom": 1}})
+    page = show([twin, document()])
     page.click(NAMES)
     assert page.texts(".tabs button") == ["Resource \N{MIDDLE DOT} weekly, nightly"]
     assert page.texts("li")[-1] == 'Limit kept: see "sizewright doctor"'
-    assert "no room elsewhere" in page.texts("#estimate")[0]
     assert "0.03 for a core-hour" in page.texts("#prices")[0]
 
 

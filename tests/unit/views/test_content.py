@@ -1,11 +1,13 @@
 import pytest
 
+from sizewright.api.bill import Period
+from sizewright.api.objects import changed
 from sizewright.api.recommendation import Recommendation, RecommendationList
-from sizewright.api.totals import NodeEstimate
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.views.report.page import content, render
 from sizewright.views.report.plots import plots
 from sizewright.views.risk import risks
+from tests.unit.bill import estates
 from tests.unit.views.samples import document, recommendation
 
 
@@ -42,16 +44,12 @@ def test_combined_advice_draws_each_count_at_its_own_request():
     assert proposed == one.status.proposal.replicas * one.status.evidence.replicas.pod_request_cores
 
 
-@pytest.mark.parametrize(
-    ("fields", "expected"),
-    [
-        ({"nodes": 9, "drainable_today": 1, "drainable_after": 4}, "<strong>4 of 9</strong>"),
-        ({"nodes": 9, "extra_nodes_needed": 2}, "Nodes to add</span><strong>2</strong>"),
-        ({}, "<span>unknown</span>"),
-    ],
-)
-def test_nodes(fields, expected):
-    assert expected in render(content(RecommendationList([], NodeEstimate(message="m", **fields)), now=0))
+def test_it_opens_with_the_bill_and_its_trend():
+    pool = estates.nodes(2, {"karpenter.sh/nodepool": "<b>"})
+    past = [Period(start="2026-01-05", hours=168, monthly=1234, groups=[])]
+    page = render(content(RecommendationList([]), now=0, bill=changed(estates.bill(pool, []), periods=past)))
+    assert page.index("<strong>1,460</strong>") < page.index("1,234") < page.index('id="monthly"')
+    assert "<td>&lt;b&gt;</td>" in page
 
 
 def test_a_partial_run_says_so():
