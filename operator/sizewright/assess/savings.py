@@ -17,7 +17,8 @@ def saving(case: Case, profile: Profile, advice: Advice) -> Saving | None:
     if not (running := week.running or (None if workload.is_batch else _running_by_memory(case))):
         return None
     counts, proposed = running.known, advice.autoscaler
-    idles = profile.idles_by_design or workload.replicas == 0 or (hpa and hpa.scales_to_zero)
+    # Pods outlive the nights in which their nodes are stopped, and cost nothing then.
+    idles = workload.is_batch or profile.last_daily_stop or workload.replicas == 0 or (hpa and hpa.scales_to_zero)
     duty = min(1, len(counts) * running.step / _observed_seconds(case, running)) if idles else 1
     # A fixed count is today's, whatever ran earlier in the week.
     sets_count = advice.replicas is not None and hpa is None

@@ -12,8 +12,13 @@ from sizewright.domain.workload import Workload
 _SAME_TIME_SECONDS = 1.5 * HOUR
 
 
-def runs_part_time(workload: Workload, history: History) -> bool:
-    """An outage of the scrape does not come back at the same time of day, nor end the pods."""
+def runs_part_time(workload: Workload, last_stop: int | None) -> bool:
+    """An outage of the scrape does not end the pods."""
+    return last_stop is not None and all(pod.created_at >= last_stop - HOUR for pod in workload.active_pods)
+
+
+def last_daily_stop(history: History) -> int | None:
+    """None unless the samples end at the same time of day, again and again."""
     # The usual case: some pod has a sample in every step.
     if not any(
         map(
@@ -21,19 +26,19 @@ def runs_part_time(workload: Workload, history: History) -> bool:
             ([one for pods in containers.values() for one in pods.values()] for containers in history.usage.values()),
         )
     ):
-        return False
+        return None
     seen = [
         highest(own) for pods in history.usage.values() if (own := [s for one in pods.values() for s in one.values()])
     ]
     if not any(np.isnan(one.values).any() for one in seen):
-        return False
+        return None
     hours = np.unique(np.concatenate([-(-one.times[~np.isnan(one.values)] // HOUR) for one in seen])) * HOUR
     stops = hours[:-1][np.diff(hours) > HOUR]
-    if len(stops) < 2 or any(pod.created_at < stops[-1] - HOUR for pod in workload.active_pods):
-        return False
+    if len(stops) < 2:
+        return None
     apart = np.abs((stops[:, None] - stops + DAY // 2) % DAY - DAY // 2)
     recurs = (apart <= _SAME_TIME_SECONDS) & (np.abs(stops[:, None] - stops) > DAY / 2)
-    return bool(recurs.any(axis=1).mean() > 0.5)
+    return int(stops[-1]) if recurs.any(axis=1).mean() > 0.5 else None
 
 
 def _has_gap(series: Sequence[Series]) -> bool:

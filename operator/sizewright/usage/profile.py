@@ -15,7 +15,7 @@ from sizewright.domain.history import Floats, History, PodSeries, Series, count,
 from sizewright.usage.carried import carried
 from sizewright.usage.coverage import Coverage, measure
 from sizewright.usage.demand import Demand
-from sizewright.usage.duty import runs_part_time
+from sizewright.usage.duty import last_daily_stop, runs_part_time
 from sizewright.usage.load import LOAD_WINDOW_SECONDS, has_fallen_with_its_pods, hourly_counts, pod_cpu, swings
 from sizewright.usage.patterns import Skew, find_skew
 from sizewright.usage.samples import Usage
@@ -58,7 +58,11 @@ class Profile:
     @cached_property
     def idles_by_design(self) -> bool:
         """Whether a time without samples is one without pods, and no gap in the record."""
-        return self._case.workload.is_batch or runs_part_time(self._case.workload, self.history)
+        return self._case.workload.is_batch or runs_part_time(self._case.workload, self.last_daily_stop)
+
+    @cached_property
+    def last_daily_stop(self) -> int | None:
+        return last_daily_stop(self.history)
 
     @cached_property
     def pod_cpu(self) -> PodSeries:

@@ -143,8 +143,7 @@ def test_the_operator_keeps_the_bill_for_a_wide_rule_alone(site):
     assert {one["metric"]["namespace"] for one in found[-1]} == {"shop", "blog", "(idle)"}
 
 
-@pytest.mark.parametrize("hours_ago", [-2, 5])
-@pytest.mark.parametrize("pod_age", [HOUR, 6 * HOUR])
+@pytest.mark.parametrize(("hours_ago", "pod_age"), [(-2, HOUR), (-2, 20 * DAY), (5, HOUR)])
 def test_a_stateful_set_that_runs_eight_hours_a_day_is_priced_for_those(
     cluster, prometheus, namespace, hours_ago, pod_age
 ):
