@@ -422,10 +422,10 @@ spec:
                   currency:
                     description: A label for the money.
                     type: string
-                  hourly:
+                  priceList:
                     additionalProperties:
-                      type: number
-                    description: The price of an hour for each instance type in use, unless the keys gave them.
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Those of the instance types that it names, in the form of a price file. Absent where the keys gave them.
                     type: object
                   keys:
                     additionalProperties:

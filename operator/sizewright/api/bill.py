@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import Field
 
-from sizewright.api.objects import ApiModel, Figure, changed
-from sizewright.api.totals import common_currency
+from sizewright.api.objects import ApiModel, Figure, Json, changed
+from sizewright.base.errors import InputError, Reason
 from sizewright.base.groups import grouped_by
 
 IDLE, NO_GROUP = "(idle)", "(none)"
@@ -139,8 +139,8 @@ class Bill(ApiModel):
     """Where the prices come from."""
     currency: str | None = None
     """A label for the money."""
-    hourly: dict[str, float] | None = None
-    """The price of an hour for each instance type in use, unless the keys gave them."""
+    price_list: Json | None = None
+    """Those of the instance types that it names, in the form of a price file. Absent where the keys gave them."""
     keys: dict[str, str] | None = None
     """The keys about pools that it was drawn up with."""
     monthly: Monthly
@@ -163,10 +163,13 @@ class Bill(ApiModel):
         def each(bill: Bill, texts: Sequence[str] | None) -> list[str]:
             return [f"{bill.cluster}: {text}" for text in texts or ()]
 
+        if len({one.currency for one in bills}) > 1:
+            named = ", ".join(f"{one.cluster} in {one.currency or 'none'}" for one in bills)
+            raise InputError(Reason.INVALID_SETTING, f"bills in different currencies do not add up: {named}")
         periods = grouped_by((period for one in bills for period in one.periods or ()), lambda one: one.start)
         return cls(
             prices=", and ".join(dict.fromkeys(one.prices for one in bills)),
-            currency=common_currency(one.currency for one in bills),
+            currency=bills[0].currency,
             monthly=Monthly(
                 **{name: round(sum(getattr(one.monthly, name) for one in bills), 2) for name in Monthly.model_fields}
             ),

@@ -298,7 +298,7 @@ class RecommendationList:
     nodes: NodeEstimate | None = None
     # What failed in a fresh analysis.
     errors: Sequence[SizewrightError] = ()
-    # Whether only its first workloads were asked for.
+    # Whether it has only some of the advice that its bills were drawn up with, or is pieced together.
     is_cut: bool = False
     # For a workload that it does not mention: whether that one is known to be deleted, or outside the filters.
     shows_gone: Callable[[TargetRef], bool] = lambda ref: True
@@ -333,12 +333,8 @@ class RecommendationList:
             warnings=[of(part, one) for part in parts for one in part.warnings],
             unwatched={ref: of(part, why) for part in parts for ref, why in part.unwatched.items()},
             clusters=clusters,
-            bills=[
-                bill
-                for part in parts
-                for bill in part.bills
-                if sum(bill.cluster in other.clusters for other in parts) == 1
-            ],
+            bills=[bill for part in parts for bill in part.bills],
+            is_cut=len(clusters) < len(parts),
         )
 
     def raise_errors(self) -> None:

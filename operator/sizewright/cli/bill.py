@@ -123,8 +123,10 @@ def bill_of(
     from sizewright.kube.cluster_view import ClusterView
 
     now, defaults, bills = int(time.time()), wanted.defaults.current(), []
-    is_plain = results.source is AdviceSource.SAVED and not (
-        options.since or keys or wanted.prices or wanted.defaults_file
+    is_plain = (
+        results.source is AdviceSource.SAVED
+        and not results.is_cut
+        and not (options.since or keys or wanted.prices or wanted.defaults_file)
     )
     clusters = cluster_options(kube, results)
     for name, own in clusters.items():

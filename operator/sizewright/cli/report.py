@@ -58,7 +58,7 @@ def _bill(
     from sizewright.engine.billing import BillOptions
 
     if results.source is AdviceSource.SAVED:
-        if not results.bills or len(results.bills) < len(results.clusters):
+        if results.is_cut or not results.bills or len(results.bills) < len(results.clusters):
             return None
         since = None
     elif not wanted.all_namespaces:

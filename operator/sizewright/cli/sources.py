@@ -97,7 +97,7 @@ class SourceOptions:
             unwatched=unwatched,
             recommendations=kept,
             nodes=found.nodes if is_whole else None,
-            bills=found.bills if is_whole or not saved else (),
+            is_cut=found.is_cut or not is_whole,
             shows_gone=shows_gone,
         )
 

@@ -62,8 +62,14 @@ class PodPrices(ApiModel):
 
 class PriceList(ApiModel):
     currency: Currency | None = None
-    instance_types: dict[str, TypePrice] = Field(min_length=1)
+    instance_types: dict[str, TypePrice] = Field(default_factory=dict)
     pods: PodPrices | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> "PriceList":
+        if not (self.instance_types or self.pods):
+            raise ValueError("give instanceTypes, each with its onDemand or spot price")
+        return self
 
 
 def read_prices(path: Path) -> PriceList:
@@ -79,4 +85,4 @@ def parse_prices(raw: object, source: object) -> PriceList:
     try:
         return PriceList.model_validate(without_nulls(raw), extra="forbid", by_name=False)
     except ValidationError as error:
-        raise file_error(source, describe_invalid(error)) from None
+        raise file_error(source, describe_invalid(error).removeprefix(": ")) from None

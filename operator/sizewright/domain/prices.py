@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from sizewright.api.bill import Bill
+from sizewright.api.objects import Json
+from sizewright.base.groups import grouped_by
 from sizewright.base.units import CPU, GIB, MEMORY, Amounts
 from sizewright.config.keys import CommonKeys
-from sizewright.config.prices import PriceList
+from sizewright.config.prices import PriceList, parse_prices
 from sizewright.domain.cluster import Node
 
-SPOT, _THEN = " (spot)", ", as read with the advice"
+_THEN = ", as read with the advice"
 
 
 class UnitPrices(NamedTuple):
@@ -66,8 +68,24 @@ class NodePrices:
 
     @classmethod
     def of_bill(cls, bill: Bill) -> Self:
-        offers = {Offer(name.removesuffix(SPOT), name.endswith(SPOT)): one for name, one in (bill.hourly or {}).items()}
-        return cls(f"{bill.prices.removesuffix(_THEN)}{_THEN}", bill.currency, by_offer=offers)
+        source = f"{bill.prices.removesuffix(_THEN)}{_THEN}"
+        return cls.listed(parse_prices(bill.price_list, "the bill that came with the advice"), source)
+
+    def as_list(self, nodes: Iterable[Node], keys: UnitPrices) -> Json:
+        """Enough to draw up the same bill again."""
+        types: dict[str, Json] = {}
+        for (name, is_spot), own in grouped_by(nodes, lambda node: (node.instance_type, node.is_spot)).items():
+            if name and (prices := [price for one in own if (price := self.of(one, keys))]):
+                types.setdefault(name, {})["spot" if is_spot else "onDemand"] = round(sum(prices) / len(prices), 6)
+                types[name] |= (
+                    {"cpu": f"{size[CPU]}m", "memory": str(size[MEMORY])} if (size := self.sizes.get(name)) else {}
+                )
+        pods = {"pods": dict(zip((CPU, MEMORY), self.of_pods, strict=True))} if self.of_pods else {}
+        return (
+            {"instanceTypes": types, **pods, **({"currency": self.currency} if self.currency else {})}
+            if types or pods
+            else {}
+        )
 
     def of(self, node: Node, keys: UnitPrices) -> float | None:
         if self.source is None:

@@ -50,7 +50,7 @@ def node_prices(
     if defaults.prices:
         return NodePrices.listed(defaults.prices, "the price file")
     found = read_prices(prom, list(cluster.nodes.values()), now) if prom and cluster.nodes else NodePrices()
-    return NodePrices.of_bill(earlier) if earlier and earlier.hourly and not found.source else found
+    return NodePrices.of_bill(earlier) if earlier and earlier.price_list and not found.source else found
 
 
 def draw_up(
@@ -77,9 +77,9 @@ def draw_up(
     volumes = permitted(lambda: cluster.candidates("PersistentVolume", None)) if has_claims else ()
     places = {one.claim: one.places for one in volumes if isinstance(one, Volume) and one.claim}
     estate = Estate(snapshot, Pools(config.common, node_pools, has_node_autoscaler(snapshot)), prices, now, places)
-    if estate.packed.nodes and all(estate.price(node) is None for node in estate.packed.nodes):
+    if estate.unpriced and not estate.packed.nodes:
         types = sorted(
-            {f"{one.instance_type or 'no instance type'}{' (spot)' * one.is_spot}" for one in estate.packed.nodes}
+            {f"{one.instance_type or 'no instance type'}{' (spot)' * one.is_spot}" for one in estate.unpriced}
         )
         raise SizewrightError(
             Reason.INVALID_FILE, f"{prices.source} has no price for any node; they have {', '.join(types[:8])}"
@@ -104,14 +104,35 @@ def with_past(
     beyond_size = sum(max(0, (estate.price(one) or 0) - units.cost(one.size)) for one in with_gpus)
     rates = {"cores": units.cpu, "gib": units.memory, "gpus": beyond_size / (sum(one.gpus for one in with_gpus) or 1)}
     costs = statement.shares.groupby(["namespace", "name"])["monthly"].sum() + 1e-9
+    # So that a cluster which has not changed has the same bill all along.
+    shares, sizes = (
+        statement.shares.groupby("namespace").sum(numeric_only=True),
+        [one.size for one in estate.nodes.values()],
+    )
+    by_size = sum(map(units.cost, sizes)) + rates["gpus"] * sum(one.gpus for one in estate.nodes.values())
+    requested = (
+        shares["requested_cores"] * units.cpu
+        + shares["requested_gib"] * units.memory
+        + shares["requested_gpus"] * rates["gpus"]
+    ) * HOURS_A_MONTH
+    factors = {str(name): one for name, one in (shares["monthly"] / requested)[requested > 0].items()}
+    factors[""] = bill.monthly.present / HOURS_A_MONTH / (by_size or 1)
     weights = {str(home): (own / own.sum()).droplevel(0).to_dict() for home, own in costs.groupby(level=0)}
     by = options.by or ("week" if now - since <= _MOST_WEEKS * WEEK else "month")
     is_by_namespace = options.group_by == "namespace"
     periods = periods_of(
-        readings, step, by[0].upper(), rates, None if is_by_namespace else weights, _realised(statement, advice)
+        readings,
+        step,
+        by[0].upper(),
+        rates,
+        factors,
+        None if is_by_namespace else weights,
+        _realised(statement, advice),
     )
     notes = ["There is no past to show, since the store has no kube_node_status_capacity"] if not periods else []
-    notes += ["Past nodes are priced by their size, at today's prices"] if periods and not has_costs else []
+    notes += (
+        ["Past nodes are priced by their size, at what today's cost for theirs"] if periods and not has_costs else []
+    )
     notes += (
         ["A namespace's past is divided between the groups as it is today"] if periods and not is_by_namespace else []
     )

@@ -38,7 +38,7 @@ def print_bill(bill: Bill, *, with_groups: bool) -> None:
         each = (
             (one.start, group)
             for one in bill.periods
-            for group in (one.groups if with_groups else summed(one.groups, " "))
+            for group in ([*one.groups, *summed(one.groups, "total")] if with_groups else summed(one.groups, " "))
         )
         lines += [
             "",

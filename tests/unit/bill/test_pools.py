@@ -189,3 +189,28 @@ def test_the_count_is_near_a_lower_bound_where_only_size_matters(seed):
                 everything.append(pod(f"app{index}-{replica}", name, f"{cpu}m", memory=f"{memory}Mi"))
     bound = max(math.ceil(need[0] / 8000), math.ceil(need[1] / 32768))
     assert bound <= counts(bill(pool, everything, cuts))[2] <= max(bound + 1, bound * 1.1)
+
+
+def test_a_node_without_a_price_takes_no_pods():
+    priced, odd = nodes(1, GROUP), [node("odd", labels=GROUP)]
+    assert bill(priced + odd, pods("web", priced, 1, 1) + pods("db", odd, 1, 3)).monthly.tidied == 730
+
+
+def test_cordoned_nodes_go_before_their_replacements():
+    old = nodes(3, GROUP, "old", unschedulable=True)
+    assert counts(bill(old + nodes(3, GROUP), pods("web", old, 1, 2)))[1] == 1
+
+
+def test_a_pool_that_zones_hold_says_so():
+    pool = [one for zone in "ab" for one in nodes(1, {**GROUP, ZONE: zone}, zone)]
+    claim = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    [found] = bill(pool, pods("db", pool[:1], 1, 5, volumes=claim) + pods("log", pool[1:], 1, 1, volumes=claim)).pools
+    assert (found.bound_by, found.under_threshold) == ("zones", None)
+
+
+def test_a_bill_holds_the_prices_to_draw_it_up_again():
+    pool, unused = nodes(2, KARPENTER), {"dear": {"onDemand": 9, "cpu": 2, "memory": "8Gi"}}
+    given = pool, pods("web", pool, 1, 5), advice("web", cpu="500m")
+    first = bill(*given, types=TYPES | SMALL | unused)
+    assert first.price_list["instanceTypes"].keys() == {"big", "small"}
+    assert bill(*given, types=first.price_list["instanceTypes"]).monthly == first.monthly

@@ -40,8 +40,19 @@ class Estate:
 
     @cached_property
     def packed(self) -> Snapshot:
-        """With only the nodes that are billed as such."""
-        return replace(self.snapshot, nodes=[one for one in self.nodes.values() if self.scaler(one.name) not in BY_POD])
+        """With only the nodes that are billed as such, at a known price."""
+        return replace(
+            self.snapshot,
+            nodes=[
+                one
+                for one in self.nodes.values()
+                if self.scaler(one.name) not in BY_POD and self.price(one) is not None
+            ],
+        )
+
+    @cached_property
+    def unpriced(self) -> list[Node]:
+        return [one for one in self.nodes.values() if self.scaler(one.name) not in BY_POD and self.price(one) is None]
 
     @cached_property
     def units(self) -> UnitPrices:

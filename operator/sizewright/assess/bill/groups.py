@@ -22,6 +22,7 @@ class Share(NamedTuple):
     monthly: float
     requested_cores: float
     requested_gib: float
+    requested_gpus: int
     used_cores: float
     used_gib: float
     # The worth of the requests that its advice frees.

@@ -17,10 +17,14 @@ from sizewright.domain.prices import NodePrices
 
 _ARCH, _OF_AWS = "kubernetes.io/arch", "karpenter.k8s.aws/instance-"
 _AWS_NAME = re.compile(r"(?P<family>(?P<category>[a-z]+)(?P<generation>\d+)(?P<options>[a-z-]*))\.(?P<size>[\w-]+)")
-# Their CPU runs on credits, or their price is that of an accelerator.
-_SPECIAL = re.compile(r"(t|g|gr|p|inf|trn|dl|f|vt|mac)\d.*\..*|Standard_[BN].*|e2-(micro|small|medium)|[fg]1-.*")
+# Their CPU runs on credits, their price is that of an accelerator, or they are long outdated.
+_SPECIAL = re.compile(
+    r"[cmr][123]\..*|(t|g|gr|p|inf|trn|dl|f|vt|mac)\d.*\..*|Standard_[BN].*|e2-(micro|small|medium)|[fg]1-.*"
+)
 _ARM = re.compile(r"a1\..*|[a-z]+\d+g[a-z-]*\..*|Standard_\w+?\d+[a-z]*p[a-z]*_v\d|(t2a|c4a|n4a)-.*")
-_MOST_CANDIDATES, _MOST_TRIES = 60, 4
+_MOST_CANDIDATES, _MOST_SINGLES = 8, 4
+# Pods do not fill a node to the brim.
+_MARGINS = 1, 1.08, 1.25
 # Less is not worth a new pool.
 _LEAST_GAIN = 0.05
 Price = Callable[[Node], float | None]
@@ -139,26 +143,33 @@ def better_types(
         (cost, one, np.array([one.allocatable.get(name, 0) for name in names]) - overhead)
         for cost, one in catalogue.variants(models[0])
     )
+    # About half a pod of each node stays empty.
+    mean = demand / len(rows)
     # No pool is to rest on fewer than two nodes, or to leave a zone.
     least = max(packing.pools.minimum(packing.pool_of[first]), len(models), min(2, len(own)))
     fitting = sorted(
         (one for one in rooms if (one[2] >= largest).all()),
-        key=lambda one: one[0] * max(least, (demand / one[2]).max()),
+        key=lambda one: one[0] * max(least, np.ceil((demand / np.maximum(one[2] - mean / 2, 1)).max())),
     )
     fitting = fitting[:_MOST_CANDIDATES]
-    for tries in range(_MOST_TRIES if fitting else 0):
-        counts = _cheapest(
-            [one[0] for one in fitting], np.array([one[2] for one in fitting]).T, demand * 1.04**tries, least
-        )
-        types = [one[1].instance_type for one, count in zip(fitting, counts, strict=True) for _ in range(count)]
-        nodes = list(_nodes(types, models, catalogue))
-        cost = sum(price(one) or hourly for one in nodes)
-        is_same = set(types) == {packing.nodes[node].instance_type for node in own}
-        if is_same or len(nodes) < len(types) or not nodes or cost > hourly * (1 - _LEAST_GAIN):
-            return None
-        if _holds(packing, nodes, rows, daemons, budget):
-            return Choice(nodes, cost)
-    return None
+
+    def held_by(among: Sequence[tuple[float, Node, np.ndarray]]) -> Choice | None:
+        for margin in _MARGINS if among else ():
+            counts = _cheapest([one[0] for one in among], np.array([one[2] for one in among]).T, demand * margin, least)
+            types = [one[1].instance_type for one, count in zip(among, counts, strict=True) for _ in range(count)]
+            nodes = list(_nodes(types, models, catalogue))
+            cost = sum(price(one) or hourly for one in nodes)
+            is_same = set(types) == {packing.nodes[node].instance_type for node in own}
+            if is_same or len(nodes) < len(types) or not nodes or cost > hourly * (1 - _LEAST_GAIN):
+                return None
+            if _holds(packing, nodes, rows, daemons, budget):
+                return Choice(nodes, cost)
+        return None
+
+    # One type is simpler to run, so a mix must be clearly cheaper.
+    single = next(filter(None, (held_by([one]) for one in fitting[:_MOST_SINGLES])), None)
+    hourly = single.hourly if single else hourly
+    return (held_by(fitting) if len(fitting) > 1 else None) or single
 
 
 def _cheapest(costs: Sequence[float], rooms: np.ndarray, demand: np.ndarray, least: int) -> list[int]:

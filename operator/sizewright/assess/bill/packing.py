@@ -16,7 +16,7 @@ from sizewright.assess.scheduling.node_table import Ints, NodeTable
 from sizewright.assess.scheduling.pod_table import PodTable
 from sizewright.base.units import SIZED
 from sizewright.domain.cluster import GPU, Node, Snapshot
-from sizewright.domain.constraints import HOSTNAME
+from sizewright.domain.constraints import CORDON, HOSTNAME
 from sizewright.domain.history import Floats
 from sizewright.domain.pools import NodePool, Pools
 
@@ -85,8 +85,10 @@ class Packing:
     def consolidate(self) -> "Packing":
         """The emptiest node is tried first, and its pods go where the scheduler would put them."""
         counts, failures, untried = Counter(self.pool_of), Counter[object](), self.is_open.copy()
+        is_cordoned = np.array([CORDON in one.taints for one in self.nodes], dtype=np.bool_)
         while untried.any():
-            shares = self.shares()
+            # A cordoned node is on its way out, however full it is.
+            shares = np.where(is_cordoned, -1, self.shares())
             node = int(np.where(untried, shares, np.inf).argmin())
             untried[node], pool = False, self.pool_of[node]
             stay = self._why_it_stays(node, counts[pool], shares[node])
@@ -95,6 +97,11 @@ class Packing:
                 failures[pool] += stay in (Stay.NO_ROOM, Stay.OVERLOAD)
             else:
                 counts[pool], failures[pool] = counts[pool] - 1, 0
+        # The threshold is the cause only where the node could otherwise go.
+        for node in [one for one, stay in self.stays.items() if stay is Stay.THRESHOLD]:
+            is_tried = failures[pool := self.pool_of[node]] < _MOST_FAILURES
+            self.stays[node] = (self._drain(node, is_trial=True) if is_tried else None) or Stay.NO_ROOM
+            failures[pool] += _MOST_FAILURES if self.stays[node] is Stay.THRESHOLD else 1
         return self
 
     def shares(self) -> Floats:
@@ -131,7 +138,7 @@ class Packing:
                 return stay
         return None
 
-    def _drain(self, node: int) -> Stay | None:
+    def _drain(self, node: int, *, is_trial: bool = False) -> Stay | None:
         rows, layout = self.mover.largest_first(self.movers(node)), self.layout
         self.is_open[node] = False
         # Where each pod that has been moved came from, and what it held there.
@@ -140,7 +147,7 @@ class Packing:
         is_placed = has_room and all(
             self.mover.move(layout, row, self.is_open) is not None or self._make_room(row, origins) for row in rows
         )
-        if stay := self._take(origins) if is_placed else Stay.NO_ROOM:
+        if stay := Stay.NO_ROOM if not is_placed else Stay.THRESHOLD if is_trial else self._take(origins):
             self.is_open[node] = True
             for row, origin in origins.items():
                 layout.remove(row)

@@ -14,12 +14,11 @@ from sizewright.assess.bill.packing import Packing, Stay
 from sizewright.assess.bill.pod_billing import billed_size
 from sizewright.assess.bill.resizings import Place, Resizing, Stage
 from sizewright.assess.bill.scenario import Resident, residents
-from sizewright.base.groups import grouped, grouped_by
+from sizewright.base.groups import grouped_by
 from sizewright.base.units import CPU, GIB, MEMORY, RESOURCES, plural
-from sizewright.domain.cluster import GPU, ClusterPod, Node, workload_of
+from sizewright.domain.cluster import GPU, ZONE, ClusterPod, Node, workload_of
 from sizewright.domain.pods import pod_requests
 from sizewright.domain.pools import Pool
-from sizewright.domain.prices import SPOT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,15 +33,17 @@ class Outcome:
     def __init__(self, estate: Estate, pods: Sequence[Resident], catalogue: Catalogue, budget: float) -> None:
         self.pods, self.hourly, self.counts = pods, defaultdict[Pool, float](float), Counter[Pool]()
         homes = {place: estate.nodes.get(own[0].node) for place, own in estate.by_place.items()}
-        on_nodes = []
+        on_nodes, unpriced = [], {one.name for one in estate.unpriced}
         for one in pods:
             home = estate.nodes.get(one.pod.node) or homes[one.pod.namespace, workload_of(one.pod)]
             if home and estate.scaler(home.name) in BY_POD:
                 pool = estate.pools.of(home)
                 self.hourly[pool] += estate.pod_units.cost(billed_size(pool.scaler, one.pod))
                 self.counts[pool] += pool.scaler is Scaler.FARGATE
-            else:
+            elif not home or home.name not in unpriced:
                 on_nodes.append(one)
+        # They stay as they are, since pods that moved there would seem to cost nothing.
+        self.counts.update(map(estate.pools.of, estate.unpriced))
         self.packing = packing = Packing(estate.packed, on_nodes, estate.pools, budget).consolidate()
         self.kept = grouped_by(
             (node for node in range(len(packing.nodes)) if packing.is_open[node]), packing.pool_of.__getitem__
@@ -73,6 +74,7 @@ class Statement:
             cluster,
         )
         self._catalogue = Catalogue(estate.packed.nodes, estate.prices, estate.price)
+        self._suggested: list[Node] = []
         self._tidied = self._outcome(Stage.TIDIED)
         self.proposed = self._outcome(Stage.PROPOSED, (Stage.TIDIED, self._tidied))
 
@@ -94,24 +96,23 @@ class Statement:
             name: round(sum(getattr(one, name).monthly for one in pools), 2)
             for name in ("present", "tidied", "proposed")
         }
+        swapped = (
+            one for stage in (self._tidied, self.proposed, waiting) for own in stage.swapped.values() for one in own
+        )
+        named = [*estate.packed.nodes, *swapped, *self._suggested]
         return Bill(
             cluster=self._cluster,
-            prices=estate.prices.source or _KEYS,
+            prices=estate.prices.source or f"{_KEYS} ({estate.units.cpu:g} a core, {estate.units.memory:g} a GiB)",
             currency=estate.units.currency,
-            hourly=self._hourly() if estate.prices.source else None,
+            price_list=(estate.prices.as_list(named, estate.units) or None) if estate.prices.source else None,
             keys=estate.pools.stated_keys or None,
             monthly=Monthly(**totals, waiting=round(sum(map(_monthly, waiting.hourly.values())), 2)),
             pools=pools,
             grouped_by=self._group_by,
             groups=groups_of(self.shares, pools),
-            unpriced_nodes=sorted(one.name for one in estate.packed.nodes if estate.price(one) is None) or None,
+            unpriced_nodes=sorted(one.name for one in estate.unpriced) or None,
             notes=list(self._notes(members)) or None,
         )
-
-    def _hourly(self) -> dict[str, float]:
-        priced = ((one, self.estate.price(one)) for one in self.estate.packed.nodes if one.instance_type)
-        alike = grouped((f"{one.instance_type}{SPOT * one.is_spot}", price) for one, price in priced if price)
-        return {name: round(sum(own) / len(own), 6) for name, own in alike.items()}
 
     def _pool(self, pool: Pool, nodes: Sequence[Node]) -> PoolBill:
         estate, after = self.estate, self.proposed
@@ -131,14 +132,15 @@ class Statement:
             if kept
             else None
         )
+        self._suggested += better.nodes if better else ()
         return PoolBill(
             name=pool.name,
             scaler=pool.scaler,
             present=present,
             tidied=self._tidied.cost(pool, present),
             proposed=after.cost(pool, present),
-            bound_by="pod sizes" if pool.scaler in BY_POD else _bound_by(packing, kept),
-            under_threshold=False if _is_held_by_threshold(packing, kept) else None,
+            bound_by="pod sizes" if pool.scaler in BY_POD else "no price" if not hourly else _bound_by(packing, kept),
+            under_threshold=False if any(packing.stays[node] is Stay.THRESHOLD for node in kept) else None,
             time_short_of_cpu=short[0],
             time_short_of_memory=short[1],
             pinned=[
@@ -187,7 +189,11 @@ class Statement:
                     if pool.scaler in BY_POD
                     else part_of(requests, by_unit[pod.node])
                 )
-                requested = requests.get(CPU, 0) / 1000, requests.get(MEMORY, 0) / GIB
+                requested = (
+                    requests.get(CPU, 0) / 1000,
+                    requests.get(MEMORY, 0) / GIB,
+                    sum(one for key, one in requests.items() if GPU.fullmatch(key)),
+                )
                 yield Share(
                     name,
                     place[0],
@@ -201,8 +207,18 @@ class Statement:
 
     def _notes(self, members: Mapping[Pool, Sequence[Node]]) -> Iterator[str]:
         estate, packing = self.estate, self.proposed.packing
-        if estate.prices.source is None and any(one.gpus for one in estate.packed.nodes):
-            yield "The keys price no GPU, so nodes with GPUs cost more than is shown; give --prices"
+        keys, pending = estate.pools.keys, sum(not pod.node for own in estate.by_place.values() for pod in own)
+        if estate.prices.source is None:
+            has_gpus = any(one.gpus for one in estate.packed.nodes)
+            yield f"They price each node by its size{', and no GPU' * has_gpus}; give --prices for what you really pay"
+        if pending:
+            yield f"The figures after today's include nodes for {plural(pending, 'Pending pod')}"
+        if unknown := [name for name, _ in keys.pool_minimums or () if all(pool.name != name for pool in members)]:
+            yield f"A minimum is given for {', '.join(unknown)}, and there is no such pool"
+        if keys.pool_label and all(keys.pool_label not in one.labels for one in estate.nodes.values()):
+            yield f"No node has the label {keys.pool_label}"
+        if set(self.shares["name"]) == {NO_GROUP}:
+            yield f"No workload or Namespace has the label {self._group_by}"
         if estate.prices.source and not estate.prices.of_pods and any(pool.scaler in BY_POD for pool in members):
             yield f"Pods on Fargate or Autopilot are priced by {_KEYS}; give pods in the price file"
         if any(pool.scaler is Scaler.KARPENTER and not estate.pools.node_pool(own[0]) for pool, own in members.items()):
@@ -228,16 +244,18 @@ def _fullest(packing: Packing, kept: Sequence[int]) -> tuple[str, bool]:
     return name, bool((used <= allocatable.sum(axis=1) - allocatable.min(axis=1)).all())
 
 
-def _is_held_by_threshold(packing: Packing, kept: Sequence[int]) -> bool:
-    return any(packing.stays[node] is Stay.THRESHOLD for node in kept) and _fullest(packing, kept)[1]
-
-
 def _bound_by(packing: Packing, kept: Sequence[int]) -> str:
     if not kept:
         return "nothing"
     (name, has_room), stays = _fullest(packing, kept), {packing.stays[node] for node in kept}
     resource = "GPUs" if GPU.fullmatch(name) else RESOURCES[name].label if name in RESOURCES else name
     has_rules = any(packing.mover.rules(row).counts_others for node in kept for row in packing.movers(node))
+    has_zones = any(
+        one.key == ZONE
+        for node in kept
+        for row in packing.movers(node)
+        for one in packing.table.pods[row].constraints.node_selector
+    )
     for is_so, words in (
         (resource == "GPUs" and not has_room, resource),
         (Stay.POLICY in stays, "its NodePool"),
@@ -246,6 +264,7 @@ def _bound_by(packing: Packing, kept: Sequence[int]) -> str:
         (stays == {Stay.PINNED}, "pinned pods"),
         (Stay.OVERLOAD in stays, "peaks of usage"),
         (Stay.NO_ROOM in stays and has_rules, "placement rules"),
+        (Stay.NO_ROOM in stays and has_zones, "zones"),
     ):
         if is_so:
             return words

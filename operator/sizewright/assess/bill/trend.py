@@ -18,10 +18,14 @@ def periods_of(
     step: int,
     frequency: str,
     rates: Mapping[str, float],
+    factors: Mapping[str, float],
     weights: Mapping[str, Mapping[str, float]] | None,
     realised: Iterable[tuple[str, Realised]],
 ) -> list[Period]:
-    """`rates` are those of an hour of cores, gib and gpus. `weights` divide each namespace between the groups."""
+    """`rates` are those of an hour of cores, gib and gpus, and `factors` correct them for each namespace.
+
+    `weights` divide each namespace between the groups.
+    """
     if not readings:
         return []
     frames = (
@@ -35,8 +39,9 @@ def periods_of(
     table["monthly"], by_size = (
         sum(table[f"{kind}_{unit}"] * rate for unit, rate in rates.items()) for kind in ("requested", "capacity")
     )
-    table["nodes"] = table[COST].where(table[COST] > 0, by_size)
+    table["nodes"] = table[COST].where(table[COST] > 0, by_size * factors[""])
     table = table.reset_index()
+    table["monthly"] *= table["namespace"].map(factors).fillna(1)
     # A time at which nothing tells of the nodes is a gap in the record.
     table = table[table.groupby("time")["nodes"].transform("sum") > 0]
     saved = list(realised)
@@ -56,6 +61,9 @@ def _period(
     steps = own["time"].nunique()
     means = own[own["namespace"] != ""].groupby("namespace")[["monthly", *_FIGURES]].sum() / steps
     means["monthly"] *= HOURS_A_MONTH
+    # cAdvisor's series may not reach as far back.
+    for name in ("used_cores", "used_gib"):
+        means[name] *= steps / max(own.loc[own[name] > 0, "time"].nunique(), 1)
     groups = [
         GroupBill.model_validate({"name": name, **(row * weight), "monthly": round(row["monthly"] * weight, 2)})
         for namespace, row in means.iterrows()
