@@ -38,6 +38,20 @@ class _Loader(_LenientLoader):
         return super().construct_mapping(node, deep)
 
 
+class _Redefining(yaml.composer.Composer):
+    """YAML lets an anchor be defined again, which PyYAML's own composers refuse."""
+
+    def compose_node(self: Any, parent: Any, index: Any) -> Any:
+        self.__dict__.setdefault("anchors", {})
+        if not self.check_event(yaml.AliasEvent):
+            self.anchors.pop(self.peek_event().anchor, None)
+        return yaml.composer.Composer.compose_node(self, parent, index)
+
+
+_REDEFINING = {
+    one: type(one.__name__, (_Redefining, one), {"__init__": one.__init__}) for one in (_LenientLoader, _Loader)
+}
+
 # Kubernetes keeps dates as text.
 for _tag in _TEXT_TAGS:
     _LenientLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _LenientLoader.construct_scalar)
@@ -109,8 +123,7 @@ def _yaml_documents(text: str, source: object, loader: Any) -> list[Any]:
     text = text.replace("\ufeff", "")
     text = _without_idle_tabs(text)
     try:
-        _check_size(text, source)
-        return list(yaml.load_all(text, Loader=loader))
+        return list(yaml.load_all(text, Loader=_REDEFINING[loader] if _check_size(text, source) else loader))
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise file_error(source, f"{line}not valid YAML: {error.problem}") from None
@@ -119,9 +132,14 @@ def _yaml_documents(text: str, source: object, loader: Any) -> list[Any]:
         raise file_error(source, f"not valid YAML: {error}") from None
 
 
-def _check_size(text: str, source: object) -> None:
-    """Works on events, before anything is built."""
-    nodes = aliased = 0
+def compose(text: str) -> list[yaml.Node]:
+    """The documents with the places of their parts. Raises yaml.YAMLError."""
+    return list(yaml.compose_all(text, Loader=_REDEFINING[_Loader]))
+
+
+def _check_size(text: str, source: object) -> bool:
+    """Works on events, before anything is built. Returns whether there are anchors."""
+    nodes, aliased, has_anchors = 0, 0, False
     anchored: dict[str, int] = {}
     open_collections: list[tuple[str | None, int]] = []
     for event in yaml.parse(text, Loader=_Loader):
@@ -131,13 +149,16 @@ def _check_size(text: str, source: object) -> None:
             anchor, start = open_collections.pop()
             anchored[anchor or ""] = nodes - start
         elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_collections):
+                raise file_error(source, f"its anchor {event.anchor} holds itself")
             nodes += anchored.get(event.anchor or "", 1)
             aliased += anchored.get(event.anchor or "", 1)
-        nodes += 1
+        nodes, has_anchors = nodes + 1, has_anchors or bool(getattr(event, "anchor", None))
         if len(open_collections) > MAX_DEPTH:
             raise file_error(source, f"is nested deeper than the limit of {MAX_DEPTH} levels")
         if aliased > _MOST_ALIASED_NODES:
             raise file_error(source, f"has aliases that expand to more than {_MOST_ALIASED_NODES} values")
+    return has_anchors
 
 
 class _Dumper(_DUMPER):  # type: ignore[misc,valid-type]

@@ -2,17 +2,17 @@
 
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from sizewright.api.proposal import AutoscalerKind
-from sizewright.api.recommendation import RecommendationList
 from sizewright.base.errors import InputError, Reason, SizewrightError
+from sizewright.base.units import plural
 from sizewright.cli.analytics_input import AnalyticsOptions
+from sizewright.cli.export_options import OUT_OF_DATE, ExportOptions
 from sizewright.cli.options import KubeOptions, PromOptions
 from sizewright.cli.progress import progress_bar
 from sizewright.cli.sources import SourceOptions
@@ -20,164 +20,118 @@ from sizewright.views.age import age_line
 from sizewright.views.terminal import printable
 
 if TYPE_CHECKING:
-    from sizewright.gitops.exports import ExportTarget
-
-# Apart from 1 for a failure and 2 for a usage error, so that CI can tell them apart.
-OUT_OF_DATE = 3
-
-
-@dataclass(frozen=True)
-class ExportOptions:
-    to: Annotated[
-        Path | None, typer.Option("--to", metavar="DIR", help="Write a Kustomize component into this directory.")
-    ] = None
-    edit: Annotated[
-        Path | None, typer.Option("--edit", help="Change the manifests, overlays and Helm values under this directory.")
-    ] = None
-    values: Annotated[
-        list[Path] | None,
-        typer.Option("--values", help="With --edit: a chart's values file. Repeatable; the last is changed."),
-    ] = None
-    charts: Annotated[
-        list[Path] | None,
-        typer.Option("--chart", help="With --edit: a chart that is not in the repository. Repeatable."),
-    ] = None
-    release: Annotated[
-        str | None, typer.Option("--release", help="With --edit: the Helm release, where the workloads do not name it.")
-    ] = None
-    autoscaler: Annotated[
-        AutoscalerKind | None,
-        typer.Option("--autoscaler", case_sensitive=False, help="With --to: also write autoscalers of this kind."),
-    ] = None
-    min_saving: Annotated[
-        float | None, typer.Option("--min-saving", help="Leave out advice that saves less than this a month.")
-    ] = None
-    low_confidence: Annotated[
-        bool, typer.Option("--include-low-confidence", help="Also take advice that rests on a short history.")
-    ] = False
-    unsafe: Annotated[bool, typer.Option("--include-unsafe", help="Also take advice that is not safe to apply.")] = (
-        False
-    )
-    revert: Annotated[
-        bool, typer.Option("--revert", help="Write the earlier values of the workloads that have regressed.")
-    ] = False
-    diff: Annotated[bool, typer.Option("--diff", help="Print the changes, and make none.")] = False
-    check: Annotated[
-        bool, typer.Option("--check", help=f"Change nothing; exit with {OUT_OF_DATE} if a file would change.")
-    ] = False
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with 1 if advice could not be placed, or there is none.")
-    ] = False
-    summary: Annotated[
-        Path | None, typer.Option("--summary", help="Write Markdown for a pull request; - is standard output.")
-    ] = None
-
-    def target(self, results: RecommendationList, progress: Callable[[int, int], None]) -> "ExportTarget | None":
-        from sizewright.gitops.component import Component
-        from sizewright.gitops.helm.releases import HelmChoice
-        from sizewright.gitops.repository import Repository
-
-        if self.edit:
-            return Repository(self.edit, HelmChoice(self.values or [], self.charts or [], self.release), progress)
-        return Component(self.to, results.shows_gone) if self.to else None
-
-    def validate(self) -> None:
-        for wrong, message in (
-            (self.to and self.edit, "give --to or --edit, not both"),
-            (not (self.to or self.edit or self.summary), "give --to DIR, --edit DIR or --summary FILE"),
-            (self.revert and self.autoscaler, "--revert adds no objects, so it takes no --autoscaler"),
-            (self.revert and self.min_saving is not None, "--revert saves nothing, so it takes no --min-saving"),
-            (self.edit and self.autoscaler, "--edit adds no objects; write new autoscalers with --to"),
-            ((self.diff or self.check) and not (self.to or self.edit), "--diff and --check need --to or --edit"),
-            (self.edit and not self.edit.exists(), f"--edit: {self.edit} does not exist"),
-            (
-                (self.values or self.charts or self.release) and not self.edit,
-                "--values, --chart and --release need --edit",
-            ),
-            *((not path.is_file(), f"--values: {path} is not a file") for path in self.values or ()),
-            *(
-                (not (path / "Chart.yaml").is_file(), f"--chart: {path} holds no Chart.yaml")
-                for path in self.charts or ()
-            ),
-            (self.to and self.to.exists() and not self.to.is_dir(), f"--to: {self.to} is not a directory"),
-        ):
-            if wrong:
-                raise InputError(Reason.INVALID_SETTING, message)
+    from sizewright.gitops.exports import ExportPlan
+    from sizewright.gitops.updates import Update
 
 
 def export(
     *, options: ExportOptions, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions
 ) -> None:
-    """Write the advice as files for Git: a Kustomize component, or edits to your own manifests.
+    """Write the advice as files for Git: edits to your own manifests, or a Kustomize component.
 
     It reads the Recommendations in the cluster. With --prometheus-url or --prometheus-service it analyses now.
     """
-    from sizewright.gitops.plan import Choice, make_plan
+    from sizewright.gitops.exports import ExportPlan
+    from sizewright.gitops.plan import make_plan
     from sizewright.gitops.reverts import revert_plan
     from sizewright.gitops.summary import summarize, summarize_revert
+    from sizewright.gitops.teams import patch_files, split
     from sizewright.gitops.updates import Update, write_all
 
+    if options.init:
+        options = replace(options, edit=options.edit or Path(), unsafe=True, min_change="0%,0m,0Mi", min_saving=-1e18)
     options.validate()
+    choice, stated = options.choice(), options.repo_file[1].export
     results = source.recorded(wanted, kube) if options.revert else source.load(wanted, kube, prom)
     if len(results.clusters) > 1:
         message = f"export writes the advice of one cluster, and this is of {', '.join(results.clusters)}"
         raise InputError(Reason.INVALID_SETTING, message)
-    plan = (
-        revert_plan(results.recommendations)
-        if options.revert
-        else make_plan(
-            results.recommendations,
-            Choice(
-                autoscaler=options.autoscaler,
-                min_saving=options.min_saving,
-                low_confidence=options.low_confidence,
-                unsafe=options.unsafe,
-            ),
-        )
-    )
+    whole = revert_plan(results.recommendations) if options.revert else make_plan(results.recommendations, choice)
+    teams = split(whole, options.split_by or stated.split_by) if options.patches else {"": whole}
     with progress_bar() as bar:
         task = bar.add_task("Building", total=None)
         target = options.target(results, lambda done, total: bar.update(task, completed=done, total=total))
         if target and target.needs_complete_input:
             results.raise_errors()
-        plan, updates = target.place(plan) if target else (plan, [])
-
-    preview = options.diff or options.check
+        placed = target.place(list(teams.values())) if target else [(replace(whole, is_placed=False), [])]
+    plan, updates = ExportPlan.of_all([one for one, _ in placed]), [one for _, own in placed for one in own]
     _say(age_line(results, time.time()))
-    for line in (*(f"Left out {one.ref}: {one.why}" for one in plan.left_out), *plan.notes):
-        _say(line)
+    if options.init:
+        return _init(options.edit or Path(), plan)
+
+    def summary_of(own: ExportPlan) -> str:
+        own = own.without_elsewhere() if options.only_here or stated.only_here else own
+        return f"{(summarize_revert if options.revert else summarize)(own)}\n{age_line(results, None)}\n"
+
+    files, summary, preview = updates, summary_of(plan).encode(), options.diff or options.check
+    if options.patches:
+        texts = {name: (summary_of(own), edits) for name, (own, edits) in zip(teams, placed, strict=True)}
+        files = list(patch_files(options.patches, options.edit or options.to or Path(), texts))
+    plan = plan.without_elsewhere() if options.only_here or stated.only_here else plan
+    _tell(plan)
     # The summary is one of the files, so that a failure to write it leaves the others as they were.
-    summary = []
-    if options.summary:
-        text, age = (summarize_revert if options.revert else summarize)(plan), age_line(results, None)
-        summary = [Update(options.summary, None, f"{text}\n{age}\n".encode())]
-    write_all([*([] if preview else updates), *(one for one in summary if str(one.path) != "-")])
-    for update in updates:
-        if options.diff:
-            sys.stdout.buffer.write(update.diff())
-        _say(
-            f"{'Would remove' if preview else 'Removed'} {update.path}"
-            if update.after is None
-            else f"{'Would write' if preview else 'Wrote'} {update.path}"
-        )
-    if str(options.summary) == "-":
-        sys.stdout.buffer.write(summary[0].after or b"")
-    verb = "reverted" if options.revert else "exported"
-    _say(
-        f"Workloads: {len(plan.exports)} {verb}, {len(plan.left_out)} left out. "
-        f"Files {'to change' if preview else 'changed'}: {len(updates)}."
-    )
+    to_file = [Update(options.summary, None, summary)] if options.summary and str(options.summary) != "-" else []
+    write_all([*([] if preview else files), *to_file])
+    sys.stdout.buffer.writelines(one.diff() for one in updates if options.diff)
+    sys.stdout.buffer.write(summary * (str(options.summary) == "-"))
+    _tell_of_files(plan, files, preview=preview)
     results.raise_errors()
-    if options.strict and not results.recommendations:
+    if options.strict or stated.strict:
+        _be_strict(plan, has_advice=bool(results.recommendations))
+    if options.check and updates:
+        raise typer.Exit(OUT_OF_DATE)
+    return None
+
+
+def _init(root: Path, plan: "ExportPlan") -> None:
+    from sizewright.gitops.draft_file import drafted
+    from sizewright.gitops.repo_file import FILE_NAME, find_repo_file
+    from sizewright.gitops.updates import Update, write_all
+
+    for one in plan.exports:
+        print(printable(f"{one.ref}: {', '.join(map(str, one.files)) or 'Git has these values already'}"))
+    for other in plan.left_out:
+        print(printable(f"{other.ref}: {'nowhere' if other.is_unplaced else 'nothing to write'}, since {other.why}"))
+    for line in plan.asides:
+        _say(line)
+    if present := find_repo_file(root.resolve()):
+        _say(f"{present} exists, and stays as it is")
+    else:
+        write_all([Update(root / FILE_NAME, None, drafted(root, plan).encode())])
+        _say(f"Wrote {root / FILE_NAME}")
+
+
+def _tell(plan: "ExportPlan") -> None:
+    trivial = sum(one.is_trivial for one in plan.left_out)
+    lines = [f"Left out {one.ref}: {one.why}" for one in plan.left_out if not one.is_trivial or trivial < 4]
+    lines += [f"Left out {plural(trivial, 'workload')} whose changes are under --min-change"] if trivial >= 4 else []
+    lines += (f"Left out a part of {one.ref}: {why}" for one in plan.exports for why in one.gaps)
+    lines += (f"{one.ref}: {what}" for one in plan.exports for what in one.also)
+    for line in (*lines, *plan.notes, *plan.asides):
+        _say(line)
+
+
+def _tell_of_files(plan: "ExportPlan", files: "Sequence[Update]", *, preview: bool) -> None:
+    for one in files:
+        verbs = ("Removed", "Would remove") if one.after is None else ("Wrote", "Would write")
+        _say(f"{verbs[preview]} {one.path}")
+    partly = sum(bool(one.gaps) for one in plan.exports)
+    done = f"{len(plan.exports)} {'reverted' if plan.is_revert else 'exported'}" + f", {partly} of them in part" * bool(
+        partly
+    )
+    changed = f"Files {'to change' if preview else 'changed'}: {len(files)}"
+    _say(f"Workloads: {done}, {len(plan.left_out)} left out. {changed}.")
+
+
+def _be_strict(plan: "ExportPlan", *, has_advice: bool) -> None:
+    if not has_advice:
         raise SizewrightError(Reason.NO_ADVICE, "--strict: the input holds no advice")
-    if options.strict and (unplaced := [one for one in plan.left_out if one.is_unplaced]):
+    if unplaced := [one for one in plan.left_out if one.is_unplaced]:
         raise SizewrightError(
             Reason.INVALID_FILE,
             f"--strict: no place was found for {len(unplaced)} of the workloads, "
             f"such as {unplaced[0].ref}: {unplaced[0].why}",
         )
-    if options.check and updates:
-        raise typer.Exit(OUT_OF_DATE)
 
 
 def _say(line: str) -> None:

@@ -17,6 +17,7 @@ _TAKES = {
     "--prometheus-url": "URL",
     "--prometheus-header": "HEADER",
     "--min-saving": "AMOUNT",
+    "--min-change": "SIZES",
     "--until": "TIME",
 }
 

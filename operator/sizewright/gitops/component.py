@@ -1,6 +1,6 @@
 """`--to`: brings a directory in line with the advice."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
@@ -22,7 +22,10 @@ class Component:
     shows_gone: Callable[[TargetRef], bool]
     needs_complete_input: ClassVar[bool] = True
 
-    def place(self, plan: ExportPlan) -> tuple[ExportPlan, list[Update]]:
+    def place(self, plans: Sequence[ExportPlan]) -> list[tuple[ExportPlan, list[Update]]]:
+        return list(map(self._place, plans))
+
+    def _place(self, plan: ExportPlan) -> tuple[ExportPlan, list[Update]]:
         own = _own_files(self.directory)
         plan = _without(plan, lambda one: _why_owned(one) or _why_irremovable(one, own))
         plan = _without(plan, _why_disputed(plan))
@@ -54,11 +57,15 @@ class Component:
             for name in (*wanted, *sorted(own.keys() - wanted.keys() - retained.keys()))
             if name not in own or own[name].replace(b"\r\n", b"\n") != wanted.get(name)
         ]
-        return replace(plan, notes=notes), found
+        stems = [{stem(part.ref) for part in one.change.by_object()} for one in plan.exports]
+        files = (tuple(one.path for one in found if one.path.name.rsplit(".", 2)[0] in own) for own in stems)
+        exports = [replace(one, files=own) for one, own in zip(plan.exports, files, strict=True)]
+        return replace(plan, exports=exports, notes=notes), found
 
     def _retained(self, own: Mapping[str, bytes], plan: ExportPlan, written: Collection[str]) -> dict[str, bytes]:
         """Removing a patch would undo it in the cluster, so it takes proof that the workload no longer concerns us."""
-        waiting = {stem(part.ref) for one in plan.left_out for part in Change.stored(one.advice).by_object()}
+        others = (*(one.advice for one in plan.left_out), *(() if plan.is_revert else plan.untouched))
+        waiting = {stem(part.ref) for one in others for part in Change.stored(one).by_object()}
         by_stem: dict[str, dict[str, bytes]] = {}
         for name in sorted(own.keys() - {KUSTOMIZATION}):
             by_stem.setdefault(name.rsplit(".", 2)[0], {})[name] = own[name]

@@ -168,7 +168,7 @@ class _Component:
         manifest = {"apiVersion": api_version, "kind": target["kind"], "metadata": metadata, **body}
         text = to_yaml(manifest, sort_keys=False)
         if target["group"] not in ("apps", "batch", "autoscaling"):
-            text = re.sub(r"(?m)^ +containers:$", lambda found: f"{found[0]} {_MERGE_BY_NAME}", text)
+            text = re.sub(r"(?m)^ +(containers|crons):$", lambda found: f"{found[0]} {_MERGE_BY_NAME}", text)
         self._add_patch(change, role, target, name, text)
 
     def _add_patch(self, change: Change, role: str, target: Json, name: str, text: str) -> None:

@@ -8,15 +8,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from sizewright.api.objects import Json, api_group
 from sizewright.base.documents import MAX_FILE_BYTES, file_error, parse_documents
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Steps
-from sizewright.gitops.places import opened, value_at
+from sizewright.gitops.places import UneditableError, opened, value_at
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+if TYPE_CHECKING:
+    from sizewright.gitops.scope import Scope
+
+_SUFFIXES = (".yaml", ".yml", ".json", ".gotmpl")
+_ACTION = re.compile(r"(?m)^([ \t]*(?:\{\{(?:(?!\}\})[\s\S])*\}\}[ \t]*)+)(?=\r?$)|\{\{[\s\S]*?\}\}")
+_MASK = re.compile(r"#?sizewright-action-(\d+)-")
 _HEAD_LINE = re.compile(r"\s*(---\s*)?(#.*)?")
 _HANDS_OFF = re.compile(r"(not|n't) (\w+ )?(edit|modif)")
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -30,6 +35,9 @@ class ManifestFile:
     text: str
     encoding: str
     documents: list[Any]
+    # Of a template: its actions, for which the text has masks, so that it reads as YAML.
+    actions: tuple[str, ...] = ()
+    scope: "Scope | None" = None
 
     def objects(self) -> Iterator["Manifest"]:
         return (Manifest(self, path, body) for path, body in _objects(self.documents, ()))
@@ -42,9 +50,12 @@ class ManifestFile:
             return "says that it is generated and must not be edited"
         if any(value_at(one, ("sops", "mac")) for one in self.documents):
             return "is encrypted with SOPS, whose checksum an edit would break"
-        return None
+        return self.scope.why_frozen(self.path, self.text) if self.scope else None
 
     def encode(self, text: str) -> bytes:
+        if self.actions and len(_MASK.findall(text)) != len(self.actions):
+            raise UneditableError(f"{shown(self.path)} has that value from a template; set it where it comes from")
+        text = _MASK.sub(lambda found: self.actions[int(found[1])], text) if self.actions else text
         return text.encode(self.encoding, "surrogateescape")
 
 
@@ -97,8 +108,8 @@ def shown(path: Path) -> Path:
 class Files:
     """Each file is read once, under its real path."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = real(root)
+    def __init__(self, root: Path, scope: "Scope") -> None:
+        self.root, self.scope = real(root), scope
         self.unread: list[str] = []
         self._sources: dict[Path, ManifestFile | None] = {}
 
@@ -116,19 +127,23 @@ class Files:
                 for name in sorted(names)
                 if name.lower().endswith(_SUFFIXES) or name == "Kustomization"
             ]
-        return [path for path in found if path.is_file()]
+        return [path for path in found if path.is_file() and not self.scope.ignores(path)]
+
+    @cached_property
+    def chart_directories(self) -> set[Path]:
+        return {real(path.parent) for path in self.paths if path.name == "Chart.yaml"}
 
     @cached_property
     def real_paths(self) -> set[Path]:
         return set(map(real, self.paths))
 
     def sources(self) -> list[ManifestFile]:
-        return list(dict.fromkeys(filter(None, map(self.read, self.paths))))
+        return list(dict.fromkeys(filter(None, (self.read(one) for one in self.paths if one.suffix != ".gotmpl"))))
 
     def read(self, path: Path) -> ManifestFile | None:
         if (path := real(path)) not in self._sources:
             try:
-                self._sources[path] = _read(path)
+                self._sources[path] = _read(path, self.scope)
             except InputError as error:
                 self._sources[path] = None
                 self.unread.append(f"Not parsed: {error}")
@@ -136,9 +151,14 @@ class Files:
 
     def in_repository(self, relative: str) -> Path | None:
         """Flux and Argo CD name paths from the top of the repository, which may lie above the root."""
-        tops = [one for one in (self.root, *self.root.parents) if one.is_relative_to(self.top or one)]
-        paths = (top / relative.lstrip("/") for top in (reversed(tops) if self.top else tops) if top.is_dir())
+        paths = (top / relative.lstrip("/") for top in self.tops)
         return next((real(path) for path in paths if path.exists()), None)
+
+    @cached_property
+    def tops(self) -> list[Path]:
+        """The directories that may be that top, the likeliest first."""
+        found = [one for one in (self.root, *self.root.parents) if one.is_relative_to(self.top or one) and one.is_dir()]
+        return found[::-1] if self.top else found
 
     @cached_property
     def top(self) -> Path | None:
@@ -146,7 +166,7 @@ class Files:
         return next((one for one in (self.root, *self.root.parents) if (one / ".git").exists()), None)
 
 
-def _read(path: Path) -> ManifestFile:
+def _read(path: Path, scope: "Scope") -> ManifestFile:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise file_error(shown(path), f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
@@ -154,8 +174,15 @@ def _read(path: Path) -> ManifestFile:
         text, encoding = decoded(content)
     except (OSError, UnicodeError) as error:
         raise file_error(shown(path), f"cannot be read: {error}") from None
+    actions: list[str] = []
+
+    def masked(found: re.Match[str]) -> str:
+        actions.append(found[0])
+        return f"{'#' * bool(found[1])}sizewright-action-{len(actions) - 1}-"
+
+    text = _ACTION.sub(masked, text) if path.suffix == ".gotmpl" else text
     try:
-        return ManifestFile(path, content, text, encoding, parse(text, shown(path)))
+        return ManifestFile(path, content, text, encoding, parse(text, shown(path)), tuple(actions), scope)
     except InputError:
         if "{{" in text:
             raise file_error(shown(path), "looks like a Helm template, and lies in no chart") from None

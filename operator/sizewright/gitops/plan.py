@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sizewright.api.analytics import AdviceType, AnalyticsType
-from sizewright.api.codec import analysed_values, proposed_values
 from sizewright.api.conditions import ConditionType, find
-from sizewright.api.evidence import Evidence
 from sizewright.api.proposal import AutoscalerKind, Proposal
 from sizewright.api.recommendation import Recommendation, by_workload
 from sizewright.api.values import REPLICAS
 from sizewright.base.errors import InputError, Reason
-from sizewright.base.units import MEMORY
 from sizewright.domain.change import Change
 from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import KINDS, PLAIN_HPA_REFUSAL, autoscaler_manifest, why_unchangeable
+from sizewright.gitops.churn import MinChange, is_a_fix, mends_a_death
 from sizewright.gitops.exports import Export, ExportPlan, LeftOut
 
 
@@ -24,6 +22,7 @@ class Choice:
 
     autoscaler: AutoscalerKind | None = None
     min_saving: float | None = None
+    min_change: MinChange | None = None
     low_confidence: bool = False
     unsafe: bool = False
 
@@ -41,10 +40,16 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Expo
         is_plain = export.autoscaler and export.autoscaler["kind"] == HPA and "crons" in export.autoscaler["spec"]
         if why := PLAIN_HPA_REFUSAL if is_plain else why_unchangeable(advice, export.change):
             plan.left_out.append(LeftOut(advice, why))
-        elif min_saving is not None and monthly < min_saving and not _is_a_fix(advice):
+        elif min_saving is not None and monthly < min_saving and not is_a_fix(advice):
             plan.left_out.append(
                 LeftOut(advice, f"saves {monthly:,.2f} a month, under --min-saving {min_saving:g}", is_unplaced=False)
             )
+        elif (
+            choice.min_change
+            and not (export.change.is_empty or mends_a_death(advice))
+            and choice.min_change.is_trivial(export)
+        ):
+            plan.left_out.append(LeftOut(advice, "its changes are under --min-change", False, is_trivial=True))
         elif export.autoscaler or not export.change.is_empty:
             plan.exports.append(export)
             notes = (advice.status.evidence.notes if advice.status.evidence else None) or ()
@@ -60,16 +65,6 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Expo
                 )
             )
     return plan
-
-
-def _is_a_fix(advice: Recommendation) -> bool:
-    """It costs money by its nature."""
-    evidence, proposed = advice.status.evidence or Evidence(), proposed_values(advice.status.proposal or Proposal())
-    killed = {one.container_name for one in evidence.containers or () if one.memory and one.memory.oom_killed_at}
-    of_memory = (key for key in proposed if key.is_of_container and key.resource == MEMORY and key.container in killed)
-    return advice.is_regressed or any(
-        key.is_cut(proposed[key], analysed_values(evidence).get(key)) for key in of_memory
-    )
 
 
 def _objection(one: Recommendation, choice: Choice) -> str | None:

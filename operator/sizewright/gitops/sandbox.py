@@ -1,6 +1,7 @@
-"""Runs the user's own kustomize and helm on a copy of their files."""
+"""Runs the user's own kustomize, helm and helmfile on a copy of their files."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +17,8 @@ from sizewright.gitops.places import UneditableError, opened
 
 _TIMEOUT_SECONDS = 120
 _LONGEST_ERROR = 300
+# No socket can have port 0.
+_PROXIES, _NOWHERE = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), "http://127.0.0.1:0"
 
 
 class Sandbox:
@@ -56,26 +59,48 @@ class Sandbox:
                 else:
                     path.write_bytes(earlier)
 
+    def unwanted(self, directory: str, names: list[str]) -> list[str]:
+        """What a copy of a whole directory leaves out."""
+        paths = (Path(directory, name) for name in names)
+        return [
+            one.name
+            for one in paths
+            if one.name == ".git" or one == self._directory or not (one.is_file() or one.is_dir())
+        ]
+
     def build(self, command: Sequence[str | Path], subject: str) -> list[Json]:
+        documents = opened(self.parse(self.run(command, subject), subject))
+        return [item for one in documents if isinstance(one, dict) for item in _items(one)]
+
+    def parse(self, output: str, subject: str) -> list[object]:
+        try:
+            return parse_documents(output, f"the build of {subject}", is_lenient=True)
+        except InputError as error:
+            raise UneditableError(str(error)) from None
+
+    def run(self, command: Sequence[str | Path], subject: str, variables: Mapping[str, str] | None = None) -> str:
         absent = str(self._directory / "absent")
-        # No cluster, no plugins, and no Git remote.
+        # No cluster, no plugins, no Git remote, and a proxy that cannot be reached.
         environment = os.environ | dict.fromkeys(("KUBECONFIG", "HELM_PLUGINS", "KUSTOMIZE_PLUGIN_HOME"), absent)
+        environment |= {"GIT_ALLOW_PROTOCOL": "none", "NO_PROXY": "", "no_proxy": ""} | dict.fromkeys(
+            _PROXIES, _NOWHERE
+        )
         try:
             done = subprocess.run(
                 command,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
-                env=environment | {"GIT_ALLOW_PROTOCOL": "none"},
+                env={**environment, **(variables or {})},
                 timeout=_TIMEOUT_SECONDS,
                 check=False,
             )
             if not done.returncode:
-                documents = opened(parse_documents(done.stdout.decode(errors="replace"), "its output", is_lenient=True))
-                return [item for one in documents if isinstance(one, dict) for item in _items(one)]
+                return done.stdout.decode(errors="replace")
             problem = done.stderr.decode(errors="replace")
-        except (OSError, subprocess.TimeoutExpired, InputError) as error:
+        except (OSError, subprocess.TimeoutExpired) as error:
             problem = str(error)
         problem = " ".join(problem[max(0, problem.find("Error:")) :].replace(str(self._mirror), "").split())
+        problem = re.sub(rf"{re.escape(str(self._directory))}/\d+/(copy/)?", "", problem)
         raise UneditableError(f"{Path(command[0]).name} cannot build {subject}: {problem[:_LONGEST_ERROR]}")
 
 

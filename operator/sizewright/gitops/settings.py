@@ -10,7 +10,7 @@ from sizewright.base.units import parse_quantity, same_quantity
 from sizewright.domain.change import Change
 from sizewright.domain.workload import SCALED_OBJECT, WINDOW_PREFIX
 from sizewright.gitops.autoscalers import KEDA_COUNTS, cron_trigger, resource_trigger, v1_spec
-from sizewright.gitops.places import Settings, UneditableError, follow, spelled, value_at
+from sizewright.gitops.places import Settings, UneditableError, follow, spelled, value_at, walk
 
 
 def workload_settings(body: Json, change: Change, *, is_whole: bool = False) -> Settings:
@@ -67,7 +67,9 @@ def autoscaler_settings(body: Json, change: Change) -> Settings:
     proposed = values_of(body, change.autoscaler_spec)
     # Only a number that the analysis saw can have drifted.
     known = {
-        path: value for path, value in present.items() if path[-1] != "desiredReplicas" and same_quantity(value, value)
+        path: value
+        for path, value in present.items()
+        if path[-1] not in ("desiredReplicas", "targetReplicas") and same_quantity(value, value)
     }
     return checked(body, proposed, known)
 
@@ -77,7 +79,9 @@ def _hpa_values(body: Json, advised: Json) -> Settings:
     spec = v1_spec(advised) if body.get("apiVersion") == "autoscaling/v1" else advised
     if spec is None or not isinstance(body.get("spec"), dict):
         raise mismatch
-    values: Settings = {("spec", key): value for key, value in spec.items()}
+    values: Settings = {("spec", key): value for key, value in spec.items() if key != "crons"}
+    if "crons" in spec:
+        values |= _own_items(body["spec"].get("crons") or [], spec["crons"], ("spec", "crons"))
     if "metrics" in spec and (written := body["spec"].get("metrics")):
         del values["spec", "metrics"]
         try:
@@ -98,6 +102,18 @@ def _hpa_values(body: Json, advised: Json) -> Settings:
     return values
 
 
+def _own_items(written: list[Any], advised: list[Json], at: Steps) -> Settings:
+    """The user's own windows stay as they are."""
+    names = enumerate(str(value_at(one, ("name",))) for one in written)
+    ours, values = {name: index for index, name in names if name.startswith(WINDOW_PREFIX)}, Settings()
+    for item in advised:
+        if (index := ours.pop(item["name"], None)) is None:
+            values[*at, Named(item["name"])] = item
+        else:
+            values |= {(*at, index, *path): one for path, one in walk(item) if not isinstance(one, dict)}
+    return values | {(*at, index): None for index in ours.values()}
+
+
 def _scaled_object_values(body: Json, advised: Json) -> Settings:
     values: Settings = {("spec", theirs): advised[ours] for ours, theirs in KEDA_COUNTS.items() if ours in advised}
     written = value_at(body, ("spec", "triggers"))
@@ -113,16 +129,6 @@ def _scaled_object_values(body: Json, advised: Json) -> Settings:
             values["spec", "triggers", places[target.subject], "metadata", "value"] = str(target.value)
         else:
             values["spec", "triggers", Named(repr(target.subject))] = resource_trigger(target)
-    ours = {
-        one["name"]: index
-        for index, one in enumerate(written)
-        if one.get("type") == "cron" and str(one.get("name")).startswith(WINDOW_PREFIX)
-    }
-    for trigger in map(cron_trigger, advised.get("crons", ())):
-        if (index := ours.pop(trigger["name"], None)) is None:
-            values["spec", "triggers", Named(trigger["name"])] = trigger
-        else:
-            values |= {
-                ("spec", "triggers", index, "metadata", key): value for key, value in trigger["metadata"].items()
-            }
-    return values | {("spec", "triggers", index): None for index in ours.values() if "crons" in advised}
+    if "crons" in advised:
+        values |= _own_items(written, [*map(cron_trigger, advised["crons"])], ("spec", "triggers"))
+    return values

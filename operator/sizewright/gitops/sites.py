@@ -22,6 +22,8 @@ class Placement:
     refused: Refusals = field(default_factory=dict)
     # For the site that holds this one's values.
     passed_on: dict[int, Settings] = field(default_factory=dict)
+    # What else the edits do, in sentences.
+    also: dict[int, list[str]] = field(default_factory=dict)
 
 
 class Site(ABC):
@@ -32,12 +34,21 @@ class Site(ABC):
     # The Flux Kustomization or Argo CD Application that applies it, by kind and name.
     deployer: tuple[str, str] | None = None
     holder: "Site | None" = None
+    # It is of another cluster, and counts only as a reader of its files.
+    is_foreign = False
+    # Its objects are written nowhere as they are.
+    is_derived = False
+    # What differs between two builds of the same files, such as a generated password.
+    _random: frozenset[Steps] = frozenset()
 
     @abstractmethod
     def place(self, wanted: Wanted) -> Placement: ...
 
     def where(self, index: int) -> str:
         return self.name
+
+    def deployer_at(self, index: int) -> tuple[str, str] | None:
+        return self.deployer
 
     def namespace_at(self, index: int) -> str:
         return namespace_of(self.objects[index]) or self.namespace
@@ -63,10 +74,14 @@ class Site(ABC):
                     if isinstance(value, str | int) and str(value) in probes
                 )
 
-    def surprises(self, built: list[Json], wanted: Wanted) -> list[Steps]:
+    def surprises(self, built: list[Json], wanted: Wanted, build_again: Callable[[], list[Json]]) -> list[Steps]:
         """Where a build is not what it was plus what is wanted."""
         settings = {path: value for own in wanted.values() for path, value in own.items()}
-        return list(differences(with_settings(self.objects, settings), built))
+        found = [one for one in differences(with_settings(self.objects, settings), built) if one not in self._random]
+        if found:
+            # After the edited build, so that a time stamp has moved on in this one too.
+            self._random |= set(differences(self.objects, build_again())) - {()}
+        return [place for place in found if place not in self._random]
 
     def blame(self, surprises: Sequence[Steps], built: list[Json], wanted: Wanted) -> Refusals:
         """Raises where something is wrong, and nothing shows whose edit did it."""
@@ -90,6 +105,19 @@ class Site(ABC):
         return f"the edit would also change {self.describe(place) if place else 'the number of objects'} in {self.name}"
 
 
+class Derived(Site):
+    """The Applications that an ApplicationSet or a chart makes."""
+
+    is_derived = True
+
+    def __init__(self, name: str, objects: list[Json]) -> None:
+        self.name, self.objects, self.deployer = name, objects, ("", name)
+
+    def place(self, wanted: Wanted) -> Placement:
+        why = f"its values would have to go into {self.name}, which makes other apps too; give it a values file"
+        return Placement(refused=dict.fromkeys(wanted, why))
+
+
 class Found(NamedTuple):
     site: Site
     at: int
@@ -97,10 +125,6 @@ class Found(NamedTuple):
     @property
     def body(self) -> Json:
         return self.site.objects[self.at]
-
-
-class AbsentError(UneditableError):
-    """No site makes the object."""
 
 
 def sift(keys: Sequence[int], attempt: Callable[[list[int]], Refusals], accepted: Sequence[int] = ()) -> Refusals:

@@ -7,11 +7,15 @@ from itertools import accumulate
 
 from sizewright.api.codec import target_values
 from sizewright.api.conditions import ConditionType, find
+from sizewright.api.evidence import Evidence
 from sizewright.api.recommendation import Totals
 from sizewright.api.totals import money
-from sizewright.api.values import describe
+from sizewright.api.values import describe, differing
+from sizewright.base.units import SIZED, format_usage
+from sizewright.gitops.churn import is_a_fix
 from sizewright.gitops.exports import Export, ExportPlan
-from sizewright.views.rows import Row, change_rows, remarks, replay_rows
+from sizewright.views.risk import shortages
+from sizewright.views.rows import change_rows, remarks
 from sizewright.views.steps import heading_lines, waiting_line
 from sizewright.views.terminal import printable
 
@@ -43,33 +47,48 @@ def _values_back(export: Export) -> Iterator[str]:
 
 
 def summarize(plan: ExportPlan) -> str:
-    exports = sorted(plan.exports, key=lambda one: -one.saving.monthly if one.saving else 0)
+    # What is not safe comes first, so that it is never what the limit cuts.
+    exports = [one for one in plan.exports if one.files or not plan.is_placed]
+    exports.sort(
+        key=lambda one: (one.advice.is_safe, not is_a_fix(one.advice), -one.saving.monthly if one.saving else 0)
+    )
     head = ["## Right-sizing", ""]
-    if exports:
-        head += [
-            "| Workload | Present | Proposed | Saving a month | Why it is safe |",
-            "| --- | --- | --- | ---: | --- |",
-        ]
-    counts = ["", f"Workloads: {len(plan.exports)} exported, {len(plan.left_out)} left out."]
-    totals = Totals.of((one.advice for one in plan.exports), {one.ref: one.saving for one in plan.exports})
+    head += ["| Workload | Change | Why | Saving a month |", "| --- | --- | --- | ---: |"] if exports else []
+    settled = f", {len(plan.exports) - len(exports)} already in Git" * (len(exports) < len(plan.exports))
+    partly = f", {sum(bool(one.gaps) for one in exports)} of them in part" * any(one.gaps for one in exports)
+    counts = ["", f"Workloads: {len(exports)} exported{partly}{settled}, {len(plan.left_out)} left out."]
+    totals = Totals.of((one.advice for one in exports), {one.ref: one.saving for one in exports})
     if totals.saving:
-        counts += ["", f"**Saving: {totals.saving.describe()}.** Negative figures are a cost."]
+        counts += ["", f"**Saving: {totals.saving.describe()}**, as the worth of the freed requests."]
     if totals.waiting:
         counts += ["", _text(waiting_line(totals.waiting))]
     if totals.unsafe:
         apart = f", which would save {totals.unsafe_saving.describe()}" if totals.unsafe_saving else ""
         counts += ["", f"**Exported although not safe to apply: {totals.unsafe}**{apart}."]
-    # What is not safe comes first, so that it is never what the limit cuts.
-    rows = [_overview(one) for one in sorted(exports, key=lambda one: one.advice.is_safe)]
-    left_out = [f"- {_text(_brief(f'{one.ref}: {one.why}'))}" for one in plan.left_out]
-    room = _MOST_CHARACTERS - _FRAME
-    for_left_out = min(sum(len(one) + 1 for one in left_out), room // 3)
-    lines = [*head, *_fitting(rows, room - for_left_out - _FRAME, "workloads, with smaller savings"), *counts]
-    for title, items in (("Left out", left_out), ("Notes", [f"- {_text(_brief(one))}" for one in plan.notes])):
-        if items:
-            lines += ["", f"### {title}", "", *_fitting(items, room - len("\n".join(lines)), "lines")]
-    sections = ["\n".join(_section(one)) for one in exports]
-    return "\n".join([*lines, *_fitting(sections, room - len("\n".join(lines)), "sections of detail")]) + "\n"
+    unwritten = [f"{one.ref}: {why}" for one in exports for why in one.gaps]
+    unwritten += (f"{one.ref}: {one.why}" for one in plan.left_out if one.is_unplaced)
+    passed = [f"{one.ref}: {one.why}" for one in plan.left_out if not one.is_unplaced]
+    room, lists = (
+        _MOST_CHARACTERS - _FRAME,
+        [[f"- {_text(_brief(one))}" for one in own] for own in (unwritten, passed, plan.notes)],
+    )
+    for_lists = min(sum(len(one) + 1 for own in lists[:2] for one in own), room // 3)
+    lines = [
+        *head,
+        *_fitting([*map(_overview, exports)], room - for_lists - _FRAME, "workloads, with smaller savings"),
+        *counts,
+    ]
+    for title, items in zip(
+        ("Not written", f"Left out ({len(passed)})", "Notes", "Evidence"),
+        (*lists, [*map(_evidence, exports)]),
+        strict=True,
+    ):
+        fitting = _fitting(items, room - len("\n".join(lines)), "lines")
+        if items and title in ("Not written", "Notes"):
+            lines += ["", f"### {title}", "", *fitting]
+        elif items:
+            lines += ["", f"<details><summary>{title}</summary>", "", *fitting, "", "</details>"]
+    return "\n".join(lines) + "\n"
 
 
 def _fitting(items: Sequence[str], room: int, what: str) -> list[str]:
@@ -85,43 +104,58 @@ def _brief(text: str) -> str:
 
 
 def _overview(export: Export) -> str:
-    advice, rows = export.advice, [row for row in _exported_rows(export) if row.present != row.proposed]
-    present, proposed = (
-        "<br>".join(_text(f"{row.container} {row.setting} {getattr(row, side) or 'none'}".strip()) for row in rows)
-        for side in ("present", "proposed")
-    )
-    why = ("" if advice.is_safe else "**Not safe.** ") + _text(_brief(advice.verdict.message))
+    advice, change = export.advice, "<br>".join(_text(_brief(one)) for one in (*_changes(export), *export.also))
+    why = _text(_brief(_why(export))) if advice.is_safe else f"**Not safe.** {_text(_brief(advice.verdict.message))}"
     saving = _text(money(export.saving.monthly, export.saving.currency)) if export.saving else ""
-    return f"| {_text(str(export.ref))} | {present} | {proposed or 'no change'} | {saving} | {why} |"
+    return f"| {_text(str(export.ref))} | {change or 'no change'} | {why} | {saving} |"
 
 
-def _section(export: Export) -> list[str]:
-    advice, evidence = export.advice, export.advice.status.evidence
-    lines = ["", f"### {_text(str(export.ref))}"]
-    if export.saving:
-        lines += ["", f"Saving: {_text(export.saving.describe())}."]
-    lines += _table(("Container", "Setting", "Present", "Proposed"), _exported_rows(export))
-    lines += (part for line in heading_lines(advice) for part in ("", _text(line)))
-    lines += ["", f"{'Safe' if advice.is_safe else '**Not safe**'} to apply. {_text(advice.verdict.message)}"]
-    for title, replay in (("Replay", evidence.replay), ("Backtest", evidence.backtest)) if evidence else ():
-        if replay:
-            lines += ["", f"{title}: {_text(replay.message)}"]
-            lines += _table(("Subject", title, "Present", "Proposed"), replay_rows(replay))
-    if found := remarks(advice):
-        lines += ["", *(f"- {_text(f'{reason}: {message}')}" for reason, message in found)]
-    return lines
+def _changes(export: Export) -> Iterator[str]:
+    change = export.change
+    for key in (key for key in differing(change.present, change.proposed) if key not in export.settled):
+        before, after = (change.written(key, undo=undo) or "none" for undo in (True, False))
+        yield f"{key.container} {key.setting} {before} → {after}".strip()
+    scaling = next((row for row in change_rows(export.advice) if row.setting == "HPA"), None)
+    if export.autoscaler:
+        yield f"a new {export.autoscaler['kind']}" + (
+            f" {scaling.proposed}" if scaling and "scaleTargetRef" in export.autoscaler["spec"] else ""
+        )
+    elif scaling and change.autoscaler and scaling.present != scaling.proposed:
+        yield f"HPA {scaling.present} → {scaling.proposed}"
 
 
-def _exported_rows(export: Export) -> list[Row]:
-    patched = {key.container or key.field for key in export.change.proposed}
-    if export.change.autoscaler or (export.autoscaler and "scaleTargetRef" in export.autoscaler["spec"]):
-        patched.add("HPA")
-    return [row for row in change_rows(export.advice) if (row.container or row.setting) in patched]
+def _why(export: Export) -> str:
+    advice, evidence = export.advice, export.advice.status.evidence or Evidence()
+    if advice.is_regressed:
+        return "Fix: it has been worse since the last change"
+    if short := shortages(advice):
+        return f"Fix: {short[0].sentence}"
+    changed = {(key.container, key.resource) for key in differing(export.change.present, export.change.proposed)}
+    each = (
+        (
+            one.container_name,
+            [
+                format_usage(name, own.at_percentile)
+                for name in SIZED
+                if (one.container_name, name) in changed and (own := getattr(one, name)) and own.at_percentile
+            ],
+        )
+        for one in evidence.containers or ()
+    )
+    used = [f"{name} uses {' and '.join(own)}" for name, own in each if own]
+    return "; ".join(used) or (evidence.replay.message if evidence.replay else advice.verdict.message)
 
 
-def _table(header: Sequence[str], rows: Sequence[Row]) -> list[str]:
-    cells = [header, ("---", "---", "---:", "---:"), *([_text(cell) for cell in row] for row in rows)]
-    return ["", *(f"| {' | '.join(row)} |" for row in cells)] if rows else []
+def _evidence(export: Export) -> str:
+    advice, evidence = export.advice, export.advice.status.evidence or Evidence()
+    replays = (
+        f"{title}: {one.message}"
+        for title, one in (("Replay", evidence.replay), ("Backtest", evidence.backtest))
+        if one
+    )
+    said = (f"{reason}: {message}" for reason, message in remarks(advice))
+    sentences = dict.fromkeys((advice.verdict.message, *heading_lines(advice), *replays, *said))
+    return f"- **{_text(str(export.ref))}.** {' '.join(_text(one.rstrip('.')) + '.' for one in sentences)}"
 
 
 def _text(text: str) -> str:

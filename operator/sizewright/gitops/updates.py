@@ -6,7 +6,9 @@ import io
 import os
 import secrets
 import shutil
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,10 +22,13 @@ class Update:
     before: bytes | None
     after: bytes | None
 
-    def diff(self) -> bytes:
+    def diff(self, *names: bytes) -> bytes:
         sides = (self.before, self.after)
         old, new = (io.BytesIO(side or b"").readlines() for side in sides)
-        old_name, new_name = (b"/dev/null" if side is None else os.fsencode(self.path) for side in sides)
+        old_name, new_name = (
+            b"/dev/null" if side is None else name
+            for side, name in zip(sides, names or [os.fsencode(self.path)] * 2, strict=True)
+        )
         lines = difflib.diff_bytes(difflib.unified_diff, old, new, old_name, new_name)
         return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
 
@@ -58,6 +63,23 @@ def replace_file(path: Path, content: bytes) -> None:
             draft.unlink()
 
 
+@contextlib.contextmanager
+def _undisturbed() -> Iterator[None]:
+    """A signal to end waits until the files are written."""
+    received: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGQUIT") if is_main and hasattr(signal, name)]
+    handlers = {one: signal.signal(one, lambda number, _: received.append(number)) for one in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in received:
+            signal.raise_signal(number)
+
+
+@_undisturbed()
 def write_all(updates: Sequence[Update]) -> None:
     """All of them, or none."""
     for update in updates:

@@ -2,18 +2,15 @@
 
 import json
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from yaml import MappingNode, Node, ScalarNode, SequenceNode, YAMLError
 
-from sizewright.base.documents import to_yaml
+from sizewright.base.documents import compose, to_yaml
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Steps
 from sizewright.gitops.manifests import ManifestFile, parse, shown
@@ -174,11 +171,12 @@ class Editor:
         # Masked at equal length, so that the marks hold for the text itself.
         masked = re.sub("[\ud800-\udfff]", "?", source.text)
         # This parser takes a tab only within a scalar, and those that it changes there are never read.
-        masked = masked.replace("\t", " ")
+        masked = masked.replace("\t", " ").replace("\ufeff", "\n")
         self._uses: Counter[int] = Counter()
+        # The last result, which is asked for twice and takes as long as reading the file.
+        self._edited: dict[str, str] = {}
         try:
-            with warnings.catch_warnings(action="ignore"):
-                self._documents: list[Node] = list(YAML(typ="safe", pure=True).compose_all(masked))
+            self._documents = compose(masked)
             for document in self._documents:
                 self._count(document)
         except (YAMLError, RecursionError) as error:
@@ -208,6 +206,11 @@ class Editor:
         }
 
     def edited(self, settings: Settings) -> str:
+        if (key := repr(settings)) not in self._edited:
+            self._edited = {key: self._checked(settings)}
+        return self._edited[key]
+
+    def _checked(self, settings: Settings) -> str:
         splices = list(
             dict.fromkeys(self._splice(path, value)[1] for path, value in self._grouped(settings)[0].items())
         )

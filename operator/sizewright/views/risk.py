@@ -40,6 +40,12 @@ def risks(group: Sequence[Recommendation]) -> list[Risk]:
     return sorted({risk.label: risk for risk in sorted(found)}.values(), reverse=True)
 
 
+def shortages(one: Recommendation) -> list[Risk]:
+    """What it lacks today, the gravest first."""
+    containers = (one.status.evidence.containers if one.status.evidence else None) or ()
+    return sorted((*(risk for each in containers for risk in _of_today(each)), *_of_the_count(one)), reverse=True)
+
+
 def _of_today(container: ContainerEvidence) -> Iterator[Risk]:
     subject = f"container {container.container_name}"
     if container.memory and (at := container.memory.oom_killed_at):

@@ -214,7 +214,7 @@ def test_a_chart_must_be_within_the_range_of_its_release(tmp_path, version, is_c
     result = export([advice(owners=[RELEASE, FLUX])], "--edit", tmp_path)
 
     assert ("250m" in (tmp_path / "release.yaml").read_text()) is is_changed
-    assert ("uses chart app 2.x, which is not at hand" in result.stderr) is not is_changed
+    assert ("chart app 2.x is not at hand" in result.stderr) is not is_changed
 
 
 def test_a_parameter_of_an_application_is_changed_where_it_stands(tmp_path):

@@ -5,6 +5,7 @@ import yaml
 
 from localcluster import deploy, objects
 from tests.integration.export.overlay import build
+from tests.integration.export.repositories import built, write
 from tests.integration.support import hpa, recommend, sizewright
 from tests.unit.gitops.advice import advice, export
 
@@ -83,3 +84,23 @@ def test_an_empty_component_builds(tmp_path):
     export([advice(Stale="True")], "--to", tmp_path / "sized")
 
     assert build(tmp_path, [objects.deployment("shop", "web")], "shop").returncode == 0
+
+
+@pytest.mark.parametrize("target", ["--edit", "--to"])
+def test_the_users_own_crons_stay(tmp_path, target):
+    one = advice(type_="HPA", hpa="web", target=60, containers=())
+    window = {"timezone": "UTC", "start": "0 8 * * *", "end": "0 18 * * *", "targetReplicas": 5}
+    one["status"]["evidence"]["autoscaler"]["kind"] = kind = "EffectiveHorizontalPodAutoscaler"
+    one["status"]["proposal"]["effectiveHPA"]["crons"] = [ours := {"name": "sizewright-1", **window}]
+    crons = [theirs := {"name": "sale", **window}, ours | {"targetReplicas": 9}]
+    spec = {"minReplicas": 2, "maxReplicas": 50, "crons": crons}
+    manifest = {"apiVersion": "autoscaling.crane.io/v1alpha1", "kind": kind, "metadata": {"name": "web"}, "spec": spec}
+    write(
+        tmp_path,
+        {
+            "hpa.yaml": manifest,
+            "kustomization.yaml": {"resources": ["hpa.yaml"]} | ({"components": ["sized"]} if target == "--to" else {}),
+        },
+    )
+    export([one], target, tmp_path / "sized" if target == "--to" else tmp_path, "--strict")
+    assert sorted(built(tmp_path)[kind, "web"]["spec"]["crons"], key=lambda one: one["name"]) == [theirs, ours]

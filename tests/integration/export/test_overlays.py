@@ -181,7 +181,7 @@ def test_two_overlays_need_a_choice_unless_an_owner_makes_it(tmp_path):
 @pytest.mark.parametrize(
     ("staging", "said"),
     [
-        ({"resources": ["../base", "https://example.invalid/x.yaml"]}, "has no network"),
+        ({"resources": ["../base"], "components": ["https://example.invalid/x.yaml"]}, "has no network"),
         ({"patches": [{"path": "gone.yaml"}]}, "cannot build"),
     ],
 )

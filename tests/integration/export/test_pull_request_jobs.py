@@ -62,12 +62,14 @@ store.write_text(json.dumps(pulls))
 """
 
 
-def exporter(files, *, summary="Advice", status=0):
-    """The script of a `sizewright` that writes these files, and a summary unless that is None."""
-    lines = ['while [ "$1" != --summary ]; do shift; done']
-    lines += [f"printf %s {shlex.quote(text)} > {name}" for name, text in files.items()]
+def exporter(files, *, summary="Advice", status=0, team="advice"):
+    """The script of a `sizewright` whose patch gives these files, and which finishes unless the summary is None."""
+    lines = ['while [ "$1" != --patches ]; do shift; done']
+    lines += [f"echo {shlex.quote(text)} > {name}" for name, text in files.items()]
+    if files:
+        lines.append(f'git add --all; git diff --cached > "$2/{team}.patch"; git reset --quiet --hard')
     if summary is not None:
-        lines.append(f'printf %s {shlex.quote(summary)} > "$2"')
+        lines.append(f'printf %s {shlex.quote(summary)} | tee "$2/{team}.md" > "$4"')
     return "\n".join([*lines, f"exit {status}"])
 
 
@@ -123,9 +125,9 @@ class Forge:
     def branches(self):
         return dict(map(str.split, self.git("branch", "--format=%(refname:short) %(objectname)").splitlines()))
 
-    def proposed(self):
-        names = self.git("diff", "--name-only", "trunk", BRANCH).splitlines()
-        return {name: self.git("show", f"{BRANCH}:{name}") for name in names}
+    def proposed(self, branch=BRANCH):
+        names = self.git("diff", "--name-only", f"trunk...{branch}").splitlines()
+        return {name: self.git("show", f"{branch}:{name}") for name in names}
 
 
 def pull(body, **other):
@@ -175,8 +177,9 @@ def test_a_rerun_rebuilds_the_same_pull_request_on_the_default_branch(forge):
     assert forge.pulls() == [pull("Other numbers")]
 
 
-def test_the_same_files_are_not_pushed_again(forge):
+def test_the_same_change_is_not_pushed_again_when_the_default_branch_moves(forge):
     forge.run(exporter({"web.yaml": "cpu: 250m"}))
+    forge.commit("other.yaml", "merged meanwhile")
     before = forge.branches()
     assert forge.run(exporter({"web.yaml": "cpu: 250m"})) == 0
     assert (forge.branches(), forge.pulls()) == (before, [pull("Advice")])
@@ -212,19 +215,25 @@ def test_a_forks_branch_of_the_same_name_is_not_taken_for_ours(forge):
     assert forge.pulls() == [pull("Theirs", fork=True), pull("Advice")]
 
 
-def test_the_real_export_opens_a_pull_request_and_closes_it_once_the_values_are_in(forge):
-    containers = [objects.container(cpu="1", memory="1Gi")]
-    forge.commit("web.yaml", yaml.safe_dump(objects.deployment("shop", "web", containers=containers)))
-    listing = forge.root / "advice.json"
-    listing.write_text(
-        json.dumps({"kind": "List", "items": [advice(present={"requests": containers[0]["resources"]["requests"]})]})
-    )
+def test_the_real_export_opens_a_pull_request_for_each_team_and_closes_each_once_its_values_are_in(forge):
+    containers, items = [objects.container(cpu="1", memory="1Gi")], []
+    for name in ("db", "web"):
+        forge.commit(f"{name}.yaml", yaml.safe_dump(objects.deployment("shop", name, containers=containers)))
+        items.append(advice(name, present={"requests": containers[0]["resources"]["requests"]}))
+        items[-1]["metadata"]["labels"] = {"team": name}
+    (listing := forge.root / "advice.json").write_text(json.dumps({"kind": "List", "items": items}))
     real = f'exec {shlex.quote(sys.executable)} -m sizewright "$@" --from {shlex.quote(str(listing))}'
+    forge.env |= {name: os.environ[name] for name in os.environ.keys() & {"PYTHONPATH"}}
 
     assert forge.run(real) == 0
-    assert "cpu: 250m" in forge.proposed()["web.yaml"].replace("'", "")
-    assert "web" in forge.pulls()[0]["body"]
+    assert [(one["head"], "shop/web" in one["body"]) for one in forge.pulls()] == [
+        ("sizewright/db", False),
+        ("sizewright/web", True),
+    ]
+    [(name, text)] = forge.proposed("sizewright/web").items()
+    assert "cpu: 250m" in text.replace("'", "")
 
-    forge.commit("web.yaml", forge.proposed()["web.yaml"])
+    forge.commit(name, text)
+    before = forge.branches()["sizewright/db"]
     assert forge.run(real) == 0
-    assert [one["open"] for one in forge.pulls()] == [False]
+    assert ([one["open"] for one in forge.pulls()], forge.branches()["sizewright/db"]) == ([True, False], before)

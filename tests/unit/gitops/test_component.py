@@ -84,7 +84,7 @@ def test_a_present_hpa_gets_no_rival(tmp_path, kind):
 def test_the_summary_keeps_names_as_text():
     markdown = export([advice("<b>|[x]"), advice("b", Stale="True")], "--summary", "-").stdout
 
-    assert r"### Deployment shop/&lt;b&gt;\|\[x\]" in markdown
+    assert r"| Deployment shop/&lt;b&gt;\|\[x\]" in markdown
     assert "10.00 a month" in markdown
     assert "Backtest: 2 days were replayed" in markdown
     assert "- Deployment shop/b: stale" in markdown

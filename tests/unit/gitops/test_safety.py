@@ -112,7 +112,7 @@ def test_a_summary_fits_a_pull_request():
     markdown = export(many, "--summary", "-").stdout
 
     assert len(markdown) <= 65_000
-    assert markdown.splitlines()[4].startswith("| Deployment shop/web-599 | app cpu 1 | app cpu 250m | 599.00 |")
+    assert markdown.splitlines()[4].startswith("| Deployment shop/web-599 | app cpu 1 → 250m |")
     assert "- Deployment shop/late: stale" in markdown
     assert "There is no room here" in markdown
 

@@ -2,80 +2,52 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from sizewright.api.objects import Json
 from sizewright.base.documents import parse_documents, read_text
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Named, Steps
-from sizewright.gitops.drafts import Drafts, Refusals
-from sizewright.gitops.helm.chart import HelmChart, merged, read_mapping
+from sizewright.gitops.drafts import Refusals
+from sizewright.gitops.helm.chart import merged
+from sizewright.gitops.helm.derived import derived
 from sizewright.gitops.helm.probes import amount_probes, count_probes, layer_of, overriding
+from sizewright.gitops.helm.spec import ReleaseSpec
 from sizewright.gitops.manifests import real, shown
 from sizewright.gitops.places import (
     Settings,
     UneditableError,
     Written,
     beside,
-    differences,
     dumped,
+    inserted,
     spelled,
     value_at,
     with_settings,
 )
-from sizewright.gitops.sandbox import Sandbox
 from sizewright.gitops.sites import Placement, Site, Wanted, sift
+from sizewright.gitops.workspace import Workspace
 
 _MOST_FAILED_PROBES = 40
 
 
-class Parameter(NamedTuple):
-    """A single value, which beats every layer."""
-
-    flag: str
-    name: str
-    text: str
-    # In the holder, where it can be changed there.
-    place: Steps | None = None
-
-    @property
-    def path(self) -> Steps:
-        return tuple(self.name.split("."))
-
-
-@dataclass(eq=False)
-class ReleaseSpec:
-    # What to call it in a message.
-    title: str
-    name: str
-    namespace: str
-    chart: HelmChart | None
-    # In rising precedence: files, and values that an object holds.
-    layers: list[Path | Json] = field(default_factory=list)
-    parameters: list[Parameter] = field(default_factory=list)
-    # The object that declares it, by kind, namespace and name.
-    declared_by: tuple[str, str, str] | None = None
-    # Where the change goes: a file, or a place in the holder, which is then the last layer.
-    file: Path | None = None
-    holder: Site | None = None
-    place: Steps = ()
-    problem: str | None = None
-
-
 class Release(Site):
-    def __init__(self, spec: ReleaseSpec, drafts: Drafts, sandbox: Sandbox) -> None:
-        if spec.chart is None:
-            raise UneditableError(spec.problem)
-        self.spec, self._chart, self._drafts, self._sandbox = spec, spec.chart, drafts, sandbox
+    def __init__(self, spec: ReleaseSpec, work: Workspace) -> None:
+        self.spec, self._chart, self._drafts, self._sandbox = spec, spec.chart(), work.drafts, work.sandbox
         self.name, self.namespace, self.holder = spec.title, spec.namespace, spec.holder
-        self._layers = [_read_values(one) if isinstance(one, Path) else one for one in spec.layers]
-        self._own_file = real(self._chart.directory / "values.yaml")
-        self.objects = self._render()
-        # What differs between two renderings of the same values, such as a generated password.
-        self._random: set[Steps] = set()
+        self._given = [*spec.chart_files(self._chart), *(spec.made_layers({}) if spec.made_layers else spec.layers)]
+        self._layers = [_read_values(one) if isinstance(one, Path) else one for one in self._given]
+        self._own_file, self._options = real(self._chart.directory / "values.yaml"), spec.options
+        self._defaults = merged(*map(_read_values, files)) if (files := spec.defaults(self._chart)) else None
+        try:
+            self.objects = self._render()
+        except UneditableError as error:
+            # A chart may refuse a cluster without some API, which this one must have, since it runs the chart.
+            self._options = [*spec.options, *(f"--api-versions={one}" for one in self._chart.asked_apis)]
+            if self._options == spec.options:
+                raise error from None
+            self.objects = self._render()
         self._sources: dict[bool, dict[Steps, Steps]] = {}
 
     def _render(
@@ -86,26 +58,33 @@ class Release(Site):
         parameters: Settings | None = None,
     ) -> list[Json]:
         spec, contents = self.spec, contents or {}
-        layers = [*spec.layers[:-1], inline] if inline is not None else spec.layers
+        layers: Sequence[Path | Json] = [*self._given[:-1], inline] if inline is not None else self._given
+        layers = [*spec.made_layers(contents)] if spec.made_layers and contents else layers
         texts = [
             (contents[one] if one in contents else one.read_bytes())
             if isinstance(one, Path)
             else dumped([one]).encode()
             for one in (*layers, *filter(None, [probes]))
         ]
-        own = {self._chart.copy / "values.yaml": contents[self._own_file]} if self._own_file in contents else {}
+        defaults = contents.get(self._own_file) if self._defaults is None else dumped([self._defaults]).encode()
         options = [
             f"{one.flag}={one.name}={text}"
             for one in spec.parameters
             if (text := (parameters or {}).get(one.path, one.text)) is not None
             and not (one.place and value_at(probes, one.path))
         ]
-        with self._sandbox.changed(own):
-            return self._chart.render(spec.name, spec.namespace, texts, options, validates=not probes)
+        with self._sandbox.changed({} if defaults is None else {self._chart.copy / "values.yaml": defaults}):
+            return self._chart.render(
+                spec.name, spec.namespace, texts, [*options, *self._options], validates=not probes
+            )
+
+    @cached_property
+    def _chart_values(self) -> Json:
+        return self._chart.values if self._defaults is None else merged(self._chart.subchart_values, self._defaults)
 
     @cached_property
     def _values(self) -> Json:
-        return merged(self._chart.values, *self._layers)
+        return merged(self._chart_values, *self._layers)
 
     def _probe(self, *, amounts: bool) -> dict[Steps, Steps]:
         """The value that feeds each place. Probes that the chart refuses are found by halving."""
@@ -140,7 +119,7 @@ class Release(Site):
 
     def place(self, wanted: Wanted) -> Placement:
         if self.spec.problem:
-            return Placement(refused=dict.fromkeys(wanted, self.spec.problem))
+            return Placement(refused=dict.fromkeys(wanted, str(self.spec.problem)))
         placement, values = Placement(), {}
         for key, settings in wanted.items():
             if unknown := [place for place in settings if self._source(place) is None]:
@@ -160,12 +139,22 @@ class Release(Site):
 
         def attempt(keys: list[int]) -> Refusals:
             built, own = self._build(placement, {key: values[key] for key in keys}), {key: wanted[key] for key in keys}
-            return self.blame(self._surprises(built, own), built, own)
+            surprises = self.surprises(built, own, self._render)
+            for key, place, sentence in derived(surprises.copy(), self.objects, built, own):
+                placement.also[key].append(sentence)
+                surprises = [one for one in surprises if one != place]
+            return self.blame(surprises, built, own)
 
         with suppress(UneditableError):
             if values:
                 self._pin(values, wanted, self._build(placement, values))
         placement.refused |= sift(list(values), attempt)
+        # The edits must be those of the last attempt that held.
+        if placement.refused and (kept := [key for key in values if key not in placement.refused]):
+            attempt(kept)
+        for key in values:
+            if len(values[key]) > len(wanted[key]):
+                placement.also[key].append("it also writes out resources that the new ones would have displaced")
         return placement
 
     def _disputed(self, wanted: Wanted) -> Refusals:
@@ -185,7 +174,7 @@ class Release(Site):
     def _pin(self, values: dict[int, Settings], wanted: Wanted, built: list[Json]) -> None:
         """Writes out what the edit would displace: the rest of a preset, or a value that falls back on ours."""
         pins: dict[int, Settings] = {key: {} for key in values}
-        for place in self._surprises(built, {key: wanted[key] for key in values}):
+        for place in self.surprises(built, {key: wanted[key] for key in values}, self._render):
             before = value_at(self.objects, place)
             if (
                 "resources" in place
@@ -207,8 +196,16 @@ class Release(Site):
         """Also records the edits that it renders."""
         file, layers = self.spec.file, self._layers
         is_own = file == self._own_file and file not in self.spec.layers
-        layer = read_mapping(file) if file else layers[-1]
-        below = self._chart.subchart_values if is_own else merged(self._chart.values, *layers[:-1])
+        source, at = self._drafts.files.read(file) if file and file.exists() else None, self.spec.place
+        if file and not at:
+            at = (max((n for n, one in enumerate(source.documents) if one is not None), default=0) if source else 0,)
+        is_new_item = isinstance(at[-1], Named)
+        layer = layers[-1] if not file else {} if is_new_item or not source else merged(value_at(source.documents, at))
+        below = (
+            self._chart.subchart_values
+            if is_own
+            else merged(self._chart_values, *(one for one in layers if one != layer))
+        )
         places = {one.path: one.place for one in self.spec.parameters if one.place}
         parameters = {path: value for own in values.values() for path, value in own.items() if path in places}
         written: dict[int, Settings] = {}
@@ -220,6 +217,12 @@ class Release(Site):
                 if path not in places or value is None
             }
             written[key] = overriding(self._values, layer, layered)
+            placement.also[key] = [
+                f"it copies the whole list {spelled(path)} into the values, since Helm cannot change a part of one; "
+                "check that it holds no secret"
+                for path, value in written[key].items()
+                if isinstance(value, list)
+            ]
             placement.passed_on[key] = dict(
                 (places[path], None) if value is None else ((*places[path], "value"), str(value))
                 for path, value in own.items()
@@ -232,25 +235,19 @@ class Release(Site):
                 [layer], {(0, *path): value for own in written.values() for path, value in own.items()}
             )
             return self._render(inline=inline, parameters=parameters)
-        source = self._drafts.files.read(file) if file.exists() else None
-        document = max((n for n, one in enumerate(source.documents) if one is not None), default=0) if source else 0
         edits = {
-            key: {file: {(document, *path): value for path, value in own.items()}}
-            for key, own in written.items()
-            if own
+            key: {file: {(*at, *path): value for path, value in own.items()}} for key, own in written.items() if own
         }
+        if is_new_item:
+            item: Json = {}
+            for path, value in (pair for own in written.values() for pair in own.items()):
+                inserted(item, path, value)
+            edits = {key: {file: {at: item}} for key in edits}
         contents, refused = self._drafts.contents(edits)
         if refused:
             raise UneditableError(next(iter(refused.values())))
         placement.edits |= edits
         return self._render(contents, parameters=parameters)
-
-    def _surprises(self, built: list[Json], wanted: Wanted) -> Sequence[Steps]:
-        found = [place for place in self.surprises(built, wanted) if place not in self._random]
-        if found:
-            # After the edited rendering, so that a time stamp has moved on in this one too.
-            self._random |= set(differences(self.objects, self._render())) - {()}
-        return [place for place in found if place not in self._random]
 
 
 def _read_values(path: Path) -> Json:

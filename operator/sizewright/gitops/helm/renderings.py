@@ -4,75 +4,85 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
-from sizewright.api.owners import Manager, Owner
-from sizewright.gitops.drafts import Drafts
+from sizewright.api.owners import Owner
 from sizewright.gitops.exports import Export
-from sizewright.gitops.helm.release import Release, ReleaseSpec
+from sizewright.gitops.helm.release import Release
 from sizewright.gitops.helm.releases import HelmChoice, Releases
+from sizewright.gitops.helm.spec import ReleaseSpec
 from sizewright.gitops.manifests import Identity
 from sizewright.gitops.places import UneditableError
-from sizewright.gitops.sandbox import Sandbox
-from sizewright.gitops.sites import AbsentError, Site
+from sizewright.gitops.remotes import AbsentError, ElsewhereError
+from sizewright.gitops.repo_file import FILE_NAME
+from sizewright.gitops.sites import Site
+from sizewright.gitops.workspace import Workspace
 
 
 class Renderings:
-    def __init__(self, sites: Iterable[Site], choice: HelmChoice, drafts: Drafts, sandbox: Sandbox) -> None:
-        self._choice, self._drafts, self._sandbox = choice, drafts, sandbox
-        self._releases = Releases(drafts.files, sites, choice, sandbox)
+    def __init__(self, work: Workspace, sites: Sequence[Site], choice: HelmChoice) -> None:
+        self._choice, self._work, self.releases = choice, work, Releases(work, sites, choice)
         self._rendered: dict[object, Release | UneditableError] = {}
 
-    def of(self, export: Export) -> list[Release]:
-        owners = [one for one in export.owners if one.kind in ("HelmRelease", "Application")]
-        release = next((one for one in export.owners if one.manager is Manager.HELM), None)
-        declared = [one for one in self._releases.declared if _may_make(one, owners, release, export.ref.namespace)]
-        if declared and not self._choice.values:
+    def declared(self, export: Export) -> list[ReleaseSpec]:
+        owner, release = export.deployer, export.release
+        found = [one for one in self.releases.declared if _may_make(one, owner, release, export.ref.namespace)]
+        return [one for one in found if one.is_deployed] or found
+
+    def of(self, export: Export, *, may_guess: bool = True) -> list[Release]:
+        """Without `may_guess`, a release must be declared, or named by the flags."""
+        choice, owner, release, home = self._choice, export.deployer, export.release, export.ref.namespace
+        if (declared := self.declared(export)) and not choice.values:
             return self._render_all(
-                [(spec, replace(spec, namespace=spec.namespace or export.ref.namespace)) for spec in declared]
+                [((spec, spec.namespace or home), replace(spec, namespace=spec.namespace or home)) for spec in declared]
             )
-        name = (
-            self._choice.release
-            or (release and release.name)
-            or next((one.name for one in owners if self._choice.values), None)
-        )
+        is_named = choice.values or choice.release
+        if not is_named and not (may_guess and (owner is None or owner.kind != "HelmRelease")):
+            return []
+        name = choice.release or (release and release.name) or (owner and owner.kind != "Kustomization" and owner.name)
         if release and release.name != name:
             raise AbsentError(f"it is made from {release}, and --release is {name}")
-        namespace = (release and release.namespace) or export.ref.namespace
-        specs = list(self._releases.by_hand(name or "", namespace, release.chart if release else None))
-        if any(one.kind == "HelmRelease" for one in owners) and not self._choice.values:
-            raise AbsentError(f"it is made from {owners[0]}, which was not found")
-        if owners and specs and not name:
-            raise AbsentError(
-                f"it is made from {owners[0]}, and no chart was found for that; if an ApplicationSet makes it from "
-                "one, name its values files with --values"
+        namespace = (release and release.namespace) or home
+        specs = list(self.releases.by_hand(name or "", namespace, release.chart if release else None))
+        if specs and not name and not export.owners:
+            raise ElsewhereError(
+                "it was not found, and its metadata names no Helm release; for a chart, give --release"
             )
-        if specs and not name:
-            raise AbsentError("it was not found, and its metadata names no Helm release; for a chart, give --release")
-        if release and not specs:
-            raise AbsentError(
-                f"it is made from {release}, whose chart is not at hand; give it with --chart and --values"
-            )
-        return self._render_all([((name, namespace, spec.chart), spec) for spec in specs])
+        if release and not specs and not owner:
+            advice = f"give it with --chart and --values, or under releases in {FILE_NAME}"
+            raise ElsewhereError(f"it is made from {release}, whose chart is not at hand; {advice}")
+        return self._render_all([((name, namespace, spec.directory), spec) for spec in specs if name])
 
     def _render_all(self, specs: Sequence[tuple[object, ReleaseSpec]]) -> list[Release]:
         for key, spec in specs:
             if key not in self._rendered:
                 try:
-                    self._rendered[key] = Release(spec, self._drafts, self._sandbox)
-                except UneditableError as error:
+                    if isinstance(spec.problem, ElsewhereError):
+                        raise spec.problem
+                    self._rendered[key] = Release(spec, self._work)
+                except ElsewhereError as error:
                     self._rendered[key] = error
+                except UneditableError as error:
+                    self._rendered[key] = AbsentError(str(spec.problem or f"{spec.title}: {error}"))
         results = [self._rendered[key] for key, _ in specs]
-        releases = [one for one in results if isinstance(one, Release)]
-        if results and not releases:
-            raise AbsentError(str(results[0]))
-        return releases
+        releases, errors = ([one for one in results if isinstance(one, kind)] for kind in (Release, UneditableError))
+        if errors and not releases:
+            raise cast(UneditableError, errors[0])
+        return cast(list[Release], releases)
 
     def values_files(self, exports: Iterable[Export]) -> dict[Path, set[Release]]:
         """Each values file with the releases of these workloads that would be changed in it."""
         found: dict[Path, set[Release]] = {}
         for export in exports:
             with suppress(UneditableError):
-                for release in self.of(export) if export.owners or self._choice.release else ():
+                is_by_hand = (export.owners or self._choice.release) and (
+                    self._choice.values or not self.declared(export)
+                )
+                for release in (
+                    self.of(export)
+                    if is_by_hand and (export.release or self._choice.values or self._choice.release)
+                    else ()
+                ):
                     if (
                         release.spec.file
                         and Identity(export.ref.group, export.ref.kind, export.ref.name) in release.indexes
@@ -81,12 +91,12 @@ class Renderings:
         return found
 
 
-def _may_make(spec: ReleaseSpec, owners: Sequence[Owner], release: Owner | None, namespace: str) -> bool:
-    kind, home, name = spec.declared_by or ("", "", "")
-    if owners:
-        return any(
-            (one.kind, one.name) == (kind, name) and (not home or one.namespace in (None, home)) for one in owners
-        )
+def _may_make(spec: ReleaseSpec, owner: Owner | None, release: Owner | None, namespace: str) -> bool:
+    if owner and spec.declared_by:
+        kind, home, name = spec.declared_by
+        return (owner.kind, owner.name) == (kind, name) and (not home or owner.namespace in (None, home))
+    if owner and not release:
+        return spec.name == owner.name and spec.namespace in ("", namespace)
     return spec.namespace in ("", (release and release.namespace) or namespace) and (
         release is None or release.name == spec.name
     )

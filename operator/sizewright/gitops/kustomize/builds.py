@@ -4,46 +4,88 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sizewright.gitops.kustomize.deployers import Deployer, deployers
+from sizewright.api.objects import Json
+from sizewright.gitops.kustomize.deployers import Deployer
 from sizewright.gitops.kustomize.tree import Kustomization, Tree
-from sizewright.gitops.manifests import Files, Manifest, ManifestFile, real
+from sizewright.gitops.manifests import Files, Manifest, real
+from sizewright.gitops.scope import Patterns, lines_of
+
+_FLUX_IGNORES = ".github/", ".circleci/", ".travis.yml", ".gitlab-ci.yml", ".sops.yaml", ".flux.yaml", ".goreleaser.yml"
+
+
+class Applied(NamedTuple):
+    deployer: Deployer
+    # None where it is not written as it is.
+    manifest: Manifest | None
+    # The files that lead to it, and how many builds hold it.
+    homes: frozenset[Path]
+    times: int
+    # Of Flux: the ConfigMaps with its variables, and what its source leaves out.
+    variables: tuple[Manifest, ...]
+    ignored: str
 
 
 class Build(NamedTuple):
     # With what its deployer adds.
     root: Kustomization
-    deployer: Deployer | None = None
-    # That of the deployer.
-    manifest: Manifest | None = None
+    applied: Applied | None = None
+
+    @property
+    def deployer(self) -> Deployer | None:
+        return self.applied.deployer if self.applied else None
+
+    @property
+    def manifest(self) -> Manifest | None:
+        return self.applied.manifest if self.applied and self.applied.deployer.place else None
+
+    @property
+    def key(self) -> object:
+        files = [one.source.path for one in (self.manifest, *self.applied.variables) if one] if self.applied else []
+        return self.root.path, repr(self.deployer), *files, *self.root.resources
 
 
-def builds(tree: Tree, files: Files, sources: Sequence[ManifestFile]) -> Iterator[Build]:
-    applied = [
-        (path, deployer, manifest)
-        for source in sources
-        for manifest in source.objects()
-        for deployer in deployers(manifest.body)
-        if (path := files.in_repository(deployer.path)) and path.is_relative_to(files.top or files.root)
-    ]
-    directories, deployed = {path for path, _, _ in applied}, set()
-    for path, deployer, manifest in applied:
-        roots = [own] if (own := tree.at(path)) else _within(path, deployer, tree, files, directories)
-        for root in roots:
+def builds(tree: Tree, files: Files, deployers: Sequence[Applied]) -> Iterator[Build]:
+    paths = ((files.in_repository(one.deployer.path), one) for one in deployers)
+    applied = [(path, one) for path, one in paths if path and path.is_relative_to(files.top or files.root)]
+    directories, deployed = {path for path, _ in applied}, set()
+    for path, one in applied:
+        for root in [own] if (own := tree.at(path)) else _within(path, one, tree, files, directories):
             deployed.add(root)
-            yield Build(tree.applied(root, deployer.fields), deployer, manifest)
+            yield Build(tree.applied(root, fields_of(one.deployer, root.directory)), one)
     yield from (Build(root) for root in tree.roots if root not in deployed)
 
 
+def fields_of(deployer: Deployer, directory: Path) -> Json:
+    components = deployer.fields.get("components")
+    if not (deployer.skips_missing_components and isinstance(components, list)):
+        return deployer.fields
+    return deployer.fields | {"components": [one for one in components if (directory / str(one)).exists()]}
+
+
+def _left_out_by_flux(path: Path, applied: Applied, files: Files) -> bool:
+    top = files.top or files.root
+    homes = [one for one in path.parents if one.is_relative_to(top)]
+    rules = [
+        Patterns(top, applied.ignored.splitlines() or _FLUX_IGNORES),
+        *(Patterns(one, lines_of(one / ".sourceignore")) for one in homes),
+    ]
+    return next((found for one in rules if (found := one.verdict(path)) is not None), False)
+
+
 def _within(
-    directory: Path, deployer: Deployer, tree: Tree, files: Files, applied: Collection[Path]
+    directory: Path, own: Applied, tree: Tree, files: Files, applied: Collection[Path]
 ) -> Iterator[Kustomization]:
     """Of a directory without a kustomization. Its parts are built apart, so that a broken one stops no other."""
-    # The top is also the path of a deployer whose source is another repository.
-    if not deployer.reads_files or Path(deployer.path.lstrip("/")) == Path() or not directory.is_dir():
+    deployer = own.deployer
+    # The top is also the path of a deployer whose source is another repository, which is not always named here.
+    is_doubtful = Path(deployer.path.lstrip("/")) == Path() and not deployer.source.url
+    if not deployer.reads_files or is_doubtful or not directory.is_dir():
         return
     loose: list[Path] = []
     overlays: dict[Kustomization, None] = {}
-    for path in Files(directory).paths:
+    for path in Files(directory, files.scope).paths:
+        if path.suffix == ".gotmpl" or (deployer.is_flux and _left_out_by_flux(path, own, files)):
+            continue
         between = [one for one in reversed(path.parents) if one.is_relative_to(directory)]
         if any((one / "Chart.yaml").is_file() for one in between) or any(one in applied for one in between[1:]):
             continue

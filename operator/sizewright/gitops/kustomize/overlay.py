@@ -11,15 +11,18 @@ from sizewright.api.objects import Json
 from sizewright.base.paths import Steps
 from sizewright.base.units import SIZED, same_quantity
 from sizewright.gitops.component_files import is_marked
-from sizewright.gitops.drafts import Drafts, Edits, Refusals
-from sizewright.gitops.kustomize.builds import Build
-from sizewright.gitops.kustomize.deployers import deployers, with_fields
+from sizewright.gitops.drafts import Edits, Refusals
+from sizewright.gitops.helm.chart import ChartRef, merged
+from sizewright.gitops.helm.spec import listed
+from sizewright.gitops.kustomize.builds import Build, fields_of
+from sizewright.gitops.kustomize.deployers import Deployer, deployers, with_fields
 from sizewright.gitops.kustomize.patches import Patch, inline_patch, new_patch
-from sizewright.gitops.kustomize.tree import Declared, Kustomization
+from sizewright.gitops.kustomize.tree import URL, Declared, Kustomization
+from sizewright.gitops.kustomize.variables import substituted, uses
 from sizewright.gitops.manifests import Identity, decoded, namespace_of, parse, real, shown
 from sizewright.gitops.places import Settings, UneditableError, beside, dumped, value_at, walk, with_settings
-from sizewright.gitops.sandbox import Sandbox
 from sizewright.gitops.sites import Placement, Site, Wanted, sift
+from sizewright.gitops.workspace import Workspace
 
 _FIRST_PROBE = 9_100_000
 # The file and the path in it that set a place of the build, and all the places that they set.
@@ -27,9 +30,9 @@ _Setters = dict[Steps, tuple[Path, Steps, list[Steps]]]
 
 
 class Overlay(Site):
-    def __init__(self, build: Build, declared: Sequence[Declared], drafts: Drafts, sandbox: Sandbox) -> None:
+    def __init__(self, build: Build, declared: Sequence[Declared], work: Workspace) -> None:
         self.build, self.root, self.declared = build, build.root, declared
-        self._drafts, self._sandbox, deployer = drafts, sandbox, build.deployer
+        self._drafts, self._sandbox, self._charts, deployer = work.drafts, work.sandbox, work.charts, build.deployer
         self.name = f"{'directory' if self.root.is_generated else 'overlay'} {shown(self.root.directory)}" + (
             f" as {deployer.identity} applies it" if deployer and (deployer.fields or self.root.is_generated) else ""
         )
@@ -38,6 +41,8 @@ class Overlay(Site):
         self.own_files: Collection[Path] = ()
         # The file and the place in it where its deployer has patches, if they are for this build alone.
         self.deployer_fields: tuple[Path, Steps] | None = None
+        # The places of the variables in ConfigMaps that nothing else uses, by their file.
+        self.own_variables: dict[Path, list[Steps]] = {}
         self.problem: str | None = None
         try:
             self.objects = self._build({})
@@ -54,7 +59,7 @@ class Overlay(Site):
 
     @cached_property
     def _command(self) -> list[str | Path]:
-        program = (
+        program: list[str] | None = (
             [found, "build"]
             if (found := shutil.which("kustomize"))
             else [found, "kustomize"]
@@ -72,8 +77,20 @@ class Overlay(Site):
         for one in self.root.closure:
             for path in (one.directory if one.is_generated else one.path, *one.references):
                 self._sandbox.copy(path)
+        program += ["--enable-helm"] if sum(map(self._copy_charts, self.root.closure)) else []
         # Flux and Argo CD let a kustomization read files above it.
         return [*program, "--load-restrictor=LoadRestrictionsNone", self._sandbox.at(self.root.directory)]
+
+    def _copy_charts(self, own: Kustomization) -> int:
+        """To where Kustomize looks before it would pull them."""
+        entries = [merged(one) for one in listed(value_at(own.body, ("helmCharts",)))]
+        home = own.directory / str(value_at(own.body, ("helmGlobals", "chartHome")) or "charts")
+        for one in entries:
+            ref = ChartRef(*(str(one.get(key) or "") for key in ("name", "version", "repo")))
+            path = home / (f"{ref.name}-{ref.version}" if ref.version and ref.repository else "") / ref.name
+            chart = self._charts.at(path) if (path / "Chart.yaml").is_file() else self._charts.find(ref)
+            chart.copy_to(self._sandbox.at(real(path)))
+        return len(entries)
 
     def _build(self, contents: Mapping[Path, bytes]) -> list[Json]:
         command, fields = self._command, self._added(contents)
@@ -81,11 +98,27 @@ class Overlay(Site):
         for one in self.root.closure:
             added = fields if one is self.root else {}
             # A generator plugin only adds objects, such as decrypted Secrets, so the build can do without it.
-            if one.body is not None and (added or one.is_generated or one.body.get("generators")):
+            local = {
+                key: [name for name in names if not URL.match(str(name))]
+                for key in ("resources", "bases")
+                if (names := listed(value_at(one.body, (key,)))) and any(URL.match(str(name)) for name in names)
+            }
+            if one.body is not None and (added or local or one.is_generated or one.body.get("generators")):
                 written = {"resources": one.body["resources"]} if one.is_generated else self._first(one.path, contents)
-                own[real(one.path)] = dumped([with_fields(written, added) | {"generators": []}]).encode()
+                own[real(one.path)] = dumped(
+                    [with_fields(written, added) | local | {"generators": [], "buildMetadata": []}]
+                ).encode()
         with self._sandbox.changed({self._sandbox.at(path): content for path, content in own.items()}):
-            return self._sandbox.build(command, self.name)
+            built = self._sandbox.build(command, self.name)
+        variables = self._variables(contents)
+        return built if variables is None else [substituted(body, variables) for body in built]
+
+    def _variables(self, contents: Mapping[Path, bytes]) -> dict[str, str] | None:
+        applied, deployer = self.build.applied, self._deployer(contents)
+        if not (applied and deployer) or deployer.variables_from is None:
+            return None
+        maps = (value_at(self._documents(one.source.path, contents), (*one.path, "data")) for one in applied.variables)
+        return {str(name): str(value) for name, value in merged(*maps, deployer.variables).items()}
 
     def _documents(self, path: Path, contents: Mapping[Path, bytes]) -> list[Any]:
         if real(path) in contents:
@@ -96,12 +129,15 @@ class Overlay(Site):
         return next((one for one in self._documents(path, contents) if isinstance(one, dict)), {})
 
     def _added(self, contents: Mapping[Path, bytes]) -> Json:
-        """By its deployer, as edited."""
-        _, deployer, manifest = self.build
+        return fields_of(deployer, self.root.directory) if (deployer := self._deployer(contents)) else {}
+
+    def _deployer(self, contents: Mapping[Path, bytes]) -> Deployer | None:
+        """As edited."""
+        deployer, manifest = self.build.deployer, self.build.manifest
         if not (deployer and manifest):
-            return {}
+            return deployer
         body = value_at(self._documents(manifest.source.path, contents), manifest.path)
-        return next(one.fields for one in deployers(body) if one.place == deployer.place)
+        return next(one for one in deployers(body) if one.place == deployer.place)
 
     def place(self, wanted: Wanted) -> Placement:
         if self.problem:
@@ -113,7 +149,7 @@ class Overlay(Site):
             if refused:
                 return refused
             built, own = self._build(contents), {key: wanted[key] for key in keys}
-            return self.blame(self.surprises(built, own), built, own)
+            return self.blame(self.surprises(built, own, lambda: self._build({})), built, own)
 
         # What does not arrive from its natural place is tried again in a patch that comes last.
         for is_last_resort in (False, True):
@@ -162,17 +198,20 @@ class Overlay(Site):
         probes: dict[str, tuple[Path, Steps]] = {}
         contents = {}
         parts: dict[Path, Steps] = dict(filter(None, [self.deployer_fields])) | dict.fromkeys(self._editable, ())
-        for source in filter(None, map(self._drafts.files.read, sorted(parts))):
+        for source in filter(None, map(self._drafts.files.read, sorted(parts.keys() | self.own_variables))):
             settings: Settings = {}
-            for path, value in walk(value_at(source.documents, parts[source.path]), parts[source.path]):
+            variables, part = self.own_variables.get(source.path, []), parts.get(source.path)
+            found = [(path, value_at(source.documents, path)) for path in variables]
+            for path, value in (*found, *(() if part is None else walk(value_at(source.documents, part), part))):
+                is_variable = path in variables or path[-2:-1] == ("substitute",)
                 if (
                     path
-                    and path[-1] in keys
+                    and (path[-1] in keys or is_variable)
                     and same_quantity(value, value)
                     and value_at(source.documents, (*path[:-1], "op")) != "test"
                 ):
                     number = _FIRST_PROBE + len(probes)
-                    settings[path] = number if isinstance(value, int) else f"{number}m"
+                    settings[path] = number if isinstance(value, int) else f"{number}{'m' * (not is_variable)}"
                     probes[str(settings[path])] = source.path, path
             if settings:
                 contents[source.path] = dumped(with_settings(source.documents, settings)).encode()
@@ -192,11 +231,17 @@ class Overlay(Site):
         for place, value in settings.items():
             index, found = place[0], None
             assert isinstance(index, int)
+            if (place not in setters or is_last_resort) and (names := self._variables_at(index, place)):
+                raise UneditableError(
+                    f"{self.describe(place)} comes from the variable {names[0]}, which cannot change for it alone"
+                )
             if place in setters:
                 file, path, places = setters[place]
                 is_sole = all(one in settings and settings[one] == value for one in places)
                 if is_sole and value is not None:
-                    found = file, path
+                    # A variable is text, also where it is a count.
+                    is_text = isinstance(value_at(self._documents(file, {}), path), str) and isinstance(value, int)
+                    found, value = (file, path), str(value) if is_text else value
                 elif is_sole and not is_last_resort and path[-1] in (place[-1], "value"):
                     # An operation of a JSON patch goes together with its value.
                     found = file, path[:-1] if path[-1] == "value" else path
@@ -215,6 +260,10 @@ class Overlay(Site):
                 edits.setdefault(file, {}).update(added)
         return edits
 
+    def _variables_at(self, index: int, place: Steps) -> list[str]:
+        origin = self.origin(index)
+        return uses(str(value_at(origin.manifest.body, place[1:]))) if origin else []
+
     def origin(self, index: int) -> Declared | None:
         body = self.objects[index]
         found = self._declared_as.get(Identity.of(body), [])
@@ -224,8 +273,10 @@ class Overlay(Site):
     @cached_property
     def _declared_as(self) -> dict[Identity, list[Declared]]:
         found: dict[Identity, list[Declared]] = {}
+        variables = self._variables({})
         for one in self.declared:
             name = one.name_within(None)
+            name = str(substituted({"metadata": {"name": name}}, variables)["metadata"]["name"]) if variables else name
             found.setdefault(Identity.of(one.manifest.body)._replace(name=name), []).append(one)
         return found
 

@@ -28,6 +28,7 @@ _REFERENCES = (
     "openapi",
     "configMapGenerator",
     "secretGenerator",
+    "helmCharts",
 )
 _GATHERING = {"apiVersion", "kind", "metadata", "resources", "bases"}
 _HARMLESS = {
@@ -42,8 +43,8 @@ _HARMLESS = {
     "generatorOptions",
     "generators",
 }
-_PATH_KEYS = ("path", "paths", "files", "envs", "env")
-_URL = re.compile(r"\w+://")
+_PATH_KEYS = ("path", "paths", "files", "envs", "env", "valuesFile", "additionalValuesFiles")
+URL = re.compile(r"\w+://|git@|(github|gitlab)\.com/")
 
 
 @dataclass(eq=False)
@@ -168,8 +169,10 @@ class Tree:
             return
         # A generator may give a file a key: KEY=PATH.
         path = own.directory / (name.rpartition("=")[2] if key.endswith("Generator") else name)
-        if _URL.match(name) or not path.exists():
-            own.remote += [name] if key in _INCLUDES or _URL.match(name) else []
+        if URL.match(name) or not path.exists():
+            # What comes from elsewhere as a resource cannot change the other objects, so a build can do without it.
+            is_needed = key not in ("resources", "bases") if URL.match(name) else key in _INCLUDES
+            own.remote += [name] if is_needed else []
             return
         own.references.append(path)
         if path.is_dir():
@@ -194,6 +197,9 @@ def _names(value: object) -> Iterator[str]:
         if (
             isinstance(one, str)
             and one
-            and ((len(path) <= 1 and not keys) or (keys and keys[-1] in _PATH_KEYS and "patch" not in keys))
+            and (
+                (len(path) <= 1 and not keys)
+                or (keys and keys[-1] in _PATH_KEYS and not {"patch", "valuesInline"} & {*keys})
+            )
         ):
             yield one
