@@ -123,6 +123,15 @@ spec:
                           maxItems: 100
                           type: array
                       type: object
+                    groupPodsBy:
+                      description: 'For kind Pod: the pods without a lasting owner that share the values of these labels are one workload.'
+                      items:
+                        maxLength: 317
+                        pattern: ^([a-z0-9.-]+/)?[A-Za-z0-9]([A-Za-z0-9_.-]*[A-Za-z0-9])?$
+                        type: string
+                      maxItems: 10
+                      minItems: 1
+                      type: array
                   required:
                   - kind
                   type: object
@@ -193,7 +202,7 @@ spec:
                   description: One recommender, with its keys.
                   properties:
                     name:
-                      description: Resource, Replicas, HPA, Combined, IdleNode, Volume or Service.
+                      description: Resource, Replicas, HPA, Combined, IdleNode, IdleGPU, Volume or Service.
                       maxLength: 63
                       type: string
                     config:
@@ -686,6 +695,77 @@ spec:
                     items:
                       type: string
                     type: array
+                  coverage:
+                    description: The pods that have advice, and those that have none.
+                    properties:
+                      covered:
+                        description: The pods whose workload has advice.
+                        properties:
+                          pods:
+                            default: 0
+                            description: How many.
+                            type: integer
+                          cores:
+                            default: 0
+                            description: Their CPU requests.
+                            type: number
+                          GiB:
+                            default: 0
+                            description: Their memory requests, in GiB.
+                            type: number
+                        type: object
+                      notCovered:
+                        description: All others.
+                        properties:
+                          pods:
+                            default: 0
+                            description: How many.
+                            type: integer
+                          cores:
+                            default: 0
+                            description: Their CPU requests.
+                            type: number
+                          GiB:
+                            default: 0
+                            description: Their memory requests, in GiB.
+                            type: number
+                        type: object
+                      gaps:
+                        description: The 20 largest groups of those.
+                        items:
+                          description: Pods that have no advice for one reason.
+                          properties:
+                            pods:
+                              default: 0
+                              description: How many.
+                              type: integer
+                            cores:
+                              default: 0
+                              description: Their CPU requests.
+                              type: number
+                            GiB:
+                              default: 0
+                              description: Their memory requests, in GiB.
+                              type: number
+                            namespace:
+                              description: Their namespace.
+                              type: string
+                            name:
+                              description: Their workload, or their sort.
+                              type: string
+                            remedy:
+                              description: What would cover them.
+                              type: string
+                          required:
+                          - namespace
+                          - name
+                          - remedy
+                          type: object
+                        type: array
+                    required:
+                    - covered
+                    - notCovered
+                    type: object
                 required:
                 - prices
                 - monthly

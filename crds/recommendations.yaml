@@ -104,6 +104,7 @@ spec:
                 - IdleNode
                 - Volume
                 - Service
+                - IdleGPU
                 type: string
               targetRef:
                 description: The workload.
@@ -181,7 +182,7 @@ spec:
                 - None
                 type: string
               description:
-                description: 'For IdleNode, Volume and Service: why the target is idle, or is not.'
+                description: 'For IdleNode, IdleGPU, Volume and Service: why the target is idle, or is not.'
                 type: string
               targetRef:
                 additionalProperties:
@@ -564,6 +565,41 @@ spec:
                     - recommendedInfo
                     - currentInfo
                     type: object
+                  original:
+                    description: 'For Flagger''s -primary copy: the name of the workload that Git has, and that the advice is exported to.'
+                    type: string
+                  gpus:
+                    description: 'For IdleGPU: what its GPUs have done.'
+                    properties:
+                      held:
+                        description: The GPUs of its running pods.
+                        type: integer
+                      unused:
+                        description: Those of them that had no activity.
+                        type: integer
+                      model:
+                        description: The model of the busiest.
+                        type: string
+                      peak:
+                        description: The highest activity of any, from 0 to 1.
+                        type: number
+                      memoryPeak:
+                        description: The most GPU memory that any has held, in bytes.
+                        type: integer
+                      migCandidate:
+                        description: The least MIG profile that covers both peaks. Nothing shows how fast the work would run on it.
+                        type: string
+                      monthly:
+                        description: What the unused ones cost in 730 hours. Absent without the prices of nodes.
+                        type: number
+                      currency:
+                        description: A label for the money.
+                        type: string
+                    required:
+                    - held
+                    - unused
+                    - peak
+                    type: object
                   vpa:
                     description: Set where a VerticalPodAutoscaler applies the advice to the pods.
                     properties:
@@ -631,12 +667,15 @@ spec:
                           description: The container.
                           type: string
                         origin:
-                          description: Where the pod template declares it. A patch of the workload cannot reach an injected one.
+                          description: Where the pod template declares it.
                           enum:
                           - containers
                           - initContainers
                           - injected
                           type: string
+                        byAnnotations:
+                          description: True for the proxy of a mesh, whose values the annotations of the pod template set.
+                          type: boolean
                         requests:
                           additionalProperties:
                             type: string
@@ -2211,6 +2250,11 @@ spec:
                 additionalProperties:
                   type: string
                 description: Those of the workload's Namespace, which stand in for the labels that it lacks.
+                type: object
+              podLabels:
+                additionalProperties:
+                  type: string
+                description: 'For a target of kind PodGroup: the labels that its pods share.'
                 type: object
               conditions:
                 description: Ready says whether there is advice, and SafeToApply whether it can be merged unread.

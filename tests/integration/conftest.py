@@ -1,5 +1,6 @@
 """Real servers, shared by the tests of one worker. Each test keeps to a namespace of its own."""
 
+import os
 import secrets
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -59,6 +60,12 @@ def namespace(cluster: Cluster) -> Iterator[str]:
     cluster.request("DELETE", f"/apis/analysis.crane.io/v1alpha1/namespaces/{name}/analytics")
     cluster.request("DELETE", "/apis/analysis.crane.io/v1alpha1/recommendationrules")
     cluster.delete("Namespace", name)
+
+
+@pytest.fixture
+def on_path(monkeypatch: pytest.MonkeyPatch) -> None:
+    """helm, kustomize and the like."""
+    monkeypatch.setenv("PATH", f"{Path(servers.binary('helm')).parent}{os.pathsep}{os.environ['PATH']}")
 
 
 @pytest.fixture

@@ -13,7 +13,8 @@ SHOP, PATIENCE = "shop", 600
 def test_an_eviction_after_a_cut_is_a_regression(tmp_path):
     manifest, saved = tmp_path / "web.yaml", tmp_path / "advice.json"
     mount = {"volumeMounts": [{"name": "demand", "mountPath": "/etc/load"}]}
-    app = workloads.container("cpu=20", "100m", "1800Mi", limits={}) | mount
+    # What the threshold for evictions leaves of the node.
+    app = workloads.container("cpu=20", "100m", "1380Mi", limits={}) | mount
     volumes = [{"name": "demand", "configMap": {"name": "demand"}}]
     manifest.write_text(yaml.safe_dump(workloads.deployment(SHOP, "web", [app], volumes=volumes)))
 
@@ -39,10 +40,10 @@ def test_an_eviction_after_a_cut_is_a_regression(tmp_path):
         assert "1 exported" in support.sizewright("export", "--from", saved, "--edit", manifest).stderr
 
         # It fits the old request.
-        deploy(1600)
+        deploy(1350)
         wait_for(lambda: any(map(workloads.eviction, node.cluster.list("Pod", SHOP))), PATIENCE, interval=2)
         status = advice()
 
     regressed = support.condition(status, "Regressed")
     assert (regressed["status"], regressed["reason"]) == ("True", "Evictions")
-    assert support.amounts(status)["memory"] >= 1800 * 2**20
+    assert support.amounts(status)["memory"] >= 1380 * 2**20

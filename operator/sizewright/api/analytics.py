@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 
@@ -17,6 +17,7 @@ from sizewright.base.units import DAY
 MAX_SELECTORS = 200
 MAX_CONFIG_ENTRIES = 200
 MAX_LISTED_RECOMMENDATIONS = 500
+LABEL_KEY = r"^([a-z0-9.-]+/)?[A-Za-z0-9]([A-Za-z0-9_.-]*[A-Za-z0-9])?$"
 
 
 class AnalyticsType(StrEnum):
@@ -35,11 +36,12 @@ class AnalyticsType(StrEnum):
 
 
 class IdleType(StrEnum):
-    """The recommenders whose advice is to delete something. Only a RecommendationRule has them."""
+    """The recommenders whose advice is to give something up. Only a RecommendationRule has them."""
 
     NODE = "IdleNode"
     VOLUME = "Volume"
     SERVICE = "Service"
+    GPU = "IdleGPU"
 
     @property
     def sizes_requests(self) -> bool:
@@ -73,6 +75,10 @@ class ResourceSelector(ApiModel):
     """Selects only the workload of this name."""
     label_selector: LabelSelector | None = None
     """Matches the workload's labels, with its spec.selector.matchLabels filling in absent keys."""
+    group_pods_by: list[Annotated[str, Field(pattern=LABEL_KEY, max_length=317)]] | None = Field(
+        default=None, min_length=1, max_length=10
+    )
+    """For kind Pod: the pods without a lasting owner that share the values of these labels are one workload."""
 
 
 class NamespaceSelector(ApiModel):

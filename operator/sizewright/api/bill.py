@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import Field
 
+from sizewright.api.coverage import Coverage
 from sizewright.api.objects import ApiModel, Figure, Json, changed
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.groups import grouped_by
@@ -157,6 +158,8 @@ class Bill(ApiModel):
     """Those that no figure includes."""
     notes: list[str] | None = None
     """What else a reader must know."""
+    coverage: Coverage | None = None
+    """The pods that have advice, and those that have none."""
 
     @classmethod
     def of_all(cls, bills: Sequence["Bill"]) -> Self:
@@ -188,6 +191,7 @@ class Bill(ApiModel):
             or None,
             unpriced_nodes=[text for one in bills for text in each(one, one.unpriced_nodes)] or None,
             notes=[text for one in bills for text in each(one, one.notes)] or None,
+            coverage=Coverage.of_all([one.coverage for one in bills]),
         )
 
 

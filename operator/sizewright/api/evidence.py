@@ -75,7 +75,9 @@ class ContainerEvidence(ApiModel):
     container_name: str
     """The container."""
     origin: Literal["containers", "initContainers", "injected"]
-    """Where the pod template declares it. A patch of the workload cannot reach an injected one."""
+    """Where the pod template declares it."""
+    by_annotations: bool | None = None
+    """True for the proxy of a mesh, whose values the annotations of the pod template set."""
     requests: Quantities | None = None
     """Its present requests."""
     limits: Quantities | None = None
@@ -86,6 +88,11 @@ class ContainerEvidence(ApiModel):
     """The figures behind the CPU request."""
     memory: UsageEvidence | None = None
     """The figures behind the memory request."""
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        """No patch of the workload can change it."""
+        return self.origin == "injected" and not self.by_annotations
 
 
 class ReplicaEvidence(ApiModel):
@@ -184,6 +191,27 @@ class ResizeEvidence(ApiModel):
     """The QoS class after the change."""
 
 
+class GpuEvidence(ApiModel):
+    """What a workload's GPUs have done within idle-length."""
+
+    held: int
+    """The GPUs of its running pods."""
+    unused: int
+    """Those of them that had no activity."""
+    model: str | None = None
+    """The model of the busiest."""
+    peak: Figure
+    """The highest activity of any, from 0 to 1."""
+    memory_peak: int | None = None
+    """The most GPU memory that any has held, in bytes."""
+    mig_candidate: str | None = None
+    """The least MIG profile that covers both peaks. Nothing shows how fast the work would run on it."""
+    monthly: float | None = None
+    """What the unused ones cost in 730 hours. Absent without the prices of nodes."""
+    currency: str | None = None
+    """A label for the money."""
+
+
 class Note(ApiModel):
     """Something to know before you merge the advice."""
 
@@ -219,6 +247,10 @@ class Evidence(ApiModel):
     """What the workload is made from, the nearest first."""
     template: TemplateSource | None = None
     """Set where another object holds the pod template."""
+    original: str | None = None
+    """For Flagger's -primary copy: the name of the workload that Git has, and that the advice is exported to."""
+    gpus: GpuEvidence | None = None
+    """For IdleGPU: what its GPUs have done."""
     vpa: VpaEvidence | None = None
     """Set where a VerticalPodAutoscaler applies the advice to the pods."""
     history: HistoryEvidence | None = None

@@ -18,8 +18,8 @@ SYSTEM_NAMESPACE = "crane-system"
 
 REQUESTED_AT_ANNOTATION = f"{GROUP}/requested-at"
 IGNORE_ANNOTATION = f"{GROUP}/ignore"
-# Followed by a key, on a Namespace or a workload.
 CLUSTER_ANNOTATION = f"{GROUP}/cluster"
+# Followed by a key, on a Namespace or a workload.
 CONFIG_ANNOTATION = f"config.{GROUP}/"
 # On the autoscalers that adoption creates.
 MANAGED_LABEL = f"{GROUP}/managed-by-sizewright"
@@ -37,6 +37,8 @@ TARGET_NAME_LABEL = f"{GROUP}/recommendation-target-name"
 
 # The groups of the workload kinds that come with Kubernetes.
 BUILT_IN_GROUPS = ("", "apps", "batch")
+# The kind of a target that is no object, but the pods that share some labels.
+POD_GROUP = "PodGroup"
 
 Json = dict[str, Any]
 Quantities = dict[str, str]
@@ -124,6 +126,10 @@ class TargetRef(ApiModel):
     @property
     def group(self) -> str:
         return api_group(self.api_version)
+
+    @property
+    def is_pod_group(self) -> bool:
+        return (self.group, self.kind) == (GROUP, POD_GROUP)
 
     @property
     def identity(self) -> str:

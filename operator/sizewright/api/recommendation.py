@@ -12,6 +12,7 @@ from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
 from sizewright.api.basis import Basis
 from sizewright.api.bill import NO_GROUP, Bill
 from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, Flaw, find, flaws, is_true, stamp
+from sizewright.api.coverage import Coverage
 from sizewright.api.evidence import Evidence
 from sizewright.api.follow_up import AppliedChange, FollowUp, Realised
 from sizewright.api.memory import Remembered
@@ -81,7 +82,7 @@ class RecommendationStatus(ApiModel):
     action: Literal["Patch", "Delete", "Create", "None"] | None = None
     """Patch if recommendedInfo would change the workload, and Delete for an idle target."""
     description: str | None = None
-    """For IdleNode, Volume and Service: why the target is idle, or is not."""
+    """For IdleNode, IdleGPU, Volume and Service: why the target is idle, or is not."""
     target_ref: dict[str, str] | None = None
     """Accepted from Crane, and not used."""
     summary: str | None = None
@@ -108,6 +109,8 @@ class RecommendationStatus(ApiModel):
     """What the advice rested on, and when it expires."""
     namespace_labels: dict[str, str] | None = None
     """Those of the workload's Namespace, which stand in for the labels that it lacks."""
+    pod_labels: dict[str, str] | None = None
+    """For a target of kind PodGroup: the labels that its pods share."""
     conditions: Conditions | None = None
     """Ready says whether there is advice, and SafeToApply whether it can be merged unread."""
     observed_adoption_type: AdoptionType | None = None
@@ -166,6 +169,10 @@ class Recommendation(ApiModel):
     @property
     def is_about_idleness(self) -> bool:
         return isinstance(self.spec.type, IdleType)
+
+    @property
+    def is_idle(self) -> bool:
+        return is_true(self.status.conditions, ConditionType.IDLE)
 
     @property
     def verdict(self) -> Condition:
@@ -311,6 +318,7 @@ class RecommendationList:
     clusters: Sequence[str] = ()
     # As they were drawn up with the advice, each for all of one cluster's.
     bills: Sequence[Bill] = ()
+    coverage: Coverage | None = None
 
     @classmethod
     def of_all(cls, parts: Sequence["RecommendationList"]) -> "RecommendationList":
@@ -335,6 +343,7 @@ class RecommendationList:
             clusters=clusters,
             bills=[bill for part in parts for bill in part.bills],
             is_cut=len(clusters) < len(parts),
+            coverage=Coverage.of_all([part.coverage for part in parts]) if len(clusters) == len(parts) else None,
         )
 
     def raise_errors(self) -> None:
@@ -347,4 +356,5 @@ class RecommendationList:
         listing |= {INCOMPLETE: True} if self.errors or self.is_cut else {}
         listing |= {"clusters": list(self.clusters)} if self.clusters else {}
         listing |= {"bills": [one.to_json() for one in self.bills]} if self.bills else {}
+        listing |= {"coverage": self.coverage.to_json()} if self.coverage else {}
         return {**listing, "nodes": self.nodes.to_json()} if self.nodes else listing

@@ -28,7 +28,7 @@ class RecommenderSpec(ApiModel):
     """One recommender, with its keys."""
 
     name: str = Field(max_length=63)
-    """Resource, Replicas, HPA, Combined, IdleNode, Volume or Service."""
+    """Resource, Replicas, HPA, Combined, IdleNode, IdleGPU, Volume or Service."""
     config: dict[str, Any] | None = Field(default=None, max_length=MAX_CONFIG_ENTRIES)
     """Configuration keys, such as cpu-request-percentile. Values may be quoted or not."""
 

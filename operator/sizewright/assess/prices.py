@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sizewright.base.units import CPU, GIB, MEMORY, to_usage
+from sizewright.base.units import CPU, GIB, MEMORY, SIZED, to_usage
+from sizewright.domain.cluster import GPU, Node
 from sizewright.domain.history import Floats
 from sizewright.domain.pods import PodShape, pod_requests
 from sizewright.domain.prices import UnitPrices
@@ -16,3 +17,12 @@ def reserved(shape: PodShape) -> Floats:
 
 def hourly_cost(prices: UnitPrices, cores_and_gib: Floats) -> float:
     return float(cores_and_gib[0] * prices.cpu + cores_and_gib[1] * prices.memory)
+
+
+def node_rates(node: Node, price: float, units: UnitPrices) -> dict[str, float]:
+    """The price of one of each allocatable unit. What a node with GPUs costs beyond its size is the GPUs' part."""
+    worth = {name: units.cost({name: node.size.get(name, 0)}) for name in SIZED}
+    gpus = {name: count for name, count in node.allocatable.items() if count and GPU.fullmatch(name)}
+    worth |= {name: max(0, price - sum(worth.values())) * count / node.gpus for name, count in gpus.items()}
+    whole = sum(worth.values()) or 1
+    return {name: price * one / whole / (node.allocatable.get(name) or 1) for name, one in worth.items()}

@@ -8,6 +8,8 @@ from sizewright.api.objects import BUILT_IN_GROUPS, CONFIG_ANNOTATION
 from sizewright.base.errors import Reason
 from sizewright.base.units import MEMORY
 from sizewright.domain.advice import Advice, Case
+from sizewright.domain.batch_systems import setting_of
+from sizewright.domain.pod_groups import PodGroup
 from sizewright.domain.podnames import parent_name
 from sizewright.domain.pods import Pod
 from sizewright.domain.scaling import tuned_shape
@@ -50,14 +52,31 @@ def with_remarks(case: Case, advice: Advice) -> Advice:
             message = f"annotation {key} ({cut(value, 60)}) names a container that its pods lack"
             advice = advice.noting(Reason.UNKNOWN_CONTAINER, message)
     if groups := _unlike_pods(workload):
-        message = (
-            f"it owns pods of different sorts ({', '.join(groups[:3])}), and one size may not suit them all; "
-            "select their nearer owners instead"
-        )
-        advice = advice.noting(Reason.MIXED_PODS, message, objects=True)
+        remedy = "group them by one more label" if workload.group else "select their nearer owners instead"
+        message = f"it has pods of different sorts ({', '.join(groups[:3])}), and one size may not suit them all"
+        advice = advice.noting(Reason.MIXED_PODS, f"{message}; {remedy}", objects=True)
+    advice = _of_group(workload, workload.group, advice) if workload.group else advice
     if case.policies.annotations is None:
         message = "its Namespace may not be read, so keys in its annotations are not in force"
         advice = advice.noting(Reason.NAMESPACE_UNREAD, message)
+    return advice
+
+
+def _of_group(workload: Workload, group: PodGroup, advice: Advice) -> Advice:
+    labels = ",".join(map("=".join, group.labels.items()))
+    advice = advice.noting(Reason.POD_GROUP, f"it stands for the pods with {labels}; {setting_of(workload.labels)}")
+    if group.forms:
+        message = (
+            "its past runs are found by their names alone; to find them by their labels, give kube-state-metrics "
+            f"--metric-labels-allowlist=pods=[{','.join(group.labels)}]"
+        )
+        advice = advice.noting(Reason.FOUND_BY_NAME, message)
+    if workload.template is None:
+        message = (
+            "none of its pods is left, and the store lacks kube_pod_container_resource_requests, so today's values "
+            "are unknown"
+        )
+        advice = advice.noting(Reason.MISSING_METRIC, message, objects=True)
     return advice
 
 
@@ -75,9 +94,11 @@ def _unlike_pods(workload: Workload) -> list[str]:
     def sort(pod: Pod) -> object:
         owner = pod.owner or workload.key
         family = parent_name(owner) if owner.kind == "ReplicaSet" else "" if owner.kind == "Job" else owner.name
-        if workload.template:
+        if workload.template and not workload.group:
             return family
-        return family, tuple((one.name, *sorted(one.effective_requests.items())) for one in pod.shape.running)
+        return "" if workload.group else family, tuple(
+            (one.name, *sorted(one.effective_requests.items())) for one in pod.shape.running
+        )
 
     if workload.ref.group in BUILT_IN_GROUPS or (workload.template and workload.replicas is not None):
         return []

@@ -72,7 +72,7 @@ class Reason(StrEnum):
     INVALID_WORKLOAD = "InvalidWorkload"
     """The replica count or the pod template of a custom resource cannot be read. Check that resource."""
     EXCLUDED = "Excluded"
-    """`exclude-containers` matches all of its containers, or another selected workload has its pods."""
+    """`exclude-containers` matches all of its containers, or another workload has its pods or its load."""
     PLACEHOLDER = "Placeholder"
     """Its pods only hold room free for others, so their requests are their purpose."""
 
@@ -160,7 +160,7 @@ class Reason(StrEnum):
     SCALED_OTHERWISE = "ScaledOtherwise"
     """Something other than an HPA on CPU moves the count, and a new count would fight it. Take only the requests."""
     MIXED_PODS = "MixedPods"
-    """A custom resource owns pods of different sorts. Select their nearer owners."""
+    """It has pods of different sorts. Select their nearer owners, or group them by one more label."""
     CRD_OUTDATED = "CrdOutdated"
     """The installed CRDs cannot hold all of the advice. [Upgrade them](install.md#upgrades)."""
     PAST_WINDOW = "PastWindow"
@@ -246,6 +246,11 @@ class Reason(StrEnum):
     NAMESPACE_UNREAD = "NamespaceUnread"
     """The Namespace may not be read, so its annotations are not in force. Allow reading it."""
 
+    POD_GROUP = "PodGroup"
+    """The target is a [group of pods](workloads.md#groups-of-pods). The message says what sets its values."""
+    FOUND_BY_NAME = "FoundByName"
+    """The store lacks the labels of past runs. Let kube-state-metrics export them, as the message says."""
+
     # What became of a merge: Regressed
     WATCHING = "Watching"
     """The change is in its first day. It stays here until the next run."""
@@ -306,10 +311,12 @@ class Reason(StrEnum):
     FOREIGN_AUTOSCALER = "ForeignAutoscaler"
     """The workload already has an autoscaler from someone else, and Sizewright leaves it alone."""
 
-    # Nodes, volumes and load balancers: Idle
+    # Nodes, volumes, load balancers and GPUs: Idle
     IDLE = "Idle"
     """Nothing has used it for `idle-length`. Check it, and delete it."""
     NOT_IDLE_LONG_ENOUGH = "NotIdleLongEnough"
     """Nothing uses it now, but something may have within `idle-length`."""
     IN_USE = "InUse"
     """Something uses it, or may."""
+    LOW_USE = "LowUse"
+    """Its GPUs work, but never at more than half. The message names a MIG profile to try, if one would cover it."""

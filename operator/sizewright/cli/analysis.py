@@ -8,13 +8,15 @@ from dataclasses import replace
 from rich.progress import Progress
 
 from sizewright.api.analytics import IdleType
-from sizewright.api.recommendation import Recommendation, RecommendationList
+from sizewright.api.coverage import Coverage
+from sizewright.api.recommendation import PRECEDENCE, Recommendation, RecommendationList
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.units import format_time
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions, build_services
 from sizewright.cli.progress import progress_bar
 from sizewright.domain.rule import Rule
+from sizewright.engine.coverage import coverage_in
 from sizewright.engine.drafts import RunOptions, by_target
 from sizewright.engine.run import Run, Services, run_rule
 from sizewright.engine.workers import spare_processes
@@ -30,6 +32,7 @@ def analyse_each(
     until: int | None = None,
     in_full: bool = True,
     with_bill: bool = False,
+    with_coverage: bool = False,
 ) -> RecommendationList:
     """Each cluster in turn. `rules_in` is given the namespace of its context."""
     options = RunOptions(
@@ -38,6 +41,7 @@ def analyse_each(
         processes=spare_processes(),
         in_full=in_full,
         with_bill=with_bill and until is None,
+        with_coverage=with_coverage,
         system_namespace=wanted.system_namespace,
     )
     parts = []
@@ -70,10 +74,27 @@ def analyse(services: Services, rules: Sequence[Rule], options: RunOptions) -> R
         warnings=[str(run.records.lack) for run in runs if run.records.lack][:1],
         clusters=list(filter(None, [services.kube.connection.name])),
         bills=[run.bill for run in runs if run.bill and len(runs) == 1],
+        coverage=_coverage(rules, runs) if options.with_coverage else None,
     )
     if all(draft.failure for draft in drafts):
         found.raise_errors()
     return found
+
+
+def _coverage(rules: Sequence[Rule], runs: Sequence[Run]) -> Coverage | None:
+    """Each namespace counts once, however many rules reach it."""
+    sizing = [
+        (rule, run)
+        for rule, run in zip(rules, runs, strict=True)
+        if not rule.recommenders.keys().isdisjoint(PRECEDENCE)
+    ]
+    advice, parts, seen = [one.recommendation for run in runs for one in run.drafts], [], set[str]()
+    for rule, run in sizing:
+        if rule.scope is None:
+            return coverage_in(run.cluster, None, advice)
+        parts.append(coverage_in(run.cluster, set(rule.scope) - seen, advice))
+        seen.update(rule.scope)
+    return Coverage.of_all(parts)
 
 
 def _run(services: Services, rule: Rule, options: RunOptions, bar: Progress) -> Run:

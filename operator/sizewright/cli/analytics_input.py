@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,14 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from sizewright.api.analytics import Analytics, AnalyticsSpec, AnalyticsType, ResourceSelector, describe_invalid
+from sizewright.api.analytics import (
+    Analytics,
+    AnalyticsSpec,
+    AnalyticsType,
+    IdleType,
+    ResourceSelector,
+    describe_invalid,
+)
 from sizewright.api.objects import API_VERSION, SYSTEM_NAMESPACE, Json, Metadata, changed
 from sizewright.api.recommendation import Recommendation
 from sizewright.api.recommendation_rule import RecommendationRule
@@ -29,6 +37,12 @@ Namespaces = Annotated[
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="Cover all namespaces.")]
 
 
+class TypeChoice(StrEnum):
+    RESOURCE, COMBINED = AnalyticsType.RESOURCE.value, AnalyticsType.COMBINED.value
+    REPLICAS, HPA = AnalyticsType.REPLICAS.value, AnalyticsType.HPA.value
+    IDLE_GPU = IdleType.GPU.value
+
+
 # A pipe can be read only once.
 _defaults = cache(DefaultsFile)
 
@@ -44,7 +58,7 @@ class AnalyticsOptions:
     namespaces: Namespaces = None
     all_namespaces: AllNamespaces = False
     type_: Annotated[
-        AnalyticsType | None,
+        TypeChoice | None,
         typer.Option(
             "--type",
             "-t",
@@ -55,6 +69,14 @@ class AnalyticsOptions:
     selector: Annotated[
         str | None,
         typer.Option("--selector", "-l", help="Only the workloads with these labels, where -f is not given."),
+    ] = None
+    group_pods_by: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--group-pods-by",
+            metavar="LABEL,LABEL",
+            help="Size pods without a lasting owner as one workload where they share these labels. Repeatable.",
+        ),
     ] = None
     overrides: Annotated[
         list[str] | None, typer.Option("--set", help="Set a configuration key, such as cpu-min=50m. Repeatable.")
@@ -73,14 +95,10 @@ class AnalyticsOptions:
 
     def rules(self, default_namespace: str, read: Callable[[Path], list[object]] = read_documents) -> list[Rule]:
         if not self.files:
-            return [
-                replace(Rule.of(self._from_flags(reach or self.system_namespace), reach), finds_owners=True)
-                for reach in self.reaches(default_namespace)
-            ]
-        if self.type_ or self.selector or self.overrides:
-            raise InputError(
-                Reason.INVALID_SETTING, "--type, --selector and --set cannot be used with -f; edit the file"
-            )
+            return [self._from_flags(reach) for reach in self.reaches(default_namespace)]
+        if self.type_ or self.selector or self.overrides or self.group_pods_by:
+            flags = "--group-pods-by, --type, --selector and --set"
+            raise InputError(Reason.INVALID_SETTING, f"{flags} cannot be used with -f; edit the file")
         return [
             rule
             for path in self.files
@@ -108,7 +126,7 @@ class AnalyticsOptions:
         return (
             home in (spec.target_ref.namespace, self.system_namespace)
             and (not namespaces or spec.target_ref.namespace in namespaces)
-            and self.type_ in (None, spec.type)
+            and (self.type_ is None or self.type_.value == spec.type.value)
             and (labels is None or labels.matches(recommendation.metadata.labels or {}))
         )
 
@@ -118,14 +136,26 @@ class AnalyticsOptions:
         except ValueError as error:
             raise InputError(Reason.INVALID_SETTING, f"--selector: {error}") from None
 
-    def _from_flags(self, namespace: str) -> Analytics:
-        type_ = self.type_ or AnalyticsType.RESOURCE
+    def _from_flags(self, reach: str | None) -> Rule:
+        is_of_gpus, labels = self.type_ is TypeChoice.IDLE_GPU, self._labels()
+        type_ = AnalyticsType.RESOURCE if is_of_gpus else AnalyticsType(self.type_ or AnalyticsType.RESOURCE)
         suited = {kind: one for kind, one in WORKLOAD_KINDS.items() if one.is_scalable or not type_.sizes_autoscaler}
         kinds = [(one.api_version, kind) for kind, one in suited.items() if not one.is_owned]
-        labels = self._labels()
+        kinds += [("v1", "Pod")] if is_of_gpus else []
         selectors = [ResourceSelector(api_version=version, kind=kind, label_selector=labels) for version, kind in kinds]
+        for text in self.group_pods_by or ():
+            keys = [one.strip() for one in text.split(",")]
+            try:
+                selectors.append(
+                    ResourceSelector(api_version="v1", kind="Pod", label_selector=labels, group_pods_by=keys)
+                )
+            except ValidationError:
+                message = f"--group-pods-by is {text!r}: expected up to ten keys of labels, such as dag_id,task_id"
+                raise InputError(Reason.INVALID_SETTING, message) from None
         spec = AnalyticsSpec(type=type_, resource_selectors=selectors, config=self.keys)
-        return Analytics(metadata=Metadata(name="sizewright", namespace=namespace), spec=spec)
+        metadata = Metadata(name="sizewright", namespace=reach or self.system_namespace)
+        rule = replace(Rule.of(Analytics(metadata=metadata, spec=spec), reach), finds_owners=True)
+        return replace(rule, recommenders={IdleType.GPU: self.keys}) if is_of_gpus else rule
 
     def _placed(self, source: Analytics | RecommendationRule, path: Path, default_namespace: str) -> Iterator[Rule]:
         own, given = source.metadata.namespace, list(dict.fromkeys(self.namespaces or ()))

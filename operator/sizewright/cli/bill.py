@@ -17,6 +17,7 @@ from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions, parse_until
 from sizewright.cli.sources import SourceOptions, cluster_options
 from sizewright.views.age import age_line
+from sizewright.views.coverage import coverage_lines
 
 if TYPE_CHECKING:
     from sizewright.engine.billing import BillOptions
@@ -79,6 +80,7 @@ def bill(
         (print_csv if output == "csv" else print_bill)(found, with_groups=bool(group_by))
     if output == "table":
         print(age_line(results, time.time()) if results.recommendations else "There is no advice yet.")
+        print(*coverage_lines(found.coverage), sep="\n")
     elif found.unpriced_nodes:
         print(f"sizewright: warning: no price for {', '.join(found.unpriced_nodes)}", file=sys.stderr)
     results.raise_errors()
@@ -90,7 +92,7 @@ def _advice(
     """Before any rule is applied, the first bill rests on a fresh analysis."""
     if source.saved or source.stored or source.analytics or wanted.files or prom.url or prom.service:
         return source.load(wanted, kube, prom), prom
-    if not wanted.overrides:
+    if not (wanted.overrides or wanted.group_pods_by):
         try:
             if (stored := source.load(wanted, kube, prom)).recommendations:
                 return stored, prom

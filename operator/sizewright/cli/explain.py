@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sizewright.api.analytics import AnalyticsType, ResourceSelector
-from sizewright.api.objects import changed
+from sizewright.api.objects import POD_GROUP, changed
 from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions
@@ -24,6 +24,7 @@ _SHORT_NAMES = {
 _WITHOUT_NAMESPACE = {"node", "persistentvolume"}
 _BUILT_IN = {
     **{kind.lower(): (one.api_version, kind) for kind, one in WORKLOAD_KINDS.items()},
+    "pod": ("v1", "Pod"),
     "rollout": ("argoproj.io/v1alpha1", "Rollout"),
 }
 
@@ -72,6 +73,10 @@ def _narrow(rule: Rule, kinds: set[str], name: str, wanted: AnalyticsOptions) ->
     """The same analysis, for the one workload. With no type given, it is both of those that apply."""
     selectors = [one for one in rule.selectors if one.kind.lower() in kinds and one.name in (None, "", name)]
     recommenders = dict(rule.recommenders)
+    if POD_GROUP.lower() in kinds:
+        if not (selectors := [one for one in rule.selectors if one.group_pods_by]) and not wanted.files:
+            raise InputError(Reason.INVALID_SETTING, "a fresh analysis of a PodGroup needs its --group-pods-by")
+        return [replace(rule, selectors=selectors, finds_owners=False)] if selectors else []
     if not wanted.files:
         known = next((_BUILT_IN[kind] for kind in kinds if kind in _BUILT_IN), None)
         if known is None:
@@ -80,7 +85,8 @@ def _narrow(rule: Rule, kinds: set[str], name: str, wanted: AnalyticsOptions) ->
                 f"{max(kinds)} is not a built-in kind of workload; give its Analytics or rule with -f",
             )
         selectors = [ResourceSelector(api_version=known[0], kind=known[1])]
-        if wanted.type_ is None and (known[1] not in WORKLOAD_KINDS or WORKLOAD_KINDS[known[1]].is_scalable):
+        is_scalable = WORKLOAD_KINDS[known[1]].is_scalable if known[1] in WORKLOAD_KINDS else known[1] != "Pod"
+        if wanted.type_ is None and is_scalable:
             recommenders[AnalyticsType.REPLICAS] = recommenders[AnalyticsType.RESOURCE]
     named = [changed(selector, name=name) for selector in selectors]
     return [replace(rule, selectors=named, recommenders=recommenders, finds_owners=False)] if named else []

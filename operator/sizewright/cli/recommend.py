@@ -59,7 +59,17 @@ def recommend(
         )
     earlier = results_in(read_large(previous), previous).recommendations if previous else ()
     rules, is_whole = partial(wanted.rules, read=cache(read_documents)), output in ("json", "yaml")
-    results = analyse_each(wanted, kube, prom, rules, earlier, until=end, in_full=is_whole, with_bill=is_whole)
+    results = analyse_each(
+        wanted,
+        kube,
+        prom,
+        rules,
+        earlier,
+        until=end,
+        in_full=is_whole,
+        with_bill=is_whole,
+        with_coverage=output != "csv",
+    )
     warn(results)
     ranking = Ranking(sort, top, group_by)
     PRINTERS[output](results, ranking)

@@ -2,20 +2,22 @@
 
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sizewright.api.bill import Bill
+from sizewright.api.coverage import Coverage
 from sizewright.api.recommendation import AdviceSource, RecommendationList
 from sizewright.base.documents import file_error
 from sizewright.base.errors import SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.bill import bill_of
 from sizewright.cli.options import KubeOptions, PromOptions, parse_until
-from sizewright.cli.sources import SourceOptions
+from sizewright.cli.sources import SourceOptions, cluster_options
 from sizewright.gitops.updates import Update
 
 
@@ -44,7 +46,9 @@ def report(
         # A run that failed outright must not replace the last good report.
         results.raise_errors()
     start = parse_until(since, "--since") if prom.url or prom.service else None
-    shown = content(results, now=time.time(), snippets=snippets, bill=_bill(results, wanted, kube, prom, start))
+    if not (bill := _bill(results, wanted, kube, prom, start)) and results.source is not AdviceSource.SAVED:
+        results = replace(results, coverage=Coverage.of_all(list(_coverages(results, wanted, kube))))
+    shown = content(results, now=time.time(), snippets=snippets, bill=bill)
     write_whole(to, render(shown))
     count = len(shown["workloads"])
     print(f"Wrote {to}: {count:,} workload{'' if count == 1 else 's'}")
@@ -68,6 +72,20 @@ def _bill(
     except SizewrightError as error:
         print(f"sizewright: warning: the report is without the bill: {error}", file=sys.stderr)
         return None
+
+
+def _coverages(results: RecommendationList, wanted: AnalyticsOptions, kube: KubeOptions) -> Iterator[Coverage | None]:
+    from sizewright.engine.coverage import coverage_in
+    from sizewright.kube.cluster_view import ClusterView
+
+    for name, own in cluster_options(kube, results).items():
+        client, advice = own.client(), [one for one in results.recommendations if one.cluster == name]
+        reaches = {
+            *wanted.reaches(client.connection.default_namespace),
+            *(one.spec.target_ref.namespace for one in advice),
+        }
+        scope = None if None in reaches else set(filter(None, reaches))
+        yield coverage_in(ClusterView(client, all_pods=list), scope, advice)
 
 
 def check_destination(path: Path, *, inputs: Iterable[Path]) -> None:

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from sizewright.api.analytics import describe_invalid
 from sizewright.api.bill import Bill
+from sizewright.api.coverage import Coverage
 from sizewright.api.objects import Json, TargetRef, changed
 from sizewright.api.recommendation import INCOMPLETE, AdviceSource, Recommendation, RecommendationList
 from sizewright.api.totals import NodeEstimate
@@ -64,10 +65,11 @@ class SourceOptions:
             kept = list(found.recommendations)
         elif until:
             raise InputError(Reason.INVALID_SETTING, "--until needs a fresh analysis, and this reads earlier results")
-        elif wanted.overrides:
+        elif wanted.overrides or wanted.group_pods_by:
             raise InputError(
                 Reason.INVALID_SETTING,
-                "--set needs a fresh analysis: give --prometheus-url or --prometheus-service, and no --from",
+                f"{'--set' if wanted.overrides else '--group-pods-by'} needs a fresh analysis: "
+                "give --prometheus-url or --prometheus-service, and no --from",
             )
         else:
             if saved:
@@ -97,6 +99,7 @@ class SourceOptions:
             unwatched=unwatched,
             recommendations=kept,
             nodes=found.nodes if is_whole else None,
+            coverage=found.coverage if is_whole else None,
             is_cut=found.is_cut or not is_whole,
             shows_gone=shows_gone,
         )
@@ -221,7 +224,8 @@ def results_in(documents: list[object], path: Path) -> RecommendationList:
     recommendations, place = [], "nodes"
     try:
         nodes = NodeEstimate.model_validate(estimates[0]) if len(estimates) == 1 else None
-        place = "clusters or bills"
+        place = "clusters, bills or coverage"
+        coverage = Coverage.model_validate(stated) if (stated := len(lists) == 1 and lists[0].get("coverage")) else None
         clusters = TypeAdapter(list[str]).validate_python(lists[0].get("clusters", []) if len(lists) == 1 else [])
         bills = TypeAdapter(list[Bill]).validate_python(lists[0].get("bills", []) if len(lists) == 1 else [])
         for number, raw in enumerate(objects, start=1):
@@ -237,4 +241,5 @@ def results_in(documents: list[object], path: Path) -> RecommendationList:
         shows_gone=lambda ref: is_complete,
         clusters=clusters or sorted({one.cluster for one in recommendations} - {""}),
         bills=bills,
+        coverage=coverage,
     )

@@ -106,7 +106,7 @@ class CommonKeys(Keys):
     creation_cooldown: v.Span = _key("0")
     """A workload that was created less than this long ago gets no advice."""
     idle_length: v.Span = _key("7d", reach=Reach.RULE)
-    """How long a Node, a volume or a Service must be [idle](idle.md) before the advice is to delete it."""
+    """How long a Node, a volume, a Service or a GPU must be [idle](idle.md) before the advice is to give it up."""
 
 
 class ReplicaKeys(Keys):

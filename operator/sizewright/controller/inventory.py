@@ -102,6 +102,10 @@ class Inventory:
         with self._lock:
             return [(owner, name) for owner, names in self._by_owner.items() for name in names]
 
+    def targets(self) -> list[TargetRef]:
+        with self._lock:
+            return [one.target for own in self._by_owner.values() for one in own.values()]
+
     def count(self, owner: Owner) -> int:
         return len(self._by_owner.get(owner, ()))
 

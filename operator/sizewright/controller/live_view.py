@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from sizewright.api.objects import CONFIG_ANNOTATION, IGNORE_ANNOTATION, Json, TargetRef
 from sizewright.base.errors import SizewrightError
 from sizewright.base.groups import grouped
+from sizewright.domain.flagger import CANARY, PRIMARY, paired
 from sizewright.domain.pods import Pod
 from sizewright.domain.policies import Policies
 from sizewright.domain.vpa import Vpa
@@ -24,7 +25,7 @@ from sizewright.kube.parse_workloads import parse_workload, with_template
 
 T = TypeVar("T")
 # What a look does not need of the thousands of workloads that it keeps.
-_UNUSED: Any = {"labels": {}, "constraints": None, "owners": ()}
+_UNUSED: Any = {"labels": {}, "constraints": None}
 
 
 @dataclass
@@ -48,7 +49,9 @@ class LiveView:
         scaled = (self._mirrored(SCALED_OBJECTS, parse_scaled_object) or {}).items()
         hpas |= {(home, one[0]): one[1] for (home, _), one in scaled if one}
         for ref in refs:
-            if workload := self._of_kind(ref.api_version, ref.kind).get((ref.namespace, ref.name)):
+            if workload := (alike := self._of_kind(ref.api_version, ref.kind)).get((ref.namespace, ref.name)):
+                if workload.owners and (original := alike.get((ref.namespace, ref.name.removesuffix(PRIMARY)))):
+                    workload = paired([original, workload])[-1]
                 if source := workload.template_from:
                     workload = with_template(
                         workload, self._of_kind("apps/v1", "Deployment").get((ref.namespace, source))
@@ -105,7 +108,8 @@ class LiveView:
 def _slim(kind: Kind, raw: Json) -> Workload:
     workload = parse_workload(kind, raw)
     policy = {k: v for k, v in workload.annotations.items() if k.startswith((CONFIG_ANNOTATION, IGNORE_ANNOTATION))}
-    return replace(workload, annotations=policy, **_UNUSED)
+    owners = tuple(one for one in workload.owners if one.kind == CANARY)
+    return replace(workload, annotations=policy, owners=owners, **_UNUSED)
 
 
 def _if_dead(raw: Json) -> Pod | None:

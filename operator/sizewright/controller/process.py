@@ -101,7 +101,7 @@ def run_operator(services: Services, settings: OperatorSettings) -> None:
             if is_leader():
                 pause = _SWEEP_SECONDS
                 with _logged("look for the records of deleted workloads"):
-                    sweep(services.kube, settings.watch_namespace, time.time())
+                    sweep(services.kube, settings.watch_namespace, time.time(), inventory.targets())
 
     def await_crds() -> None:
         lacks_rules = True

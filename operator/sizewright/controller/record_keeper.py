@@ -7,7 +7,7 @@ from typing import Any
 
 from sizewright.api.conditions import ConditionType, is_true
 from sizewright.api.memory import Held
-from sizewright.api.objects import Json, TargetRef, changed
+from sizewright.api.objects import API_VERSION, POD_GROUP, Json, TargetRef, changed
 from sizewright.api.recommendation import Recommendation
 from sizewright.api.record import RecordStatus, WorkloadRecord, record_name
 from sizewright.assess.follow_up.regression import is_in_first_day
@@ -86,12 +86,15 @@ def note_watching(client: KubeClient, ref: TargetRef, now: float) -> None:
             raise
 
 
-def sweep(client: KubeClient, namespace: str | None, now: float) -> None:
+def sweep(client: KubeClient, namespace: str | None, now: float, advised: Iterable[TargetRef] = ()) -> None:
+    """A group of pods is no object, and exists for as long as it is `advised`."""
     discovery = Discovery(client)
 
     @cache
     def existing(api_version: str, kind: str) -> set[tuple[str, str]] | None:
         """None where that cannot be told."""
+        if (api_version, kind) == (API_VERSION, POD_GROUP):
+            return {(one.namespace, one.name) for one in advised if one.is_pod_group}
         try:
             return list_names(client, discovery.kind(api_version, kind).resource, namespace)
         except KubeError:

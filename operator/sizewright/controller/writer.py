@@ -123,7 +123,7 @@ class Writer:
 
     def mark_stale(self, error: SizewrightError, recommendations: Iterable[Recommendation] | None = None) -> None:
         for before in self._leftovers() if recommendations is None else recommendations:
-            if before.status.recommended_value or before.status.action == "Delete":
+            if before.status.recommended_value or before.is_idle:
                 status = failed_status(error, before.status, now=self._now)
                 if self._is_news(status, before.status):
                     self._checkpoint()
@@ -334,6 +334,7 @@ def _essence(status: RecommendationStatus) -> object:
         status.record,
         status.namespace_labels,
         evidence and evidence.saving and evidence.saving.currency,
+        evidence and evidence.gpus and (evidence.gpus.held, evidence.gpus.unused, evidence.gpus.mig_candidate),
         status.basis and (status.basis.policies, status.basis.deaths),
         status.memory and status.memory.model_dump(exclude=_DRIFTING),
         proposal and proposal.model_dump(exclude={"containers"}),

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 
 from sizewright.api.objects import BUILT_IN_GROUPS
+from sizewright.domain.pod_groups import LASTING_KINDS
 from sizewright.domain.podnames import PREFIX_LIMIT, NameRule, PodScope, name_rules, parent_name
 from sizewright.domain.pods import ObjectKey, Pod
 from sizewright.domain.workload import Workload
@@ -39,13 +40,27 @@ class Attribution:
                 self._children[parent].append(key)
         self._known = claimants
         self._pod_names: defaultdict[ObjectKey, set[str]] = defaultdict(set)
-        for name in {*self._pods, *(key.name for key in recorded if key.kind == "Pod")}:
+        self._grouped = {name: one.key for one in workloads if one.group for name in one.group.members}
+        # The owners of single runs, each with the group that has taken its pods.
+        self._displaced: dict[ObjectKey, ObjectKey] = {}
+        for name in self._grouped.keys() & self._pods:
+            self._pod_names[self._grouped[name]].add(name)
+            self._displaced |= dict.fromkeys(self._owners(name), self._grouped[name])
+        recorded_pods = (key.name for key in recorded if key.kind == "Pod")
+        for name in {*self._pods, *recorded_pods} - self._grouped.keys() if workloads else ():
             for owner in self._owners(name):
                 self._pod_names[owner].add(name)
         self._select_strays(workloads)
 
     def owns(self, workload: Workload, pod: str) -> bool:
+        if pod in self._grouped:
+            return self._grouped[pod] == workload.key
+        if workload.group:
+            return workload.group.resembles(pod) and pod not in self._pods and not self.has_lasting_owner(pod)
         return pod in self._pod_names[workload.key] or workload.key in self._owners(pod)
+
+    def has_lasting_owner(self, pod: str) -> bool:
+        return any(owner.kind in LASTING_KINDS for owner in self._owners(pod))
 
     def is_recorded(self, pod: str) -> bool:
         return ObjectKey("Pod", pod) in self._recorded
@@ -55,7 +70,8 @@ class Attribution:
 
     def stand_in(self, workload: Workload, selected: Container[ObjectKey]) -> ObjectKey | None:
         """Another selected owner of all its pods that gets their advice, so that they count once."""
-        pods = workload.active_pods or workload.pods
+        if not (pods := workload.active_pods or workload.pods) or workload.group:
+            return self._displaced.get(workload.key)
         chains = [[key for key in self._lineage(ObjectKey("Pod", pod.name)) if key in selected] for pod in pods]
         if not all(workload.key in chain for chain in chains):
             return None
@@ -65,6 +81,9 @@ class Attribution:
 
     def scope(self, workload: Workload) -> PodScope:
         """Rules that cover all its pods, those with unusual names too. `owns` weeds out what else they match."""
+        width = max(1, len(workload.active_pods), workload.replicas or 0) * max(1, len(workload.live_shape.running))
+        if workload.group:
+            return PodScope(workload.ref.namespace, workload.group.name_rules, width)
         own = name_rules(workload.key)
         extra = {
             rule
@@ -78,7 +97,6 @@ class Attribution:
                 extra.add(NameRule(stem + dash, "[^-]*") if dash else NameRule(pod, ""))
             if len(extra) > _MOST_EXTRA_RULES:
                 extra = {NameRule(os.path.commonprefix([rule.stem for rule in extra]), ".*")}  # noqa: RUF071
-        width = max(1, len(workload.active_pods), workload.replicas or 0) * max(1, len(workload.live_shape.running))
         return PodScope(workload.ref.namespace, (*own, *sorted(extra)), width)
 
     def _descendants(self, key: ObjectKey) -> list[ObjectKey]:
@@ -90,7 +108,9 @@ class Attribution:
     def _select_strays(self, workloads: Sequence[Workload]) -> None:
         """Labels decide for a live pod that no known workload controls, and for custom kinds that own no pods."""
         strays = [
-            pod for pod in self._pods.values() if not (pod.owner and self._known.intersection(self._lineage(pod.owner)))
+            pod
+            for pod in self._pods.values()
+            if pod.name not in self._grouped and not (pod.owner and self._known.intersection(self._lineage(pod.owner)))
         ]
         for workload in workloads:
             names = self._pod_names[workload.key]

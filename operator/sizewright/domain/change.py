@@ -7,14 +7,16 @@ from typing import Self
 import orjson
 
 from sizewright.api.codec import metrics_with, parse_value
-from sizewright.api.evidence import Evidence
+from sizewright.api.evidence import AutoscalerEvidence, Evidence
 from sizewright.api.hpa_metrics import resource_target
-from sizewright.api.objects import Json, TargetRef
+from sizewright.api.objects import Json, TargetRef, changed
 from sizewright.api.recommendation import Recommendation
 from sizewright.api.values import LIMIT, MAX_REPLICAS, MIN_REPLICAS, REPLICAS, REQUEST, Key, Value, Values, differing
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.paths import Named, Steps, leaves, patch_of
-from sizewright.base.units import SIZED
+from sizewright.base.units import CPU, SIZED
+from sizewright.domain.flagger import PRIMARY
+from sizewright.domain.meshes import ANNOTATIONS, KEYS
 from sizewright.domain.pods import ObjectKey, Role
 from sizewright.domain.workload import HPA, SCALED_OBJECT, Workload, can_wake, is_own_window
 
@@ -27,6 +29,8 @@ class Change:
     present: Values = field(default_factory=dict)
     # Those under initContainers.
     sidecars: frozenset[str] = frozenset()
+    # Those whose values go into the annotations of the pod template.
+    proxies: frozenset[str] = frozenset()
     replicas_path: Steps = ("spec", "replicas")
     pod_path: Steps = ("spec", "template", "spec")
     # The Deployment that holds the containers, where the workload does not.
@@ -53,16 +57,21 @@ class Change:
                     proposed[key] = values[key]
                     present[key] = (one.limits if key.field == LIMIT else one.requests).get(key.resource)
         sidecars = frozenset(one.name for one in declared if one.role is not Role.APP)
+        today = workload.proxy_values
+        proxies = frozenset(key.container for key in differing(today, values) if workload.is_proxy(key.container))
+        # With any one of its annotations, Istio drops the defaults of the others.
+        for key in (key for key in ANNOTATIONS if key.container in proxies and (key in today or values.get(key))):
+            proposed[key], present[key] = values.get(key, today.get(key)), workload.annotated.get(key)
         paths = workload.replicas_path, (*workload.template_path, "spec")
-        return cls(workload.ref, proposed, present, sidecars, *paths, workload.template_from)
+        return cls(workload.ref, proposed, present, sidecars, proxies, *paths, workload.template_from)
 
     @classmethod
     def stored(cls, recommendation: Recommendation) -> Self:
         """Raises InputError where the stored patch sets anything else, as a hand-made one might."""
         status, evidence = recommendation.status, recommendation.status.evidence or Evidence()
-        change = cls(
-            recommendation.spec.target_ref, template_from=evidence.template.name if evidence.template else None
-        )
+        ref = recommendation.spec.target_ref
+        ref = changed(ref, name=evidence.original) if evidence.original else ref
+        change = cls(ref, template_from=evidence.template.name if evidence.template else None)
         try:
             for one in (status, evidence.template) if evidence.template else (status,):
                 change = change.with_patch(
@@ -85,7 +94,7 @@ class Change:
             "crons": "crons" in after,
         }
         spec = {name: after[name] for name in is_set if is_set[name]}
-        return change.with_autoscaler(ObjectKey(present.kind or HPA, present.name), spec, present.to_json())
+        return change.with_autoscaler(_in_git(present, evidence), spec, present.to_json())
 
     @classmethod
     def reverting(cls, recommendation: Recommendation) -> Self:
@@ -100,9 +109,9 @@ class Change:
         }
         own |= {REPLICAS: back[REPLICAS]} if back.get(REPLICAS) and present.get(REPLICAS) else {}
         sidecars = frozenset(one.container_name for one in evidence.containers or () if one.origin == "initContainers")
-        change = replace(
-            cls.stored(recommendation), proposed=differing(present, own), present=present, sidecars=sidecars
-        )
+        proxies = frozenset(one.container_name for one in evidence.containers or () if one.by_annotations)
+        change = replace(cls.stored(recommendation), sidecars=sidecars, proxies=proxies)
+        change = replace(change, proposed=differing(present, own), present=present)
         if not (hpa := evidence.autoscaler) or all(key.is_of_container for key in back):
             return change.with_autoscaler(None, {})
         counts = (present.get(key) if back.get(key) is None else back[key] for key in (MIN_REPLICAS, MAX_REPLICAS))
@@ -115,7 +124,7 @@ class Change:
             # A patch replaces the whole list, and the evidence has only the targets on CPU and memory.
             metrics += [one for one in proposal.effective_hpa.metrics if not resource_target(one)]
         return change.with_autoscaler(
-            ObjectKey(hpa.kind or HPA, hpa.name),
+            _in_git(hpa, evidence),
             {**{key.field: count for key, count in range_.items()}, "metrics": metrics},
             {**{key.field: present.get(key) for key in range_}, "metrics": list(today)},
         )
@@ -130,6 +139,9 @@ class Change:
                 ):
                     key, sidecars = Key(str(part), str(resource), name), {name} if section == "initContainers" else ()
                     change = replace(change, pod_path=tuple(pod), sidecars=change.sidecars.union(sidecars))
+                case (*template, "metadata", "annotations", str(name)) if template and name in KEYS:
+                    key = KEYS[name]
+                    change = replace(change, pod_path=(*template, "spec"), proxies=change.proxies | {key.container})
                 case ("spec", *rest) if type(text) is int and all(isinstance(step, str) for step in rest):
                     key, change = REPLICAS, replace(change, replicas_path=path)
                 case _:
@@ -170,14 +182,25 @@ class Change:
     def path(self, key: Key) -> Steps:
         if key == REPLICAS:
             return self.replicas_path
+        if key.container in self.proxies:
+            return *self.pod_path[:-1], "metadata", "annotations", ANNOTATIONS[key]
         section = "initContainers" if key.container in self.sidecars else "containers"
         return *self.pod_path, section, Named(key.container), "resources", key.field, key.resource
 
     def written(self, key: Key, *, undo: bool = False) -> str | int | None:
         """As a manifest has it."""
         value = (self.present if undo else self.proposed).get(key)
-        return key.text(value) if value is not None and key.is_of_container else value
+        if value is None or not key.is_of_container:
+            return value
+        # An annotation must be text, also to a chart that does not quote it.
+        return f"{value}m" if key.container in self.proxies and key.resource == CPU else key.text(value)
 
     def patch(self, *, undo: bool = False) -> Json:
         """A strategic-merge patch of the workload, in which a null removes a field."""
         return patch_of({self.path(key): self.written(key, undo=undo) for key in self.proposed})
+
+
+def _in_git(autoscaler: AutoscalerEvidence, evidence: Evidence) -> ObjectKey:
+    """Flagger copies the autoscaler along with its workload."""
+    name = autoscaler.name.removesuffix(PRIMARY) if evidence.original else autoscaler.name
+    return ObjectKey(autoscaler.kind or HPA, name)

@@ -88,6 +88,10 @@ class ClusterPod(NamedTuple):
     protected_until: float = 0
 
     @property
+    def labels(self) -> Mapping[str, str]:
+        return self.constraints.labels
+
+    @property
     def belongs_to_node(self) -> bool:
         """A DaemonSet's pod or a static one, which comes and goes with its node."""
         return self.owner is not None and self.owner.kind in ("DaemonSet", "Node")
@@ -112,12 +116,12 @@ class Snapshot:
     unreadable: Mapping[str, SizewrightError] = field(default_factory=dict)
 
 
-def workload_of(pod: ClusterPod) -> ObjectKey:
+def workload_of(pod: Pod | ClusterPod) -> ObjectKey:
     """From the name of its controller, which spares listing every ReplicaSet and Job."""
     if pod.owner is None:
         return ObjectKey("Pod", pod.name)
     parent = parent_name(pod.owner) if pod.owner.kind in _PARENT_KINDS else None
-    if parent and pod.owner.kind == "ReplicaSet" and "rollouts-pod-template-hash" in pod.constraints.labels:
+    if parent and pod.owner.kind == "ReplicaSet" and "rollouts-pod-template-hash" in pod.labels:
         return ObjectKey("Rollout", parent)
     return ObjectKey(_PARENT_KINDS[pod.owner.kind], parent) if parent else pod.owner
 

@@ -147,7 +147,7 @@ class Plan:
         return next(one for one in self.containers if one.name == key.container)
 
     def shape(self, workload: Workload) -> PodShape:
-        """The pod after the patch, which leaves injected containers as they are."""
+        """The pod after the patch, which leaves most injected containers as they are."""
         own = {key: value for key, value in self.values.items() if workload.can_resize(key.container)}
         return workload.shape.with_values(own)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from sizewright.api.objects import TargetRef
 from sizewright.api.totals import Pin
+from sizewright.base.errors import Reason
 from sizewright.base.units import HOUR
 from sizewright.config.keys import Keys
 from sizewright.domain.cluster import ClusterPod, Node
@@ -16,12 +17,12 @@ from sizewright.domain.workload import Workload
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
-    """A Node, a PersistentVolume or a Service."""
+    """A Node, a PersistentVolume, a Service, or what holds GPUs."""
 
     ref: TargetRef
-    uid: str
+    uid: str = ""
     labels: Mapping[str, str]
-    is_ignored: bool
+    is_ignored: bool = False
     # The object that made it, and would make it again.
     owner: ObjectKey | None = None
 
@@ -101,6 +102,7 @@ class Consumers(Protocol):
 
 class InUse(NamedTuple):
     why: str
+    reason: Reason = Reason.IN_USE
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class Unused:
     touched: float | None = None
     # What the records show.
     state: str = "no use"
+    # What to do instead of deleting it.
+    advice: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

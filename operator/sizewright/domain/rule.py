@@ -35,7 +35,7 @@ _CLAIMING_DOMAINS = ("argoproj.io", "fluxcd.io", "helm.sh", "applyset.kubernetes
 _TYPES: dict[str, AdviceType] = {one.value: one for one in (*AnalyticsType, *IdleType)}
 _API_VERSIONS = {
     **{kind: one.api_version for kind, one in WORKLOAD_KINDS.items()},
-    **dict.fromkeys(("Node", "PersistentVolume", "Service", "ReplicationController"), "v1"),
+    **dict.fromkeys(("Node", "Pod", "PersistentVolume", "Service", "ReplicationController"), "v1"),
 }
 
 

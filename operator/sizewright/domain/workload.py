@@ -14,7 +14,10 @@ from sizewright.api.owners import Owner
 from sizewright.api.selectors import LabelSelector
 from sizewright.api.values import MAX_REPLICAS, MIN_REPLICAS, REPLICAS, Key, Value, Values, differing
 from sizewright.base.units import CPU, SIZED
+from sizewright.domain.batch_systems import system_of
 from sizewright.domain.constraints import Constraints
+from sizewright.domain.meshes import PROXIES
+from sizewright.domain.pod_groups import PodGroup
 from sizewright.domain.pods import Container, ObjectKey, Pod, PodShape, Role, values_of
 from sizewright.domain.vpa import Vpa
 
@@ -126,6 +129,13 @@ class Workload:
     owners: tuple[Owner, ...] = ()
     # The Deployment that holds the pod template, for a Rollout with workloadRef.
     template_from: str | None = None
+    # Set where it is no object. Its template is then the spec of its newest pod.
+    group: PodGroup | None = None
+    # Under Flagger: the name of the workload that it is a copy of, or that of its own copy.
+    original: str | None = None
+    copied_to: str | None = None
+    # The values that the annotations of its template give the proxy of a mesh.
+    annotated: Values = field(default_factory=dict)
     created_at: float = 0
     # The last edit of its spec, where the API server has recorded one.
     edited_at: float | None = None
@@ -149,7 +159,7 @@ class Workload:
     @property
     def is_batch(self) -> bool:
         has_jobs = bool(self.pods) and all(pod.owner and pod.owner.kind == "Job" for pod in self.pods)
-        return self.ref.group == "batch" or has_jobs
+        return self.ref.group == "batch" or has_jobs or self.group is not None
 
     @property
     def active_pods(self) -> tuple[Pod, ...]:
@@ -191,7 +201,7 @@ class Workload:
         for container in members:
             declared, defaults = self.template.container(container.name), self.defaults
             if declared is None:
-                containers.append(container)
+                containers.append(container.with_values(self.annotated))
                 continue
             # A live pod's own values count only where neither the template nor a LimitRange has one.
             requests = {**container.requests, **defaults.requests, **declared.effective_requests}
@@ -214,7 +224,23 @@ class Workload:
     @property
     def values(self) -> dict[Key, Value]:
         count = {} if self.replicas is None else {REPLICAS: self.replicas}
-        return values_of(self.own_containers) | (self.autoscaler.values if self.autoscaler else count)
+        scaling = self.autoscaler.values if self.autoscaler else count
+        return values_of(self.own_containers) | self.proxy_values | scaling
+
+    @cached_property
+    def proxy_values(self) -> dict[Key, Value]:
+        """Without a pod, only the annotated ones are known."""
+        values = values_of(one for one in self.shape.running if one.name in PROXIES) if self.pods else self.annotated
+        return {key: value for key, value in values.items() if self.is_proxy(key.container)}
+
+    @property
+    def ties_memory(self) -> bool:
+        """Whether what starts its pods has one setting for the memory request and its limit."""
+        return bool(self.group and (system := system_of(self.labels)) and system.ties_memory)
+
+    def is_proxy(self, container_name: str) -> bool:
+        """Whether a mesh injects it, so that annotations set its values."""
+        return container_name in PROXIES and self.template is not None and not self.declares(container_name)
 
     def fed(self, container_name: str) -> tuple[str, ...]:
         """The resources of a container that the VPA is given. It knows no init container, and must not fight an HPA."""
@@ -233,14 +259,14 @@ class Workload:
         return is_its and bool(key == key.request or (self.vpa and self.vpa.policy(key.container).scales_limits))
 
     def declares(self, container_name: str) -> bool:
-        """False for an injected container, which a patch of the workload cannot reach."""
+        """False for an injected container."""
         return self.template is not None and self.template.container(container_name) is not None
 
     def can_resize(self, container_name: str) -> bool:
         """Without a template nothing shows which containers are injected, so all count as the workload's own."""
-        return self.template is None or self.declares(container_name)
+        return self.template is None or self.declares(container_name) or container_name in PROXIES
 
     def origin(self, container: Container) -> Literal["containers", "initContainers", "injected"]:
-        if not self.declares(container.name):
+        if not (self.declares(container.name) or self.group):
             return "injected"
         return "containers" if container.role is Role.APP else "initContainers"

@@ -10,7 +10,8 @@ from sizewright.api.objects import changed
 from sizewright.api.recommendation import Recommendation, by_workload
 from sizewright.api.totals import HOURS_A_MONTH, TotalSaving
 from sizewright.assess.bill.estate import Estate
-from sizewright.assess.bill.resizings import Place, Resizing
+from sizewright.assess.bill.resizings import Resizing
+from sizewright.assess.coverage import Place
 from sizewright.assess.room import has_node_autoscaler
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.units import WEEK
@@ -21,6 +22,7 @@ from sizewright.domain.idle import Volume
 from sizewright.domain.pods import ObjectKey
 from sizewright.domain.pools import Pools
 from sizewright.domain.prices import NodePrices, UnitPrices
+from sizewright.engine.coverage import places_in
 from sizewright.kube.cluster_view import ClusterView, permitted
 from sizewright.kube.parse_node_pools import NODE_POOLS, parse_node_pool
 from sizewright.prom.prices import OPENCOST, read_prices
@@ -76,7 +78,9 @@ def draw_up(
     has_claims = any(pod.claims for pod in snapshot.pods)
     volumes = permitted(lambda: cluster.candidates("PersistentVolume", None)) if has_claims else ()
     places = {one.claim: one.places for one in volumes if isinstance(one, Volume) and one.claim}
-    estate = Estate(snapshot, Pools(config.common, node_pools, has_node_autoscaler(snapshot)), prices, now, places)
+    pools = Pools(config.common, node_pools, has_node_autoscaler(snapshot))
+    advised = places_in(cluster, None, {place: one.selected for place, one in resizings.items()})
+    estate = Estate(snapshot, pools, prices, now, places, advised)
     if estate.unpriced and not estate.packed.nodes:
         types = sorted(
             {f"{one.instance_type or 'no instance type'}{' (spot)' * one.is_spot}" for one in estate.unpriced}

@@ -35,6 +35,8 @@ class RunOptions:
     in_full: bool = True
     # Where the rule reaches all namespaces.
     with_bill: bool = False
+    # The caller will account for all pods in the rule's namespaces.
+    with_coverage: bool = False
     # Read all history again instead of using the cache.
     fresh: bool = False
     # Raises CancelledError once the run is no longer wanted.
@@ -77,12 +79,13 @@ class Drafter:
 
     def draft(self, type_: AdviceType, workload: Workload, status: RecommendationStatus, outcome: object) -> Draft:
         rule, own = self.rule, self.own(type_, workload.ref)
+        status = changed(status, pod_labels=dict(workload.group.labels)) if workload.group else status
         edited = own.spec.adoption_type if own and not rule.is_among_tenants else None
         adoption_type = edited or rule.adoption_type or self.options.adoption_type
         spec = RecommendationSpec(
             type=type_,
             target_ref=workload.ref,
-            adoption_type=AdoptionType.STATUS if isinstance(type_, IdleType) else adoption_type,
+            adoption_type=AdoptionType.STATUS if isinstance(type_, IdleType) or workload.group else adoption_type,
         )
         failure = outcome if isinstance(outcome, SizewrightError) and not isinstance(outcome, NoAdviceError) else None
         return Draft(

@@ -1,4 +1,4 @@
-"""Works out how long a Node, a volume or a Service has been unused, and makes a status of that."""
+"""Works out how long a Node, a volume, a Service or a GPU has been unused, and makes a status of that."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _LONGEST_PAUSE_SECONDS = 2 * DAY + _LONGEST_GAP_SECONDS
 _READY = Finding(ConditionType.READY, True, Reason.RECOMMENDATION_READY, "Recommendation is ready")
 _CURRENT = Finding(ConditionType.STALE, False, Reason.UP_TO_DATE, "The last run completed")
 _UNSAFE = Finding(
-    ConditionType.SAFE_TO_APPLY, False, Reason.NEEDS_A_PERSON, "A deletion cannot be undone, so a person must decide"
+    ConditionType.SAFE_TO_APPLY, False, Reason.NEEDS_A_PERSON, "Only a person can decide to give something up"
 )
 
 
@@ -33,21 +33,23 @@ def idle_status(
         return changed(failed, memory=previous.memory, last_update_time=seen_at)
     memory = None
     if isinstance(found, InUse):
-        reason, summary, sentence = Reason.IN_USE, "keep", f"{candidate.ref} is not idle: {found.why}"
+        reason, summary, sentence = found.reason, "keep", f"{candidate.ref} is not idle: {found.why}"
     else:
         since, source = _since(found, _remembered(previous, candidate.uid, now), now)
         memory = Remembered(idle=IdleSpell(since=to_datetime(since), uid=candidate.uid))
         evidence = f"{found.why}. {source} {found.state} since {format_time(since)}"
         if now - since >= length:
-            reason, summary, sentence = Reason.IDLE, "delete: idle", f"{candidate.ref} is idle: {evidence}"
+            reason, summary = Reason.IDLE, f"{found.advice or 'delete'}: idle"
+            sentence = f"{candidate.ref} {'has idle GPUs' if found.advice else 'is idle'}: {evidence}"
         else:
             reason, summary = Reason.NOT_IDLE_LONG_ENOUGH, "keep: not idle for long"
             sentence = (
-                f"{candidate.ref} is unused: {evidence}, which is less than idle-length ({format_duration(length)})"
+                f"{candidate.ref} {'has unused GPUs' if found.advice else 'is unused'}: {evidence}, "
+                f"which is less than idle-length ({format_duration(length)})"
             )
     idle = Finding(ConditionType.IDLE, reason is Reason.IDLE, reason, sentence)
     return RecommendationStatus(
-        action="Delete" if idle.status else "None",
+        action="Delete" if idle.status and isinstance(found, Unused) and not found.advice else "None",
         description=f"{sentence}.",
         summary=summary,
         memory=memory,

@@ -64,6 +64,8 @@ def _live(
 ) -> Iterator[tuple[str, Live | None]]:
     """By identity, with None for one that is gone."""
     workloads: list[Workload] = []
+    # Only a run can form a group.
+    refs = [ref for ref in refs if not ref.is_pod_group]
     for (api_version, name), own in grouped_by(refs, lambda ref: (ref.api_version, ref.kind)).items():
         scope, wanted = sorted({ref.namespace for ref in own}), {ref.identity for ref in own}
         try:

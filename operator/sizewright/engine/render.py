@@ -147,6 +147,7 @@ def _evidence(workload: Workload, advice: Advice, config: Config) -> Evidence:
         config_hash=config.digest,
         keys=list(config.in_force) or None,
         owners=list(workload.owners) or None,
+        original=workload.original,
         autoscaler=_autoscaler_evidence(hpa) if hpa else None,
         containers=[_container_evidence(workload, plan, one) for one in plan.containers if plan.requests(one.name)]
         or None,
@@ -180,6 +181,7 @@ def _container_evidence(workload: Workload, plan: Plan, present: Container) -> C
     return ContainerEvidence(
         container_name=present.name,
         origin=workload.origin(present),
+        by_annotations=workload.is_proxy(present.name) or None,
         requests=format_amounts(present.effective_requests) or None,
         limits=format_amounts(present.limits) or None,
         other_resources=others or None,
@@ -196,7 +198,7 @@ def _proposal(case: Case, advice: Advice) -> Proposal:
     # A VPA and an HPA on one resource would fight.
     policies = [_policy(case, plan, name, advice.autoscaled_resources(workload)) for name in names]
     vpa = None
-    if any(policy.controlled_resources for policy in policies):
+    if not workload.group and any(policy.controlled_resources for policy in policies):
         vpa = VpaSpec(target_ref=target, resource_policy=ResourcePolicy(container_policies=policies))
     return Proposal(
         replicas=advice.replicas,

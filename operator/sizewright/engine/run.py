@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
 from sizewright.api.bill import Bill
-from sizewright.api.recommendation import (
-    PRECEDENCE,
-)
+from sizewright.api.recommendation import PRECEDENCE
 from sizewright.api.totals import NodeEstimate
 from sizewright.base.errors import SizewrightError
-from sizewright.base.units import HOUR
+from sizewright.base.units import HOUR, WEEK
 from sizewright.config.defaults import Configs, Defaults, DefaultsFile
 from sizewright.config.keys import Keys
 from sizewright.config.layers import Layer, split_keys
@@ -23,16 +21,18 @@ from sizewright.domain.workload import Workload
 from sizewright.engine import past
 from sizewright.engine.consumers import ClusterConsumers
 from sizewright.engine.drafts import Draft, Drafter, RunOptions
+from sizewright.engine.gpus import judge_gpus
 from sizewright.engine.idleness import idle_status
+from sizewright.engine.pod_groups import add_groups
 from sizewright.engine.records import Records
 from sizewright.engine.selection import Selection, select
 from sizewright.engine.sizer import Sizer
-from sizewright.kube.client import KubeClient
+from sizewright.kube.client import KubeClient, KubeError
 from sizewright.kube.cluster_pods import ClusterPods
 from sizewright.kube.cluster_view import OWNER_KINDS, ClusterView
 from sizewright.prom.reader import HistoryCache, Reader
 from sizewright.prom.session import PromClient
-from sizewright.recommenders.registry import IDLE_RECOMMENDERS
+from sizewright.recommenders.registry import IDLE_RECOMMENDERS, RECOMMENDERS
 
 
 @dataclass(frozen=True)
@@ -87,17 +87,30 @@ def run_rule(
     drafter = Drafter(
         rule, replace(options, objection=past.objection(options.now)) if options.is_past else options, records
     )
+    sizing = {type_: keys[type_][1] for type_ in PRECEDENCE if type_ in keys}
     deliver = partial(take, run) if take else run.drafts.extend
     with run.stage("select"):
         run.selection = select(cluster, rule)
         if run.selection.candidates:
             cluster.pods(rule.scope)
+        elif options.with_coverage:
+            with suppress(KubeError):
+                cluster.pods(rule.scope)
+        signals = (one for type_, configs in sizing.items() for one in RECOMMENDERS[type_].signals(configs.of(None)))
+        add_groups(cluster, reader, rule, run.selection, max((one.window for one in signals), default=WEEK))
     for type_, (own, configs) in keys.items():
         if isinstance(type_, IdleType):
             with run.stage("analyse"):
-                drafts = list(_judge_idleness(run, type_, own, configs, reader, drafter))
+                drafts = list(
+                    judge_gpus(cluster, run.selection, configs, reader, drafter, defaults)
+                    if type_ is IdleType.GPU
+                    else _judge_idleness(run, type_, own, configs, reader, drafter)
+                )
             deliver(drafts)
-    if sizing := {type_: keys[type_][1] for type_ in PRECEDENCE if type_ in keys}:
+    if not sizing:
+        # A workload that holds no GPU any more loses its Recommendation.
+        run.selection.workloads.clear()
+    else:
         run.unknown_keys += tuple(_unmatched_targets(defaults, run, rule.reach))
         sizer = Sizer(cluster, run.selection, sizing, reader, drafter, run.stage, defaults)
         for drafts in sizer.drafts():
@@ -111,7 +124,7 @@ def resolve_keys(type_: AdviceType, layer: Layer, defaults: Defaults) -> tuple[K
     """Those of an idle recommender alone, and all others. Raises InputError for a bad one."""
     if isinstance(type_, AnalyticsType):
         return Keys(), Configs(type_, layer, defaults)
-    own, rest = split_keys(IDLE_RECOMMENDERS[type_].keys, layer)
+    own, rest = split_keys(IDLE_RECOMMENDERS[type_].keys if type_ in IDLE_RECOMMENDERS else Keys, layer)
     return own, Configs(AnalyticsType.RESOURCE, rest, defaults)
 
 
@@ -119,7 +132,9 @@ def _judge_idleness(
     run: Run, type_: IdleType, keys: Keys, configs: Configs, reader: Reader, drafter: Drafter
 ) -> Iterator[Draft]:
     recommender = IDLE_RECOMMENDERS[type_]
-    candidates = [one for one in run.selection.candidates.values() if one.ref.kind == recommender.kind]
+    candidates = [
+        one for one in run.selection.candidates.values() if (one.ref.group, one.ref.kind) == ("", recommender.kind)
+    ]
     candidates = [one for one in candidates if drafter.options.takes(one.ref.identity)]
     lengths = [configs.of(one.ref).common.idle_length for one in candidates]
     users = ClusterConsumers(run.cluster, reader, drafter.rule.scope, max([*lengths, HOUR]))

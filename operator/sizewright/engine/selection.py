@@ -8,6 +8,7 @@ from typing import TypeVar
 from sizewright.api.analytics import AnalyticsType, IdleType, ResourceSelector
 from sizewright.api.objects import GROUP, TargetRef, api_group, changed
 from sizewright.base.errors import InputError, Reason, SizewrightError
+from sizewright.base.groups import grouped
 from sizewright.domain.attribution import Attribution, Controllers
 from sizewright.domain.cluster import Surroundings
 from sizewright.domain.idle import Candidate
@@ -38,6 +39,11 @@ class Selection:
     listed: dict[tuple[str, str], set[str]] = field(default_factory=dict)
     # Named targets of a kind that may not be listed, which the API server says do not exist.
     absent: set[str] = field(default_factory=set)
+    # The selectors of kind Pod: those that form groups by their index, and the others.
+    groupings: dict[int, ResourceSelector] = field(default_factory=dict)
+    single_pods: list[ResourceSelector] = field(default_factory=list)
+    # The owner series of the namespaces that have been read already.
+    recorded: dict[str, Controllers] = field(default_factory=dict)
 
     def shows_gone(self, target: TargetRef) -> bool:
         """After a faulty selector, such as a mistyped name, only a deleted or ignored workload counts as gone."""
@@ -50,16 +56,49 @@ class Selection:
 def select(cluster: ClusterView, rule: Rule) -> Selection:
     selection = Selection(warnings=list(_namespace_warnings(rule)))
     for index, selector in enumerate(rule.selectors):
-        if problem := _add(cluster, rule, selector, selection):
+        is_of_pods = (selector.api_version, selector.kind) == ("v1", "Pod") or selector.group_pods_by
+        if problem := _add_pods(rule, index, selection) if is_of_pods else _add(cluster, rule, selector, selection):
             selection.problems[index] = problem
-    for api_version, kind in cluster.custom_pod_owners(rule.scope) if rule.finds_owners else ():
+    for api_version, kind in _custom_owners(cluster, rule, selection) if rule.finds_owners else ():
         if problem := _add(cluster, rule, changed(rule.selectors[0], api_version=api_version, kind=kind), selection):
             selection.warnings.append(f"the pods that kind {kind} ({api_version}) owns are passed over: {problem}")
     return selection
 
 
+def _custom_owners(cluster: ClusterView, rule: Rule, selection: Selection) -> list[tuple[str, str]]:
+    """Without those whose pods are all in groups, such as a kind with an object for each run."""
+    found, groupings = (
+        cluster.custom_pod_owners(rule.scope),
+        [one.group_pods_by for one in selection.groupings.values()],
+    )
+    kinds = grouped(
+        (any(all(map(pod.labels.get, keys or ())) for keys in groupings), pod.owner.kind)
+        for pod in (cluster.pods(rule.scope) if groupings else ())
+        if pod.owner
+    )
+    taken = set(kinds.get(True, ())) - set(kinds.get(False, ()))
+    return [one for one in found if one[1] not in taken]
+
+
+def _add_pods(rule: Rule, index: int, selection: Selection) -> SizewrightError | None:
+    selector, judges_gpus = rule.selectors[index], IdleType.GPU in rule.recommenders
+    if (selector.api_version, selector.kind) != ("v1", "Pod"):
+        return InputError(
+            Reason.INVALID_CONFIG, f"groupPodsBy needs kind Pod (v1), and its selector has {selector.kind}"
+        )
+    if selector.group_pods_by and (judges_gpus or AnalyticsType.RESOURCE in rule.recommenders):
+        selection.groupings[index] = selector
+    elif selector.group_pods_by:
+        return SizewrightError(Reason.NOT_SCALABLE, "a group of pods has no count to size, so it needs type Resource")
+    elif judges_gpus:
+        selection.single_pods.append(selector)
+    else:
+        return SizewrightError(Reason.NOT_SCALABLE, "kind Pod needs groupPodsBy, the labels that its runs share")
+    return None
+
+
 def _add(cluster: ClusterView, rule: Rule, selector: ResourceSelector, selection: Selection) -> SizewrightError | None:
-    idle_kinds = [IDLE_RECOMMENDERS[one].kind for one in rule.recommenders if isinstance(one, IdleType)]
+    idle_kinds = [IDLE_RECOMMENDERS[one].kind for one in rule.recommenders if one in IDLE_RECOMMENDERS]
     is_idle_kind = selector.api_version == "v1" and selector.kind in idle_kinds
     try:
         (_add_candidates if is_idle_kind else _add_workloads)(cluster, rule, selector, selection)
@@ -78,9 +117,9 @@ def _add_workloads(cluster: ClusterView, rule: Rule, selector: ResourceSelector,
         listed = cluster.workloads(kind, rule.scope)
     except KubeError as error:
         matched = _through_scale(client, kind, selector, rule.reach, error, selection.absent)
-        matched = _matching(cluster, rule, selector, matched, Selection())
+        matched = matching(cluster, rule, selector, matched, Selection())
     else:
-        matched = completed(cluster, kind, _matching(cluster, rule, selector, listed, selection), rule.scope)
+        matched = completed(cluster, kind, matching(cluster, rule, selector, listed, selection), rule.scope)
     for workload in matched:
         selection.workloads.setdefault(workload.ref.identity, workload)
     selection.scalable.update(one.ref.identity for one in matched if kind.scalable)
@@ -90,7 +129,7 @@ def _add_candidates(cluster: ClusterView, rule: Rule, selector: ResourceSelector
     if selector.kind != "Service" and not (rule.namespaces and rule.namespaces.any):
         raise InputError(Reason.INVALID_CONFIG, f"a {selector.kind} is in no namespace, so set namespaceSelector.any")
     if selector.kind == "Service" or rule.reach is None:
-        matched = _matching(cluster, rule, selector, cluster.candidates(selector.kind, rule.scope), selection)
+        matched = matching(cluster, rule, selector, cluster.candidates(selector.kind, rule.scope), selection)
         selection.candidates |= {one.ref.identity: one for one in matched}
 
 
@@ -125,6 +164,8 @@ def _check_kind(kind: Kind, rule: Rule) -> None:
     types = [one for one in rule.recommenders if isinstance(one, AnalyticsType)]
     if not kind.is_workload:
         raise SizewrightError(Reason.NOT_SCALABLE, f"kind {kind.name} has no scale subresource, and owns no pods")
+    if IdleType.GPU in rule.recommenders:
+        return
     if not types:
         raise SizewrightError(Reason.NOT_SCALABLE, f"none of the rule's recommenders takes kind {kind.name}")
     if not kind.scalable and all(RECOMMENDERS[one].needs_scale for one in types):
@@ -134,8 +175,14 @@ def _check_kind(kind: Kind, rule: Rule) -> None:
         )
 
 
-def _matching(
-    cluster: ClusterView, rule: Rule, selector: ResourceSelector, listed: list[T], selection: Selection
+def matching(
+    cluster: ClusterView,
+    rule: Rule,
+    selector: ResourceSelector,
+    listed: list[T],
+    selection: Selection,
+    *,
+    must_exist: bool = True,
 ) -> list[T]:
     """Also notes in the selection which objects exist."""
     homes = {one.ref.identity: one.namespace if isinstance(one, Candidate) else one.ref.namespace for one in listed}
@@ -150,7 +197,7 @@ def _matching(
     ignored = {one.name for one in known.values() if one.is_ignored or one.is_terminating}
     kept = [one for one in within if not one.is_ignored and homes[one.ref.identity] not in ignored]
     selection.listed[api_group(selector.api_version), selector.kind] = {one.ref.identity for one in kept}
-    if selector.name and not any(one.ref.name == selector.name for one in within):
+    if must_exist and selector.name and not any(one.ref.name == selector.name for one in within):
         raise _not_found(selector, rule.reach)
     return [
         one

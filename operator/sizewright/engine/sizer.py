@@ -11,8 +11,9 @@ from sizewright.api.bill import Bill
 from sizewright.api.objects import BUILT_IN_GROUPS, TargetRef, changed
 from sizewright.api.record import RecordStatus
 from sizewright.api.totals import NodeEstimate
-from sizewright.assess.bill.resizings import Place, Resizing, resizings
+from sizewright.assess.bill.resizings import Resizing, resizings
 from sizewright.assess.cluster_fit import fit_cluster
+from sizewright.assess.coverage import Place
 from sizewright.assess.outdated import basis_of
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
@@ -61,7 +62,7 @@ class Sizer:
             namespaces = {workload.ref.namespace for workload in workloads}
             sizes_counts = any(RECOMMENDERS[type_].needs_scale for type_ in configs)
             with_claims = {workload.ref.namespace for workload in workloads if workload.claims and sizes_counts}
-            has_custom = any(workload.ref.group not in BUILT_IN_GROUPS for workload in workloads)
+            has_custom = any(one.ref.group not in BUILT_IN_GROUPS and not one.group for one in workloads)
             surroundings = cluster.surroundings(namespaces, with_chains=has_custom)
             self._policies = cluster.policies(namespaces, with_claims)
             # A quota is judged on all of a namespace's advice together.
@@ -74,7 +75,8 @@ class Sizer:
             )
             window = max((signal.window for each in signals for signal in each), default=0)
             try:
-                recorded, self._outage = read_owners(reader, sorted(namespaces), window), None
+                unread = sorted(namespaces - selection.recorded.keys())
+                recorded, self._outage = selection.recorded | read_owners(reader, unread, window), None
                 self._prices = node_prices(cluster, defaults, reader.client, reader.now)
             except PromError as error:
                 recorded, self._outage, self._prices = {}, error, NodePrices()
@@ -226,6 +228,9 @@ class Sizer:
                 fault = NoAdviceError(Reason.INSUFFICIENT_HISTORY, message)
             if other := target.attribution.stand_in(workload, selected[ref.namespace]):
                 message = f"the advice for its pods is that of {other.kind} {other.name}, which is selected too"
+                fault = NoAdviceError(Reason.EXCLUDED, message)
+            if workload.copied_to:
+                message = f"Flagger runs it only during a release, so its advice is that of {workload.copied_to}"
                 fault = NoAdviceError(Reason.EXCLUDED, message)
             stored, record = drafter.status(type_, ref), records[ref]
             memory, prices = recall(type_, config, stored, record), self._units(UnitPrices.of(config.common))

@@ -36,7 +36,7 @@ _KEDA_NAME_LIMIT = 54
 def autoscaler_manifest(advice: Recommendation, kind: AutoscalerKind) -> Json | None:
     ref, proposal = advice.spec.target_ref, advice.status.proposal or Proposal()
     source = proposal.vertical_pod_autoscaler if kind is AutoscalerKind.VPA else proposal.effective_hpa
-    if source is None:
+    if source is None or (advice.status.evidence and advice.status.evidence.original):
         return None
     # Workloads of two kinds may share a name.
     spec, name = source.to_json(), ref.name if ref.kind == "Deployment" else f"{ref.name}-{ref.kind.lower()}"

@@ -38,13 +38,13 @@ class MinChange(NamedTuple):
 
     def is_trivial(self, export: Export) -> bool:
         change, saving = export.change, export.advice.saving
-        pods, moved = max(saving.average_replicas if saving else 1, 1), differing(change.present, change.proposed)
+        pods, moved = max(saving.average_replicas if saving else 1, 1), differing(export.today, change.proposed)
         spec, before = change.autoscaler_spec, change.present_autoscaler_spec
         # A target moves with the request that it is a share of.
         has_new_range = any(spec[name] != before.get(name) for name in spec if name != "metrics" or not moved)
         return not (export.autoscaler or has_new_range) and all(
             key.is_of_container
-            and (old := change.present.get(key))
+            and (old := export.today.get(key))
             and new
             and abs(new - old) < max(old * self.share, getattr(self, key.resource) / pods)
             for key, new in moved.items()

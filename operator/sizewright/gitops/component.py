@@ -99,6 +99,8 @@ def _without(plan: ExportPlan, objection: Callable[[Export], str | None]) -> Exp
 
 def _why_owned(export: Export) -> str | None:
     """The manifest of such a workload is in no kustomization, so a patch would match nothing."""
+    if export.ref.is_pod_group:
+        return f"{export.setting}. A component cannot reach that; --edit can, under a comment"
     makers = [
         one for one in export.owners if one.manager in (Manager.OPERATOR, Manager.HELM) or one.kind == "HelmRelease"
     ]

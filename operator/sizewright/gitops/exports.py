@@ -12,9 +12,11 @@ from sizewright.api.owners import Manager, Owner
 from sizewright.api.proposal import Proposal
 from sizewright.api.recommendation import Recommendation
 from sizewright.api.totals import HOURS_A_MONTH, TotalSaving, abridge
-from sizewright.api.values import REPLICAS, REQUEST, Key, differing
+from sizewright.api.values import REPLICAS, REQUEST, Key, Values, differing
+from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, GIB, MEMORY, plural, to_usage
 from sizewright.domain.change import Change
+from sizewright.domain.flagger import PRIMARY
 from sizewright.domain.workload import HPA
 from sizewright.gitops.updates import Update
 
@@ -36,6 +38,20 @@ class Export:
     @property
     def ref(self) -> TargetRef:
         return self.change.ref
+
+    @property
+    def today(self) -> Values:
+        """What the manifest states, and for the proxy of a mesh what the pods have."""
+        live = analysed_values(self.advice.status.evidence or Evidence()) if self.change.proxies else {}
+        return {
+            **self.change.present,
+            **{key: one for key, one in live.items() if key.container in self.change.proxies},
+        }
+
+    def without_proxies(self, why: str) -> Self:
+        gap = f"the annotations for container {' and '.join(sorted(self.change.proxies))} are not written: {why}"
+        change = self.change.only(lambda key: key.container not in self.change.proxies)
+        return replace(self, change=replace(change, proxies=frozenset()), unplaced=(*self.unplaced, gap))
 
     @property
     def saving(self) -> TotalSaving | None:
@@ -75,13 +91,17 @@ class Export:
     def gaps(self) -> list[str]:
         """What of the advice is not written."""
         evidence = self.advice.status.evidence or Evidence()
-        origins = {one.container_name: one.origin for one in evidence.containers or ()}
+        unreached = {one.container_name for one in evidence.containers or () if one.is_out_of_reach}
         names = () if self.is_revert else dict.fromkeys(key.container for key in self._unwritten())
-        injected = [
-            f"container {name} is injected, and no manifest has it" for name in names if origins.get(name) == "injected"
-        ]
+        injected = [f"container {name} is injected, and no manifest has it" for name in names if name in unreached]
         by_vpa = [f"VPA {evidence.vpa.name} sets the requests"] if evidence.vpa and names else []
         return [*self.unplaced, *injected, *by_vpa]
+
+    @property
+    def setting(self) -> str:
+        """For a group of pods: the sentence that says what holds its values."""
+        notes = (self.advice.status.evidence.notes if self.advice.status.evidence else None) or ()
+        return next((one.message for one in notes if one.reason == Reason.POD_GROUP), "it is a group of pods")
 
     @property
     def deployer(self) -> Owner | None:
@@ -148,10 +168,10 @@ class ExportPlan:
         """The kinds and names that occur in several namespaces, so that a manifest without one could be either."""
         homes: dict[tuple[str, str], set[str]] = {}
         for advice in (*(one.advice for one in self.exports), *(one.advice for one in self.left_out), *self.untouched):
-            ref, evidence = advice.spec.target_ref, advice.status.evidence
-            homes.setdefault((ref.kind, ref.name), set()).add(ref.namespace)
-            if evidence and evidence.autoscaler:
-                homes.setdefault((evidence.autoscaler.kind or HPA, evidence.autoscaler.name), set()).add(ref.namespace)
+            ref, evidence = advice.spec.target_ref, advice.status.evidence or Evidence()
+            scalers = [(evidence.autoscaler.kind or HPA, evidence.autoscaler.name)] if evidence.autoscaler else []
+            for kind, name in ((ref.kind, ref.name), *scalers):
+                homes.setdefault((kind, name.removesuffix(PRIMARY * bool(evidence.original))), set()).add(ref.namespace)
         return {key for key, namespaces in homes.items() if len(namespaces) > 1}
 
 

@@ -10,6 +10,7 @@ from sizewright.api.recommendation import Recommendation
 from sizewright.api.values import REPLICAS, Key, Value
 from sizewright.base.documents import file_error, parse_documents, unpack
 from sizewright.domain.change import Change
+from sizewright.domain.flagger import PRIMARY
 from sizewright.domain.pods import ObjectKey
 from sizewright.domain.workload import HPA, SCALED_OBJECT
 from sizewright.gitops.autoscalers import scaled_object_spec
@@ -51,7 +52,9 @@ def carry_over(export: Export, earlier: Export) -> Export:
         for name, value in before.proposed.items():
             if _is_present(export.advice, name, value) and (name.is_of_container or not is_scaled):
                 proposed.setdefault(name, value)
-    change = replace(change, proposed=proposed, sidecars=change.sidecars | before.sidecars)
+    change = replace(
+        change, proposed=proposed, sidecars=change.sidecars | before.sidecars, proxies=change.proxies | before.proxies
+    )
     if own := _own_hpa(earlier):
         # No base holds this HPA, so there is nothing to patch.
         spec = change.autoscaler_spec
@@ -64,7 +67,12 @@ def carry_over(export: Export, earlier: Export) -> Export:
     evidence = export.advice.status.evidence
     if (key := before.autoscaler) and export.is_revert and change.autoscaler in (None, key):
         change = change.with_autoscaler(key, before.autoscaler_spec | change.autoscaler_spec)
-    elif key and evidence and evidence.autoscaler and evidence.autoscaler.name == key.name:
+    elif (
+        key
+        and evidence
+        and evidence.autoscaler
+        and key.name in (evidence.autoscaler.name, evidence.autoscaler.name.removesuffix(PRIMARY))
+    ):
         # Advice on requests leaves out a range that is already right.
         today = evidence.autoscaler.to_json()
         in_force = {

@@ -69,10 +69,15 @@ class Locator:
                 settings.setdefault(found.site, {})[found.at, *path] = value
         settled = frozenset(key for one in located for path, key in one.keys.items() if path not in one.settings)
         change = export.change.only(lambda key: key.container not in unplaced)
-        return replace(export, change=change, unplaced=tuple(unplaced.values()), settled=settled), settings
+        return replace(
+            export, change=change, unplaced=(*export.unplaced, *unplaced.values()), settled=settled
+        ), settings
 
     def _of_workload(self, export: Export, change: Change, unplaced: dict[str, str]) -> Iterator[_Located]:
         ref, operator = change.ref, next((one for one in export.owners if one.manager is Manager.OPERATOR), None)
+        if ref.is_pod_group:
+            yield from self._by_container(export, change, unplaced, AbsentError(export.setting), None)
+            return
         if operator:
             yield from self._by_container(export, change, unplaced, *self._resource_of(export, operator))
             return

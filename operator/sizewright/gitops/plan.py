@@ -112,6 +112,8 @@ def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: ExportPla
             f"{ref}: no {'EffectiveHPA' if kind is AutoscalerKind.EHPA else SCALED_OBJECT} is written beside its "
             f"{present.kind or 'HPA'} {present.name}"
         )
+    elif kind and not present and change.ref != ref:
+        plan.notes.append(f"{ref}: no autoscaler is written, since its Canary would also need an autoscalerRef")
     elif kind and (kind is AutoscalerKind.VPA or not present):
         new = autoscaler_manifest(advice, kind)
         if new is None:
@@ -131,6 +133,8 @@ def _why_empty(advice: Recommendation) -> str:
         return f"VPA {advice.status.evidence.vpa.name} applies it to the pods"
     if proposal.effective_hpa:
         return "the advice is a new autoscaler, which needs --to with --autoscaler hpa, ehpa or keda"
+    if advice.spec.target_ref.is_pod_group:
+        return Export(advice, Change(advice.spec.target_ref)).setting
     if proposal.containers:
-        return "only injected containers have advice, and a patch cannot reach them"
+        return "only injected containers have advice, and no patch would change them"
     return "an autoscaler owns its replica count" if proposal.replicas is not None else "nothing is proposed"

@@ -62,6 +62,13 @@ class Repository:
         exports, wanted, errors = _locate(plan, Locator(survey, renderings, markers, plan), renderings)
         refused = {key: str(error) for key, error in errors.items()}
         contents, outcome = self._settle(wanted, refused, work.drafts)
+        # The proxy of a mesh must not hold up the rest, unless an autoscaler's new targets count on it.
+        lesser = {
+            key: plan.exports[key].without_proxies(why) for key, why in refused.items() if exports[key].change.proxies
+        }
+        if lesser := {key: one for key, one in lesser.items() if one.change.proposed and not one.change.autoscaler}:
+            plan = replace(plan, exports=[lesser.get(key, one) for key, one in enumerate(plan.exports)])
+            return self._place(plan, work, survey, renderings, markers)
         sources = {path: work.files.read(path) if path.exists() else None for path in sorted(contents)}
         updates = [
             Update(shown(path), source.content if source else None, contents[path]) for path, source in sources.items()

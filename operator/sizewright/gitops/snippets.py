@@ -10,6 +10,7 @@ from sizewright.api.values import REPLICAS
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import InputError
 from sizewright.domain.change import Change
+from sizewright.domain.meshes import ANNOTATIONS
 from sizewright.domain.workload import SCALED_OBJECT
 from sizewright.gitops.autoscalers import API_VERSIONS, autoscaler_manifest, why_unchangeable
 
@@ -27,6 +28,7 @@ def snippets(advice: Recommendation) -> list[tuple[str, str]]:
     if blocks and autoscalers:
         change = change.only(lambda key: key != REPLICAS)
     cautions = _cautions(advice, change, has_requests=bool(blocks), has_autoscaler=bool(autoscalers))
+    blocks += _annotations(change)
     parts = (*blocks, *_patches(change), *autoscalers)
     return [*((one, "") for one in cautions), *((title, to_yaml(value, sort_keys=False)) for title, value in parts)]
 
@@ -58,9 +60,8 @@ def _resources(advice: Recommendation) -> Iterator[tuple[str, Json]]:
     proposal, evidence = advice.status.proposal or Proposal(), advice.status.evidence or Evidence()
     today = {one.container_name: one for one in evidence.containers or ()}
     for one in proposal.containers or ():
-        if not (present := today.get(one.container_name)) or (
-            evidence.vpa and one.container_name in evidence.vpa.resources
-        ):
+        present = today.get(one.container_name)
+        if not present or present.by_annotations or (evidence.vpa and one.container_name in evidence.vpa.resources):
             continue
         # It replaces the whole block, so it repeats what stays.
         others = present.other_resources or {}
@@ -72,6 +73,12 @@ def _resources(advice: Recommendation) -> Iterator[tuple[str, Json]]:
         }
         place = ", to set where it is injected" if present.origin == "injected" else ""
         yield f"The resources of container {one.container_name}{place}", {"resources": block}
+
+
+def _annotations(change: Change) -> Iterator[tuple[str, Json]]:
+    for name in sorted(change.proxies):
+        own = {ANNOTATIONS[key]: change.written(key) for key in change.proposed if key.container == name}
+        yield f"The annotations of the pod template that set {name}", {key: one for key, one in own.items() if one}
 
 
 def _patches(change: Change) -> Iterator[tuple[str, Json]]:

@@ -57,7 +57,7 @@ def summarize(plan: ExportPlan) -> str:
     settled = f", {len(plan.exports) - len(exports)} already in Git" * (len(exports) < len(plan.exports))
     partly = f", {sum(bool(one.gaps) for one in exports)} of them in part" * any(one.gaps for one in exports)
     counts = ["", f"Workloads: {len(exports)} exported{partly}{settled}, {len(plan.left_out)} left out."]
-    totals = Totals.of((one.advice for one in exports), {one.ref: one.saving for one in exports})
+    totals = Totals.of((one.advice for one in exports), {one.advice.spec.target_ref: one.saving for one in exports})
     if totals.saving:
         counts += ["", f"**Saving: {totals.saving.describe()}**, as the worth of the freed requests."]
     if totals.waiting:
@@ -112,8 +112,8 @@ def _overview(export: Export) -> str:
 
 def _changes(export: Export) -> Iterator[str]:
     change = export.change
-    for key in (key for key in differing(change.present, change.proposed) if key not in export.settled):
-        before, after = (change.written(key, undo=undo) or "none" for undo in (True, False))
+    for key in (key for key in differing(export.today, change.proposed) if key not in export.settled):
+        before, after = key.text(export.today.get(key)), key.text(change.proposed[key])
         yield f"{key.container} {key.setting} {before} → {after}".strip()
     scaling = next((row for row in change_rows(export.advice) if row.setting == "HPA"), None)
     if export.autoscaler:
@@ -130,7 +130,7 @@ def _why(export: Export) -> str:
         return "Fix: it has been worse since the last change"
     if short := shortages(advice):
         return f"Fix: {short[0].sentence}"
-    changed = {(key.container, key.resource) for key in differing(export.change.present, export.change.proposed)}
+    changed = {(key.container, key.resource) for key in differing(export.today, export.change.proposed)}
     each = (
         (
             one.container_name,

@@ -8,6 +8,7 @@ from sizewright.base.units import MEMORY, NOISE, round_up, to_usage
 from sizewright.config.values import KEEP, LimitPolicy
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Plan
+from sizewright.domain.meshes import LINKERD
 from sizewright.domain.pods import Container, Role, has_pod_level_resources, qos_class
 from sizewright.domain.policies import quotas_on
 from sizewright.domain.served_vpa import limit_ratio
@@ -29,6 +30,8 @@ def floor_limits(case: Case, profile: Profile, plan: Plan) -> Plan:
     for key, policy in policies.items():
         if by_vpa := limit_ratio(case.workload, plan.container(key), key.resource):
             plan = _floor_limit(case, profile, plan, key, by_vpa, is_bound=True)
+        elif key.resource == MEMORY and case.workload.ties_memory and plan[key.limit].present:
+            plan = _floor_limit(case, profile, plan, key, 1, is_bound=True)
         elif case.is_goal and key.resource == MEMORY and policy == KEEP:
             # It is heading for what `qos: may-change` would give.
             continue
@@ -88,7 +91,11 @@ def set_limit(case: Case, _: Profile, plan: Plan, key: Key) -> Plan:
 
 
 def _why_not_removed(case: Case, container: Container, resource: str) -> str | None:
-    policies = case.policies
+    policies, workload = case.policies, case.workload
+    if container.name == LINKERD and workload.is_proxy(LINKERD):
+        return "Linkerd would put its default in its place"
+    if resource == MEMORY and workload.ties_memory:
+        return "one setting gives it both its request and its limit"
     if resource in policies.container_defaults.limits:
         return "a LimitRange would put its default in its place"
     if any(resource in rule.max or resource in rule.max_ratio for rule in policies.limit_rules):

@@ -22,9 +22,9 @@ def asked_for(case: Case, _: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
     if (present := plan[key].present) and not case.keys(key).limit.ratio:
         by_vpa = limit_ratio(case.workload, plan.container(key), MEMORY)
         remedy = "controlledValues: RequestsOnly in its VPA" if by_vpa else "qos: may-change"
+        other = "" if case.workload.ties_memory else f"{remedy}, which cuts only the request, or "
         why = (
-            "keeps its memory, since less would lower its limit too; to get the saving, set "
-            f"{remedy}, which cuts only the request, or mem-limit: request"
+            f"keeps its memory, since less would lower its limit too; to get the saving, set {other}mem-limit: request"
         )
         yield Bound(present, Reason.MEMORY_KEPT, why, waits=True, is_asked=True)
 

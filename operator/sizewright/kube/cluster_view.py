@@ -13,6 +13,7 @@ from sizewright.api.objects import BUILT_IN_GROUPS, Json, TargetRef, api_group
 from sizewright.base.errors import Reason, SizewrightError
 from sizewright.base.groups import grouped
 from sizewright.domain.cluster import ClusterPod, Node, Snapshot, Surroundings
+from sizewright.domain.flagger import paired
 from sizewright.domain.idle import Candidate, Claim
 from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.pods import ObjectKey, Pod
@@ -75,7 +76,7 @@ class ClusterView:
             return self._owner(kind.name, raw)._replace(workload=workload)
 
         listed = self._list(kind.resource, reduce, scope)
-        return [one.workload for _, one in listed if one.workload]
+        return paired(one.workload for _, one in listed if one.workload)
 
     def built_in_workloads(self, reach: str | None) -> list[TargetRef]:
         return [
@@ -83,6 +84,11 @@ class ClusterView:
             for kind, resource in OWNER_KINDS.items()
             for namespace, owner in self._owners([reach] if reach else None, kind, resource)
         ]
+
+    def controllers(self, scope: _Scope, kinds: Collection[str]) -> dict[tuple[str, ObjectKey], ObjectKey | None]:
+        """Of the objects of these built-in kinds, by namespace and key."""
+        each = ((kind, *pair) for kind in kinds for pair in self._owners(scope, kind, OWNER_KINDS[kind]))
+        return {(namespace, ObjectKey(kind, one.name)): one.controller for kind, namespace, one in each}
 
     def _owners(self, namespaces: _Scope, kind: str, resource: Resource) -> list[tuple[str, _Owner]]:
         # These only sharpen the name rules, so someone who may not list a kind still gets advice.
@@ -219,6 +225,9 @@ class ClusterView:
                 self._single_namespaces[name] = list(map(parse_namespace, read))
             found += self._single_namespaces[name]
         return {one.name: one for one in found}
+
+    def namespace_names(self) -> list[str]:
+        return [one.name for one in permitted(lambda: self.listed(NAMESPACES, parse_namespace, None))]
 
     def _get(self, path: str) -> list[Json]:
         return [raw] if (raw := self.client.get(path)) else []

@@ -6,6 +6,7 @@ from sizewright.api.evidence import Trigger
 from sizewright.api.hpa_metrics import ResourceTarget
 from sizewright.api.objects import Json
 from sizewright.base.units import SIZED, parse_amount
+from sizewright.domain.flagger import CANARY
 from sizewright.domain.pods import ObjectKey
 from sizewright.domain.workload import HPA, SCALED_OBJECT, Autoscaler
 from sizewright.kube.parse_pods import controller_of
@@ -18,7 +19,9 @@ _PAUSED = "autoscaling.keda.sh/paused"
 def parse_autoscaler(raw: Json) -> tuple[ObjectKey, Autoscaler]:
     """An HPA that a controller keeps goes by the name of its owner, since that is the thing to change."""
     spec = raw["spec"]
-    kind, name = controller_of(raw["metadata"]) or (HPA, raw["metadata"]["name"])
+    keeper = controller_of(raw["metadata"])
+    # Flagger's is a copy of a plain one.
+    kind, name = keeper if keeper and keeper.kind != CANARY else (HPA, raw["metadata"]["name"])
     metrics = (
         one
         for one in spec.get("metrics") or ()

@@ -1,13 +1,16 @@
 """Reduces workloads of any kind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from sizewright.api.objects import CONFIG_ANNOTATION, GROUP, Json, TargetRef
 from sizewright.api.selectors import LabelSelector, parse_selector
-from sizewright.base.units import parse_time
+from sizewright.api.values import Key, Value
+from sizewright.base.units import parse_amount, parse_time
 from sizewright.domain.constraints import Constraints
+from sizewright.domain.meshes import KEYS
 from sizewright.domain.workload import Workload
 from sizewright.kube.client import KubeClient
 from sizewright.kube.discovery import Kind
@@ -42,6 +45,7 @@ def with_template(workload: Workload, source: Workload | None) -> Workload:
         template=source.template,
         constraints=source.constraints,
         claims=source.claims,
+        annotated=source.annotated,
     )
 
 
@@ -81,6 +85,7 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
             replicas_path=replicas_path,
             template=parse_shape(pod_spec) if _dig(pod_spec, ("containers",)) else None,
             template_path=template_path,
+            annotated=dict(_annotated(_dig(raw, (*template_path, "metadata", "annotations")) or {})),
             constraints=_constraints(raw, template_path) if _dig(pod_spec, ("containers",)) else None,
             is_stateful=kind.name == "StatefulSet" or bool(_dig(raw, ("spec", "volumeClaimTemplates"))),
             claims=claims_in(volumes),
@@ -94,6 +99,13 @@ def parse_workload(kind: Kind, raw: Json) -> Workload:
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         return replace(workload, defect=f"its replica count or pod template cannot be read: {error}")
+
+
+def _annotated(annotations: Json) -> Iterator[tuple[Key, Value]]:
+    for name in sorted(KEYS.keys() & annotations.keys()):
+        # For one that the injector cannot read either, the pods show what is in force.
+        with suppress(ValueError):
+            yield KEYS[name], parse_amount(KEYS[name].resource, str(annotations[name]))
 
 
 def _edited_at(metadata: Json) -> float | None:

@@ -63,8 +63,14 @@ IDLE_LOSSES = {
 
 # Few clusters have any, so `doctor` does not miss it.
 CONTROLLER_OWNER = "kube_replicationcontroller_owner"
+# Only groups of pods and IdleGPU read these, and each says so where it misses one.
+POD_LABELS, CONTAINER_INFO = "kube_pod_labels", "kube_pod_container_info"
+GPU_UTILIZATION, GPU_ENGINE, GPU_MEMORY = "DCGM_FI_DEV_GPU_UTIL", "DCGM_FI_PROF_GR_ENGINE_ACTIVE", "DCGM_FI_DEV_FB_USED"
 
-METRICS = frozenset({*METRIC_NAMES.values(), CONTROLLER_OWNER, *LOSSES, *IDLE_LOSSES})
+METRICS = frozenset(
+    {*METRIC_NAMES.values(), CONTROLLER_OWNER, *LOSSES, *IDLE_LOSSES}
+    | {POD_LABELS, CONTAINER_INFO, GPU_UTILIZATION, GPU_ENGINE, GPU_MEMORY}
+)
 # Their values are names of Kubernetes objects, and so in lower case.
 OBJECT_LABELS = (
     *(f"{prefix}{name}" for prefix in ("", "exported_") for name in ("namespace", "pod", "container")),

@@ -15,7 +15,9 @@ from sizewright.domain.history import Floats, Series
 from sizewright.domain.podnames import PodScope
 from sizewright.prom.promql import Query
 
-_SPLITTING_LABELS = ("cpu", "mode")
+# A query of ours puts the values of several labels into this one.
+JOINED_LABELS = "sizewright_joined"
+_SPLITTING_LABELS = ("cpu", "mode", JOINED_LABELS)
 _VALUES = b'"values":[['
 # Labels by which a shared store tells clusters apart.
 _CLUSTER_NAMES = (

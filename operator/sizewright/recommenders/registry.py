@@ -1,6 +1,7 @@
 """The recommender of each type."""
 
-from sizewright.api.analytics import AnalyticsType, IdleType
+from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
+from sizewright.domain.idle import IdleRecommender
 from sizewright.recommenders.combined import COMBINED
 from sizewright.recommenders.idle_node import IDLE_NODE
 from sizewright.recommenders.replicas import AUTOSCALER_ONLY, REPLICAS
@@ -14,4 +15,9 @@ RECOMMENDERS = {
     AnalyticsType.HPA: AUTOSCALER_ONLY,
     AnalyticsType.COMBINED: COMBINED,
 }
-IDLE_RECOMMENDERS = {IdleType.NODE: IDLE_NODE, IdleType.VOLUME: VOLUME, IdleType.SERVICE: SERVICE}
+# Those that judge the objects of one kind. IdleGPU judges workloads.
+IDLE_RECOMMENDERS: dict[AdviceType, IdleRecommender] = {
+    IdleType.NODE: IDLE_NODE,
+    IdleType.VOLUME: VOLUME,
+    IdleType.SERVICE: SERVICE,
+}

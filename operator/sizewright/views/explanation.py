@@ -73,7 +73,9 @@ def _requests(evidence: Evidence, proposal: Proposal) -> Iterator[str]:
                 detour = f" ({uncapped} without it)" if uncapped != target else ""
                 outcome = f"{target}, set by {usage.rule}{detour}"
                 yield f"{figures.container_name} {resource}: {_usage(resource, usage)}; {outcome}"
-        if figures.origin == "injected":
+        if figures.by_annotations:
+            yield f"{figures.container_name} is injected, so annotations of the pod template set its resources"
+        elif figures.origin == "injected":
             yield f"{figures.container_name} is not in the pod template; set its resources where it is injected"
 
 

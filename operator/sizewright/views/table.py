@@ -5,10 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from sizewright.api.analytics import IdleType
 from sizewright.api.conditions import ConditionType, find
 from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
+from sizewright.api.totals import common_currency, money
 from sizewright.base.errors import Reason
+from sizewright.base.units import plural
 from sizewright.views.age import age_line
+from sizewright.views.coverage import coverage_lines
 from sizewright.views.ranking import Ranking
 from sizewright.views.risk import risks
 from sizewright.views.rows import is_ready, objections, worded_rows, workload_name
@@ -18,6 +22,7 @@ from sizewright.views.terminal import printable, styled, wrapped
 # Of a workload and of a setting. A longer one gets a line of its own, so that the figures stay on the screen.
 _WIDEST = (36, 24)
 _LARGEST_SHOWN = 3
+_OF_GROUPS = Reason.POD_GROUP, Reason.FOUND_BY_NAME
 
 
 def print_table(results: RecommendationList, ranking: Ranking) -> None:
@@ -28,7 +33,9 @@ def print_table(results: RecommendationList, ranking: Ranking) -> None:
         list(_idleness(others)) if others else [],
     ]
     text = "\n\n".join("\n".join(part) for part in parts if part)
-    print(text or "No workload was selected. Check the namespace and the selectors.")
+    nothing = "No workload was selected. Check the namespace and the selectors."
+    is_empty = not (results.recommendations or (results.coverage and results.coverage.not_covered.pods))
+    print(text or nothing, *([] if is_empty else coverage_lines(results.coverage)), sep="\n")
 
 
 def _ranked(recommendations: Sequence[Recommendation], ranking: Ranking) -> Iterator[str]:
@@ -109,6 +116,8 @@ def _remarks(one: Recommendation) -> Iterator[str]:
         yield wrapped(f"The saving is with the HPA. With the count it is {one.saving.as_fixed_count.monthly:z,.2f}.")
     if one.status.evidence and one.status.evidence.autoscaler and one.status.proposal and one.status.proposal.replicas:
         yield wrapped("The verdict is that of the HPA, and does not cover the count without it.")
+    notes = (one.status.evidence.notes if one.status.evidence else None) or ()
+    yield from (wrapped(f"{note.reason}: {note.message}") for note in notes if note.reason in _OF_GROUPS)
     yield from map(wrapped, (*heading_lines(one), *holding_lines(one)))
     for reason, message in objections(one):
         # The command says this once, for all workloads.
@@ -145,9 +154,20 @@ def _totals(results: RecommendationList, sized: Sequence[Recommendation], rankin
 
 
 def _idleness(recommendations: Sequence[Recommendation]) -> Iterator[str]:
-    for one in recommendations:
-        idle = find(one.status.conditions, ConditionType.IDLE)
-        if idle and idle.reason != Reason.IN_USE:
-            yield styled(wrapped(one.status.description or "", ""), bold=idle.status == "True")
-    count = sum(one.status.action == "Delete" for one in recommendations)
-    yield f"Idle: {count} of {len(recommendations)} nodes, volumes and Services. Sizewright deletes nothing."
+    of_gpus = [one for one in recommendations if one.spec.type is IdleType.GPU]
+    for one in sorted(recommendations, key=lambda one: not one.is_idle):
+        if (idle := find(one.status.conditions, ConditionType.IDLE)) is None:
+            yield from (wrapped(f"{one.spec.target_ref}: {message}", "") for _, message in objections(one))
+        elif idle.reason != Reason.IN_USE:
+            yield styled(wrapped(one.status.description or "", ""), bold=one.is_idle)
+    if others := len(recommendations) - len(of_gpus):
+        count = sum(one.status.action == "Delete" for one in recommendations)
+        yield f"Idle: {count} of {others} nodes, volumes and Services. Sizewright deletes nothing."
+    if seen := [(one, gpus) for one in of_gpus if one.status.evidence and (gpus := one.status.evidence.gpus)]:
+        unused = [gpus for one, gpus in seen if one.is_idle]
+        is_priced = unused and all(one.monthly is not None for one in unused)
+        cost = money(sum(one.monthly or 0 for one in unused), common_currency(one.currency for one in unused))
+        yield (
+            f"Idle: {sum(one.unused for one in unused)} of {plural(sum(gpus.held for _, gpus in seen), 'GPU')}"
+            f"{f', for {cost} a month' if is_priced else ''}. None of this is exported."
+        )

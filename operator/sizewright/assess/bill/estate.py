@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sizewright.api.bill import Scaler
+from sizewright.api.coverage import Coverage
 from sizewright.api.selectors import Match
 from sizewright.api.totals import Pin
 from sizewright.assess.bill.pod_billing import AUTOPILOT_CLASSES, compute_class
-from sizewright.assess.bill.resizings import Place
+from sizewright.assess.coverage import Place, Places
 from sizewright.base.groups import grouped_by
 from sizewright.domain.cluster import ZONE, ClusterPod, Node, Snapshot, workload_of
 from sizewright.domain.constraints import VOLUME_TOPOLOGY, Constraints
@@ -28,6 +29,7 @@ class Estate:
     now: int
     # For each claim, by namespace and name, the zones or nodes that its volume is tied to.
     volume_places: Mapping[tuple[str, str], frozenset[str]] = field(default_factory=dict)
+    places: Places = field(default_factory=lambda: Places({}))
 
     @cached_property
     def nodes(self) -> dict[str, Node]:
@@ -78,6 +80,10 @@ class Estate:
         pods = sorted(self._pods(), key=lambda pod: not pod.node)
         return grouped_by(pods, lambda pod: (pod.namespace, workload_of(pod)))
 
+    @property
+    def coverage(self) -> Coverage:
+        return self.places.coverage(pod for pod in self.snapshot.pods if not pod.is_terminating)
+
     def _pods(self) -> Iterator[ClusterPod]:
         in_zone: dict[tuple[int, str], Constraints] = {}
         for pod in self.snapshot.pods:
@@ -85,6 +91,8 @@ class Estate:
             is_expendable = pod.priority < _EXPENDABLE_PRIORITY and self.scaler(pod.node) is Scaler.CLUSTER_AUTOSCALER
             if pod.is_terminating or is_expendable or (pod.belongs_to_node and not node):
                 continue
+            if not pod.belongs_to_node and (key_of_advice := self.places.of(pod)[1]) != workload_of(pod):
+                pod = pod._replace(owner=key_of_advice)
             if pod.protected_until > self.now:
                 pod = pod._replace(pin=Pin.PROTECTED)
             if node and VOLUME_TOPOLOGY in rules.unmodelled:

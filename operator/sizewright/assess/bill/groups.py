@@ -6,9 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sizewright.api.bill import IDLE, GroupBill, PoolBill, summed
-from sizewright.base.units import SIZED, Amounts
-from sizewright.domain.cluster import GPU, Node
-from sizewright.domain.prices import UnitPrices
+from sizewright.base.units import Amounts
 
 _SUMMED = ["monthly", "requested_cores", "requested_gib", "used_cores", "used_gib", "saving"]
 
@@ -27,15 +25,6 @@ class Share(NamedTuple):
     used_gib: float
     # The worth of the requests that its advice frees.
     freed: float
-
-
-def rates(node: Node, price: float, units: UnitPrices) -> dict[str, float]:
-    """The price of one of each allocatable unit. What a node with GPUs costs beyond its size is the GPUs' part."""
-    worth = {name: units.cost({name: node.size.get(name, 0)}) for name in SIZED}
-    gpus = {name: count for name, count in node.allocatable.items() if count and GPU.fullmatch(name)}
-    worth |= {name: max(0, price - sum(worth.values())) * count / node.gpus for name, count in gpus.items()}
-    whole = sum(worth.values()) or 1
-    return {name: price * one / whole / (node.allocatable.get(name) or 1) for name, one in worth.items()}
 
 
 def part_of(requests: Amounts, by_unit: Mapping[str, float]) -> float:

@@ -10,18 +10,18 @@ from sizewright.api.chart import Trace
 from sizewright.api.codec import parse_value, proposed_values
 from sizewright.api.conditions import ConditionType, is_true
 from sizewright.api.evidence import Evidence
+from sizewright.api.objects import POD_GROUP
 from sizewright.api.proposal import Proposal
 from sizewright.api.recommendation import Recommendation, by_workload
 from sizewright.api.values import REPLICAS, Values
+from sizewright.assess.coverage import Place, Selected, place_of
 from sizewright.base.units import CPU, GIB, MEMORY, SIZED, WEEK
 from sizewright.domain.history import Floats
-from sizewright.domain.pods import ObjectKey
 
 POINTS = 84
 # Each resource is replayed over its usual window.
 _SPANS = {CPU: WEEK // POINTS, MEMORY: 2 * WEEK // POINTS}
 _UNITS = {CPU: 1000, MEMORY: 1}
-Place = tuple[str, ObjectKey]
 
 
 class Stage(Enum):
@@ -43,21 +43,17 @@ class Resizing(NamedTuple):
     peaks: Mapping[tuple[str, str], Floats]
     # Its mean cores and GiB.
     used: tuple[float, float]
+    selected: Selected = Selected()
 
 
 def resizings(recommendations: Iterable[Recommendation], now: int) -> dict[Place, Resizing]:
     """Of several pieces of advice, that which counts in the totals."""
-    return {
-        (one.spec.target_ref.namespace, ObjectKey(one.spec.target_ref.kind, one.spec.target_ref.name)): _resizing(
-            one, now
-        )
-        for one, *_ in by_workload(recommendations)
-    }
+    return {place_of(one): _resizing(one, now) for one, *_ in by_workload(recommendations)}
 
 
 def _resizing(one: Recommendation, now: int) -> Resizing:
     status, saving, evidence = one.status, one.saving, one.status.evidence or Evidence()
-    injected = {each.container_name for each in evidence.containers or () if each.origin == "injected"}
+    injected = {each.container_name for each in evidence.containers or () if each.is_out_of_reach}
     proposed = proposed_values(status.proposal or Proposal())
     goals = {step.value: parse_value(step.value, step.heading) for step in status.steps or () if step.heading}
     values, last = (
@@ -65,7 +61,7 @@ def _resizing(one: Recommendation, now: int) -> Resizing:
         for own in (proposed, proposed | goals)
     )
     before = after = None
-    if saving and one.spec.target_ref.group != "batch" and one.spec.target_ref.kind != "DaemonSet":
+    if saving and one.spec.target_ref.group != "batch" and one.spec.target_ref.kind not in ("DaemonSet", POD_GROUP):
         before = saving.average_replicas, saving.peak_replicas or saving.average_replicas
         after = saving.proposed_average_replicas, saving.proposed_peak_replicas or saving.proposed_average_replicas
     today = Sizing({}, before)
@@ -86,7 +82,7 @@ def _resizing(one: Recommendation, now: int) -> Resizing:
         for name in SIZED
         if (trace := getattr(chart, name))
     }
-    return Resizing(one.labels, stages, peaks, (cores, size / GIB))
+    return Resizing(one.labels, stages, peaks, (cores, size / GIB), Selected.of(one))
 
 
 def _on_grid(trace: Trace, span: int, now: int) -> Floats:

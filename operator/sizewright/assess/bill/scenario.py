@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sizewright.assess.bill.resizings import POINTS, Place, Resizing, Sizing, Stage
+from sizewright.assess.bill.resizings import POINTS, Resizing, Sizing, Stage
+from sizewright.assess.coverage import Place
 from sizewright.base.groups import grouped_by
 from sizewright.base.units import CPU, SIZED
 from sizewright.domain.cluster import ClusterPod

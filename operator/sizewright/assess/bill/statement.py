@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 from sizewright.api.bill import NO_GROUP, Bill, Cost, Monthly, OtherTypes, PinnedNode, PoolBill, Scaler
 from sizewright.api.totals import HOURS_A_MONTH, NAME_LIMIT
 from sizewright.assess.bill.estate import BY_POD, Estate
-from sizewright.assess.bill.groups import Share, groups_of, part_of, rates, table_of
+from sizewright.assess.bill.groups import Share, groups_of, part_of, table_of
 from sizewright.assess.bill.node_types import Catalogue, better_types, counted, swap
 from sizewright.assess.bill.packing import Packing, Stay
 from sizewright.assess.bill.pod_billing import billed_size
-from sizewright.assess.bill.resizings import Place, Resizing, Stage
+from sizewright.assess.bill.resizings import Resizing, Stage
 from sizewright.assess.bill.scenario import Resident, residents
+from sizewright.assess.coverage import Place
+from sizewright.assess.prices import node_rates
 from sizewright.base.groups import grouped_by
 from sizewright.base.units import CPU, GIB, MEMORY, RESOURCES, plural
 from sizewright.domain.cluster import GPU, ZONE, ClusterPod, Node, workload_of
@@ -112,6 +114,7 @@ class Statement:
             groups=groups_of(self.shares, pools),
             unpriced_nodes=sorted(one.name for one in estate.unpriced) or None,
             notes=list(self._notes(members)) or None,
+            coverage=estate.coverage,
         )
 
     def _pool(self, pool: Pool, nodes: Sequence[Node]) -> PoolBill:
@@ -168,7 +171,7 @@ class Statement:
 
     def _shares(self) -> Iterator[Share]:
         estate, freed = self.estate, defaultdict[Place, float](float)
-        by_unit = {name: rates(node, estate.price(node) or 0, estate.units) for name, node in estate.nodes.items()}
+        by_unit = {name: node_rates(node, estate.price(node) or 0, estate.units) for name, node in estate.nodes.items()}
         pools, known = {name: estate.pools.of(node) for name, node in estate.nodes.items()}, dict[int, dict[str, int]]()
 
         def requests_of(pod: ClusterPod) -> dict[str, int]:

@@ -66,7 +66,10 @@ def _lasting_values(known: FollowUp, workload: Workload) -> dict[Key, Value]:
             is_its = key.field == REQUEST and key.resource in workload.set_by_vpa(key.container)
             passing |= {key, key.limit} if is_its and upcoming == known.values.get(key) != values.get(key) else set()
     passing |= _left_by_vpa(known, workload)
-    return values | {key: value for key, value in known.values.items() if key in passing and key in values}
+    unseen = (
+        {} if workload.pods else {key: one for key, one in known.values.items() if workload.is_proxy(key.container)}
+    )
+    return unseen | values | {key: value for key, value in known.values.items() if key in passing and key in values}
 
 
 def _left_by_vpa(known: FollowUp, workload: Workload) -> set[Key]:
@@ -79,8 +82,10 @@ def _left_by_vpa(known: FollowUp, workload: Workload) -> set[Key]:
 
 def differences(known: FollowUp, workload: Workload) -> dict[Key, Value]:
     """A container that has come or gone is a release, and no change of its values."""
-    lasting = known.images.keys() & _images(workload)
-    news = differing(known.values, dict.fromkeys(known.values) | _lasting_values(known, workload))
+    values = _lasting_values(known, workload)
+    proxies = {key.container for key in known.values} & {key.container for key in values}
+    lasting = (known.images.keys() & _images(workload)) | set(filter(workload.is_proxy, proxies))
+    news = differing(known.values, dict.fromkeys(known.values) | values)
     return {key: value for key, value in news.items() if key.container in lasting or not key.is_of_container}
 
 
@@ -112,7 +117,9 @@ def notice(known: FollowUp | None, workload: Workload, *, since: float, now: int
     if any(known.images.get(name, image) != image for name, image in images.items()):
         known = _with_release(known, workload, since, now)
     proposed = {
-        key: own for key, own in (known.proposed or {}).items() if key.container in images or not key.is_of_container
+        key: own
+        for key, own in (known.proposed or {}).items()
+        if key.container in images or workload.is_proxy(key.container) or not key.is_of_container
     }
     return changed(
         known,

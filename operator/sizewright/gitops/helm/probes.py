@@ -11,6 +11,8 @@ from sizewright.gitops.places import Settings, UneditableError, follow, inserted
 
 _BLOCK = re.compile(r"(?i)resources$")
 _AMOUNT = re.compile(r"(?i)cpu|mem")
+_ANNOTATIONS = re.compile(r"(?i)^(pod)?annotations$")
+_PROBE = "sizewright-probe-"
 _COUNT = re.compile(r"(?i)replica(s|count)$|^(count|instances)$")
 _TARGET = re.compile(r"(?i)utili[sz]ation|^target|^(average)?value$|cpu|mem")
 _KINDS = ("requests", "limits")
@@ -46,6 +48,13 @@ def amount_probes(values: Json, mentioned: Sequence[Steps]) -> list[Settings]:
     return [
         {path: f"{next(numbers)}{'m' if CPU in str(path[-2:]).lower() else 'Mi'}" for path in group} for group in groups
     ]
+
+
+def annotation_probes(values: Json, mentioned: Sequence[Steps]) -> list[Settings]:
+    """Each adds an annotation of its own name."""
+    paths = dict.fromkeys(path for path in (*(path for path, _ in walk(values)), *mentioned) if path)
+    places = ((*path, f"{_PROBE}{number}") for number, path in enumerate(paths) if _ANNOTATIONS.search(str(path[-1])))
+    return [{place: place[-1]} for place in places if _is_open(values, place)]
 
 
 def count_probes(values: Json, mentioned: Sequence[Steps]) -> list[Settings]:

@@ -1,6 +1,6 @@
 """One Helm release: finds the value that sets each place, and lets a rendering judge the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from sizewright.base.paths import Named, Steps
 from sizewright.gitops.drafts import Refusals
 from sizewright.gitops.helm.chart import merged
 from sizewright.gitops.helm.derived import derived
-from sizewright.gitops.helm.probes import amount_probes, count_probes, layer_of, overriding
+from sizewright.gitops.helm.probes import amount_probes, annotation_probes, count_probes, layer_of, overriding
 from sizewright.gitops.helm.spec import ReleaseSpec
 from sizewright.gitops.manifests import real, shown
 from sizewright.gitops.places import (
@@ -30,6 +30,7 @@ from sizewright.gitops.sites import Placement, Site, Wanted, sift
 from sizewright.gitops.workspace import Workspace
 
 _MOST_FAILED_PROBES = 40
+_Probes = Callable[[Json, Sequence[Steps]], list[Settings]]
 
 
 class Release(Site):
@@ -48,7 +49,7 @@ class Release(Site):
             if self._options == spec.options:
                 raise error from None
             self.objects = self._render()
-        self._sources: dict[bool, dict[Steps, Steps]] = {}
+        self._sources: dict[_Probes, dict[Steps, Steps]] = {}
 
     def _render(
         self,
@@ -86,11 +87,11 @@ class Release(Site):
     def _values(self) -> Json:
         return merged(self._chart_values, *self._layers)
 
-    def _probe(self, *, amounts: bool) -> dict[Steps, Steps]:
+    def _probe(self, probes: _Probes) -> dict[Steps, Steps]:
         """The value that feeds each place. Probes that the chart refuses are found by halving."""
-        if amounts not in self._sources:
-            found = self._sources[amounts] = {}
-            groups = (amount_probes if amounts else count_probes)(self._values, self._chart.mentioned)
+        if probes not in self._sources:
+            found = self._sources[probes] = {}
+            groups = probes(self._values, self._chart.mentioned)
             pending, failures = [groups], 0
             while pending and failures < _MOST_FAILED_PROBES:
                 batch = pending.pop()
@@ -102,7 +103,7 @@ class Release(Site):
                 except UneditableError:
                     failures += 1
                     pending += [batch[: len(batch) // 2], batch[len(batch) // 2 :]] if len(batch) > 1 else []
-        return self._sources[amounts]
+        return self._sources[probes]
 
     def _exists(self, place: Steps) -> bool:
         """A probe may bring a container into being."""
@@ -113,7 +114,12 @@ class Release(Site):
         )
 
     def _source(self, place: Steps) -> Steps | None:
-        sources = self._probe(amounts="resources" in place)
+        if place[-2] == "annotations":
+            sources = self._probe(annotation_probes)
+            near = [source for other, source in sources.items() if other[:-1] == place[:-1]]
+            # Of the values that reach this pod, that which reaches the fewest others.
+            return (*min(near, key=[*sources.values()].count)[:-1], place[-1]) if near else None
+        sources = self._probe(amount_probes if "resources" in place else count_probes)
         neighbour = beside(place, sources) if place not in sources and "resources" in place else None
         return neighbour[1] if neighbour else sources.get(place)
 
@@ -167,7 +173,7 @@ class Release(Site):
             for key, own in wanted.items()
             for place, value in own.items()
             if "resources" in place
-            for other, source in self._probe(amounts=True).items()
+            for other, source in self._probe(amount_probes).items()
             if source == self._source(place) and everything.get(other, value_at(self.objects, other)) != value
         }
 

@@ -11,6 +11,7 @@ from sizewright.domain.decision import Plan
 from sizewright.recommenders.requests.formula import proposing, size_request, with_outlook
 from sizewright.usage.patterns import find_skew, find_start_up
 from sizewright.usage.profile import Profile
+from sizewright.usage.samples import Usage
 from sizewright.usage.throttling import find_throttling
 
 
@@ -37,7 +38,15 @@ def size_cpu(case: Case, profile: Profile, plan: Plan, key: Key) -> Plan:
             f"{format_usage(CPU, skew.others)}, and all get the same request"
         )
         plan = plan.saying(key, Reason.SKEW, message)
+    if case.workload.group and (cores := _largest_run(usage)) and keys.covering(CPU, cores) > request.value:
+        request = request.needing(keys.covering(CPU, cores), "largest run")
     return _respect_throttling(case, profile.actual, proposing(case, plan, key, with_outlook(request, usage)), key)
+
+
+def _largest_run(usage: Usage) -> float:
+    """Its mean. Among thousands of small runs, a rare large one is in no percentile."""
+    rivals = (one.known for one in usage.pods.values() if len(one.values) > 1)
+    return max((float(one.sum()) / len(one) for one in rivals), default=0)
 
 
 def _respect_throttling(case: Case, profile: Profile, plan: Plan, key: Key) -> Plan:

@@ -55,7 +55,10 @@ def content(
         "advised": sum(bool(one.status.recommended_value) for one in counted),
         "at_risk": sum(bool(one["risks"]) for one in workloads),
         "overlapping": sum(len(group) > 1 for group in groups),
-        "idle": [one.status.description for one in results.recommendations if one.status.action == "Delete"],
+        "idle": [one.status.description for one in results.recommendations if one.is_idle],
+        "coverage": list(map(_plain, coverage.describe()))
+        if (coverage := (bill and bill.coverage) or results.coverage)
+        else [],
         "bill": bill,
         "bill_notes": list(sentences(bill)) if bill else [],
         "trend": _trend(bill) if bill else [],

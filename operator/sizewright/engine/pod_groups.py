@@ -1,0 +1,131 @@
+"""Forms the groups of pods that a rule's selectors ask for, from the live pods and from those of past runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sizewright.api.analytics import ResourceSelector
+from sizewright.api.objects import API_VERSION, POD_GROUP, changed
+from sizewright.base.errors import SizewrightError
+from sizewright.base.groups import grouped_by
+from sizewright.base.units import HOUR
+from sizewright.domain.attribution import Attribution
+from sizewright.domain.pod_groups import PodGroup, group_ref, name_forms
+from sizewright.domain.pods import Pod, PodShape
+from sizewright.domain.rule import Rule
+from sizewright.domain.workload import Workload
+from sizewright.engine.selection import Selection, matching
+from sizewright.kube.client import KubeError
+from sizewright.kube.cluster_view import ClusterView
+from sizewright.prom.owner_series import read_owners
+from sizewright.prom.pod_labels import PastPod, read_labelled, read_shapes
+from sizewright.prom.reader import Reader
+
+
+@dataclass
+class _Runs:
+    namespace: str
+    labels: Mapping[str, str]
+    live: list[Pod] = field(default_factory=list)
+    # With the time at which each was first seen. The live ones may be among them.
+    recorded: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def newest_live(self) -> Pod | None:
+        return max(self.live, key=lambda pod: (pod.created_at, pod.name), default=None)
+
+    @property
+    def newest_gone(self) -> str | None:
+        """Only if it is newer than any live one, since a failed pod may stay for weeks."""
+        name = max(self.recorded, key=lambda name: (self.recorded[name], name), default=None)
+        live = self.newest_live
+        is_newer = name and not (live and live.created_at > self.recorded[name] - HOUR)
+        return name if is_newer and all(pod.name != name for pod in self.live) else None
+
+
+def add_groups(cluster: ClusterView, reader: Reader, rule: Rule, selection: Selection, window: int) -> None:
+    """A pod that two selectors would take belongs to the group of the first."""
+    taken: set[tuple[str, str]] = set()
+    for index, selector in selection.groupings.items():
+        try:
+            each = _runs(cluster, reader, rule, selection, selector, window, taken)
+            groups = list(_workloads(each, reader, window))
+            of_groups = changed(selector, api_version=API_VERSION, kind=POD_GROUP)
+            selection.workloads |= {
+                one.ref.identity: one for one in matching(cluster, rule, of_groups, groups, selection)
+            }
+        except SizewrightError as error:
+            if isinstance(error, KubeError) and error.status in (0, 401):
+                raise
+            selection.problems[index] = error
+        else:
+            if not groups:
+                keys = selector.group_pods_by or ()
+                selection.warnings.append(
+                    f"no pod without a lasting owner has the labels {', '.join(keys)}; for past runs, "
+                    f"kube-state-metrics needs --metric-labels-allowlist=pods=[{','.join(keys)}]"
+                )
+
+
+def _runs(
+    cluster: ClusterView,
+    reader: Reader,
+    rule: Rule,
+    selection: Selection,
+    selector: ResourceSelector,
+    window: int,
+    taken: set[tuple[str, str]],
+) -> list[_Runs]:
+    keys, pods = sorted(set(selector.group_pods_by or ())), cluster.pods(rule.scope)
+    every = {pod.namespace for pod in pods} | set(cluster.namespace_names()) if rule.scope is None else rule.scope
+    past = read_labelled(reader, every, keys, window) if every else {}
+    live = grouped_by((pod for pod in pods if all(map(pod.labels.get, keys))), lambda pod: pod.namespace)
+    namespaces = sorted({*past, *live})
+    selection.recorded |= read_owners(reader, [one for one in namespaces if one not in selection.recorded], window)
+    found: dict[tuple[str, ...], _Runs] = {}
+    for namespace, around in cluster.surroundings(namespaces).items():
+        owners = Attribution(
+            workloads=(), pods=around.pods, listed=around.owners, recorded=selection.recorded[namespace]
+        )
+        there, recorded = {pod.name: pod for pod in live.get(namespace, ())}, past.get(namespace, {})
+        for name in {*there, *recorded}:
+            if (namespace, name) in taken or owners.has_lasting_owner(name):
+                continue
+            taken.add((namespace, name))
+            pod: Pod | PastPod = there.get(name) or recorded[name]
+            labels = {key: pod.labels[key] for key in keys}
+            if (runs := found.get(identity := (namespace, *labels.values()))) is None:
+                runs = found[identity] = _Runs(namespace, labels)
+            runs.live += [there[name]] if name in there else []
+            runs.recorded |= {name: recorded[name].seen_at} if name in recorded else {}
+    return [found[identity] for identity in sorted(found)]
+
+
+def _workloads(each: Sequence[_Runs], reader: Reader, window: int) -> Iterator[Workload]:
+    gone = [(one.namespace, one.newest_gone or "") for one in each]
+    shapes = read_shapes(reader, [pod for pod in gone if pod[1]], window)
+    forms = [name_forms(pod.name for pod in one.live) for one in each]
+    for index, runs in enumerate(each):
+        group = PodGroup(runs.labels, frozenset({*runs.recorded, *(pod.name for pod in runs.live)}))
+        if not runs.recorded:
+            others = (forms[n] for n, one in enumerate(each) if n != index and one.namespace == runs.namespace)
+            group = replace(group, forms=forms[index], rival_forms=tuple(form for own in others for form in own))
+        shared = set.intersection(*(set(pod.labels.items()) for pod in runs.live)) if runs.live else set()
+        newest = runs.newest_live
+        yield Workload(
+            group_ref(runs.namespace, runs.labels),
+            labels={**dict(sorted(shared)), **runs.labels},
+            template=_template(newest.shape if newest else None, shapes.get(gone[index])),
+            template_path=(),
+            group=group,
+        )
+
+
+def _template(live: PodShape | None, newer: PodShape | None) -> PodShape | None:
+    """The values of the newest run. Images are left out, since each run may have another."""
+    if live is None:
+        return newer
+    containers = []
+    for one in live.containers:
+        values = (newer.container(one.name) if newer else None) or one
+        containers.append(replace(one, requests=values.requests, limits=values.limits, image=""))
+    return replace(live, containers=tuple(containers))
