@@ -13,6 +13,7 @@ from sizewright.gitops.application_sets import Expansion
 from sizewright.gitops.helm.argo import argo_releases
 from sizewright.gitops.helm.release import Release
 from sizewright.gitops.helm.spec import ReleaseSpec
+from sizewright.gitops.kustomize.artifacts import path_in_repository
 from sizewright.gitops.kustomize.builds import Applied, Build, builds
 from sizewright.gitops.kustomize.deployers import Deployer, argo_git_source, argo_sources, deployers, git_source
 from sizewright.gitops.kustomize.overlay import Overlay
@@ -42,6 +43,10 @@ class Declaration:
 
 def is_declaration(body: Json) -> bool:
     return Identity.of(body)[:2] in ((_ARGO, "Application"), (_ARGO, _SET)) or any(deployers(body))
+
+
+def _shared_depth(manifest: Manifest, reader: Declaration) -> int:
+    return max(sum(map(home.is_relative_to, manifest.source.path.parents)) for home in reader.homes)
 
 
 class Discovery:
@@ -87,7 +92,7 @@ class Discovery:
     def _applied(self) -> Iterator[Applied]:
         self.objections.clear()
         for one in self.declarations:
-            for deployer in deployers(one.body):
+            for deployer in (self._unpacked(own, one) for own in deployers(one.body)):
                 if objection := self._work.remotes.objection(self._source_of(deployer), deployer.identity):
                     self.objections[deployer.identity[1:]] = objection
                     continue
@@ -106,13 +111,23 @@ class Discovery:
                     text,
                 )
 
+    def _unpacked(self, deployer: Deployer, declared: Declaration) -> Deployer:
+        source = value_at(declared.body, ("spec", "sourceRef"))
+        if value_at(source, ("kind",)) != "ExternalArtifact":
+            return deployer
+        generators = (one for (kind, _), own in self._by_name.items() if kind == "ArtifactGenerator" for one in own)
+        paths = [(one, path_in_repository(one.body, str(source.get("name")), deployer.path)) for one in generators]
+        near = [(one, path) for one, path in paths if path]
+        # Each cluster has a generator of the same name, beside its Kustomizations.
+        near.sort(key=lambda pair: _shared_depth(pair[0], declared))
+        return deployer._replace(path=near[-1][1]) if near else deployer
+
     def _variables(self, name: str, reader: Declaration) -> Manifest | None:
         """Of several ConfigMaps of that name, the cluster's own, or else the one nearest to the reader."""
         own = self._work.files.scope.directories(of_others=False)
 
         def nearness(one: Manifest) -> tuple[bool, int]:
-            shared = (sum(map(home.is_relative_to, one.source.path.parents)) for home in reader.homes)
-            return any(map(one.source.path.is_relative_to, own)), max(shared)
+            return any(map(one.source.path.is_relative_to, own)), _shared_depth(one, reader)
 
         found = sorted(self._by_name.get(("ConfigMap", name), []), key=nearness, reverse=True)
         return found[0] if found and not (found[1:] and nearness(found[0]) == nearness(found[1])) else None

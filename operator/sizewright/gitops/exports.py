@@ -1,6 +1,6 @@
 """What an export does to each workload, in whichever form it is written."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol, Self
@@ -48,10 +48,15 @@ class Export:
             **{key: one for key, one in live.items() if key.container in self.change.proxies},
         }
 
-    def without_proxies(self, why: str) -> Self:
-        gap = f"the annotations for container {' and '.join(sorted(self.change.proxies))} are not written: {why}"
-        change = self.change.only(lambda key: key.container not in self.change.proxies)
-        return replace(self, change=replace(change, proxies=frozenset()), unplaced=(*self.unplaced, gap))
+    def without(self, containers: Collection[str], why: str) -> Self | None:
+        """None unless the rest holds alone: a new count or target rests on all the new requests."""
+        change = self.change.only(lambda key: key.container not in containers)
+        is_coupled = change.autoscaler or self.autoscaler or REPLICAS in change.proposed
+        if is_coupled or change.proposed == self.change.proposed or not differing(self.today, change.proposed):
+            return None
+        gap = f"container {' and '.join(sorted(containers))} is not written: {why}"
+        change = replace(change, proxies=change.proxies.difference(containers))
+        return replace(self, change=change, unplaced=(*self.unplaced, gap))
 
     @property
     def saving(self) -> TotalSaving | None:

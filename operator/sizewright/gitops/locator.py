@@ -88,6 +88,8 @@ class Locator:
             return
         if isinstance(found.site, Overlay) and found.site.problem:
             raise UneditableError(found.site.problem)
+        if isinstance(found.site, Release) and found.site.spec.problem:
+            raise found.site.spec.problem
         if REPLICAS in change.proposed and (scaler := _scaler_of(found, ref.namespace)):
             raise UneditableError(
                 f"Git has {scaler} for it, and a count would fight that; analyse again once it is applied"

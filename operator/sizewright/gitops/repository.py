@@ -1,4 +1,4 @@
-"""`--edit`: changes the user's own files. A workload gets all of its advice, or none."""
+"""`--edit`: changes the user's own files. A container gets all of its advice, or none."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +26,8 @@ from sizewright.gitops.updates import Update
 from sizewright.gitops.workspace import Workspace
 
 _Wanted = dict[Site, dict[int, Settings]]
+# What each site has made of a set of workloads.
+_Known = dict[tuple[Site, frozenset[int]], Placement]
 
 
 @dataclass(frozen=True)
@@ -51,24 +53,37 @@ class Repository:
             survey = SiteFinder(work, self.progress)
             renderings = Renderings(work, survey.all_sites, self.helm)
             markers = Markers(work.drafts, [*survey.sources, *filter(None, map(files.read, self.helm.values))])
-            placed = [self._place(plan, work, survey, renderings, markers) for plan in plans]
-        missing = [f"Charts that are not at hand: {'; '.join(map(str, charts.missing))}"] if charts.missing else []
+            placed = [self._place(plan, work, survey, renderings, markers, {}) for plan in plans]
+        missing = (
+            [f"Charts that are not at hand: {'; '.join(dict.fromkeys(map(str, charts.missing)))}"]
+            if charts.missing
+            else []
+        )
         notes = [*files.unread, *survey.notes, *renderings.releases.notes, *missing]
         return [(replace(plan, asides=notes), updates) for plan, updates in placed]
 
     def _place(
-        self, plan: ExportPlan, work: Workspace, survey: SiteFinder, renderings: Renderings, markers: Markers
+        self,
+        plan: ExportPlan,
+        work: Workspace,
+        survey: SiteFinder,
+        renderings: Renderings,
+        markers: Markers,
+        known: _Known,
     ) -> tuple[ExportPlan, list[Update]]:
         exports, wanted, errors = _locate(plan, Locator(survey, renderings, markers, plan), renderings)
         refused = {key: str(error) for key, error in errors.items()}
-        contents, outcome = self._settle(wanted, refused, work.drafts)
-        # The proxy of a mesh must not hold up the rest, unless an autoscaler's new targets count on it.
+        contents, outcome = self._settle(wanted, refused, work.drafts, known)
+        # A container without a place of its own, such as the proxy of a mesh, must not hold up the others.
         lesser = {
-            key: plan.exports[key].without_proxies(why) for key, why in refused.items() if exports[key].change.proxies
+            key: rest
+            for key, why in refused.items()
+            if (rest := plan.exports[key].without(outcome.placeless.get(key) or exports[key].change.proxies, why))
         }
-        if lesser := {key: one for key, one in lesser.items() if one.change.proposed and not one.change.autoscaler}:
+        if lesser:
             plan = replace(plan, exports=[lesser.get(key, one) for key, one in enumerate(plan.exports)])
-            return self._place(plan, work, survey, renderings, markers)
+            known = {at: one for at, one in known.items() if at[1].isdisjoint(lesser)}
+            return self._place(plan, work, survey, renderings, markers, known)
         sources = {path: work.files.read(path) if path.exists() else None for path in sorted(contents)}
         updates = [
             Update(shown(path), source.content if source else None, contents[path]) for path, source in sources.items()
@@ -92,9 +107,11 @@ class Repository:
         plan = replace(plan, exports=exports, left_out=[*plan.left_out, *left_out], notes=notes)
         return plan, [one for one in updates if one.before != one.after]
 
-    def _settle(self, wanted: _Wanted, refused: Refusals, drafts: Drafts) -> tuple[dict[Path, bytes], Placement]:
+    def _settle(
+        self, wanted: _Wanted, refused: Refusals, drafts: Drafts, known: _Known
+    ) -> tuple[dict[Path, bytes], Placement]:
         """What one site refuses is taken out of all the others, until the rest holds."""
-        known: dict[tuple[Site, frozenset[int]], Placement] = {}
+        placeless: dict[int, set[str]] = {}
         # A release comes before the site that holds its values.
         sites = sorted(
             dict.fromkeys([*wanted, *(site.holder for site in wanted if site.holder)]),
@@ -113,6 +130,7 @@ class Repository:
                     known[site, frozenset(own.keys() - placement.refused.keys())] = placement
                 placement = known[site, frozenset(own)]
                 refused |= placement.refused
+                placeless |= placement.placeless
                 for key in (key for key in own if key not in refused):
                     also.setdefault(key, []).extend(placement.also.get(key, ()))
                     if site.holder and placement.passed_on[key]:
@@ -122,7 +140,7 @@ class Repository:
             if len(refused) == before:
                 contents, failed = drafts.contents(dict(sorted(edits.items())))
                 if not failed:
-                    return contents, Placement(edits, also=also)
+                    return contents, Placement(edits, placeless=placeless, also=also)
                 refused |= failed
 
 

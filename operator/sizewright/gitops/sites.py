@@ -20,6 +20,8 @@ Wanted = Mapping[int, Settings]
 class Placement:
     edits: dict[int, Edits] = field(default_factory=dict)
     refused: Refusals = field(default_factory=dict)
+    # The containers that a refusal is about, where the others have a place.
+    placeless: dict[int, set[str]] = field(default_factory=dict)
     # For the site that holds this one's values.
     passed_on: dict[int, Settings] = field(default_factory=dict)
     # What else the edits do, in sentences.

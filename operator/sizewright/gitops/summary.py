@@ -70,7 +70,7 @@ def summarize(plan: ExportPlan) -> str:
     passed = [f"{one.ref}: {one.why}" for one in plan.left_out if not one.is_unplaced]
     room, lists = (
         _MOST_CHARACTERS - _FRAME,
-        [[f"- {_text(_brief(one))}" for one in own] for own in (unwritten, passed, plan.notes)],
+        [[f"- {_text(_brief(one, 2))}" for one in own] for own in (unwritten, passed, plan.notes)],
     )
     for_lists = min(sum(len(one) + 1 for own in lists[:2] for one in own), room // 3)
     lines = [
@@ -99,8 +99,8 @@ def _fitting(items: Sequence[str], room: int, what: str) -> list[str]:
     ]
 
 
-def _brief(text: str) -> str:
-    return text if len(text) <= _LONGEST_CELL else f"{text[: _LONGEST_CELL - 1]}…"
+def _brief(text: str, cells: int = 1) -> str:
+    return text if len(text) <= cells * _LONGEST_CELL else f"{text[: cells * _LONGEST_CELL - 1]}…"
 
 
 def _overview(export: Export) -> str:

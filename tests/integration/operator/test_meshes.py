@@ -98,7 +98,7 @@ def test_a_component_an_overlay_and_a_chart_take_them(site, command, tmp_path):
         done = command("export", "--edit", tmp_path / name, "--release", "web")
         assert annotations(rendered(tmp_path / name)) == expected, done.err
         assert "58m" in (tmp_path / name / "values.yaml").read_text()
-    assert "the annotations for container istio-proxy are not written" in done.err
+    assert "container istio-proxy is not written" in done.err
 
 
 def test_the_advice_for_flaggers_copy_goes_to_what_git_has(site, command, tmp_path):

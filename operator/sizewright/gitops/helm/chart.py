@@ -15,7 +15,7 @@ from sizewright.api.objects import Json
 from sizewright.base.documents import parse_documents, read_text
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Steps
-from sizewright.gitops.manifests import shown
+from sizewright.gitops.manifests import Identity, shown
 from sizewright.gitops.places import UneditableError, dumped
 from sizewright.gitops.sandbox import Sandbox
 
@@ -108,7 +108,8 @@ class HelmChart:
 
     @cached_property
     def makes_applications(self) -> bool:
-        return any(re.search(r"kind: *[\"']?Application", text) for text in _templates(self.directory))
+        wraps_them = any(one.get("name") == "argocd-apps" for one in _dependencies(self.directory))
+        return wraps_them or any(re.search(r"kind: *[\"']?Application", text) for text in _templates(self.directory))
 
     @cached_property
     def asked_apis(self) -> list[str]:
@@ -162,9 +163,9 @@ class HelmChart:
             (directory / f"{number}.yaml").write_bytes(layer)
             command += ["--values", directory / f"{number}.yaml"]
         command += [] if validates and not self._has_remote_schema else ["--skip-schema-validation"]
-        return self._sandbox.build(
-            [*command, "--", release, self.copy], f"release {release} of chart {shown(self.directory)}"
-        )
+        subject = f"release {release} of chart {shown(self.directory)}"
+        # A template that ranges over the keys of a map gives its objects in any order.
+        return sorted(self._sandbox.build([*command, "--", release, self.copy], subject), key=Identity.of)
 
 
 def _local_dependencies(chart: Path) -> Iterator[tuple[object, Path]]:

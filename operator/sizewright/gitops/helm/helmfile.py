@@ -12,13 +12,14 @@ from sizewright.api.objects import Json
 from sizewright.base.paths import Named, Steps
 from sizewright.gitops.helm.chart import ChartRef, merged
 from sizewright.gitops.helm.spec import Parameter, ReleaseSpec, listed
-from sizewright.gitops.manifests import real, shown
+from sizewright.gitops.manifests import ManifestFile, real, shown
 from sizewright.gitops.places import UneditableError, value_at
 from sizewright.gitops.workspace import Workspace
 
 _ENTRY = re.compile(r"helmfile(\.ya?ml(\.gotmpl)?|\.d)")
 _SOURCE = re.compile(r"(?m)^---\n#\s+Source: (.+)\n")
 _HOOK_EVENT = re.compile(rb"(?<![\w./-])(prepare|cleanup)(?![\w./:-])")
+_SECRETS = re.compile(rb"(?m)^( +)secrets: *\r?\n(?:\1 *(?:- [^:\n]+\.\w+[\"']? *|#.*)\r?\n)+")
 # helmfile fetches every chart before it says anything. This helm fetches none.
 _HELM = """\
 #!/bin/sh
@@ -37,7 +38,7 @@ class Helmfiles:
         self.notes: list[str] = []
 
     def releases(self) -> list[ReleaseSpec]:
-        paths = {one for path in self._work.files.paths for one in (path, path.parent) if _ENTRY.fullmatch(one.name)}
+        paths = self._entries
         found: list[tuple[str, Path, Path, Json, Json]] = []
         included = set[Path]()
         for entry in sorted(paths, key=lambda one: (len(one.parts), one)):
@@ -60,6 +61,24 @@ class Helmfiles:
             for one in {*_files(path, release), (path, release["name"], release.get("namespace"))}
         )
         return [self._spec(*one, readers, {each[0] for each in found}) for one in found]
+
+    @cached_property
+    def _entries(self) -> set[Path]:
+        """One of another name is run with --file, unless it lies beside one that may include it."""
+        files = self._work.files
+        usual = {one for path in files.paths for one in (path, path.parent) if _ENTRY.fullmatch(one.name)}
+        others = (one for one in files.sources() if not any(one.path.is_relative_to(own.parent) for own in usual))
+        return usual | {one.path for one in others if _lists_releases(one)}
+
+    def _is_foreign(self, entry: Path, environment: str, environments: set[str]) -> bool:
+        """A cluster is an environment, or a helmfile that has its name or is listed for it."""
+        scope = self._work.files.scope
+        homes = scope.directories(of_others=False)
+        own = {one for one in self._entries if one.stem == scope.cluster or any(map(one.is_relative_to, homes))}
+        is_of_others = any(map(entry.is_relative_to, scope.directories(of_others=True)))
+        if entry not in own and (is_of_others or entry.parent in {one.parent for one in own}):
+            return True
+        return scope.cluster in environments and environment != scope.cluster
 
     def _environments(self, entry: Path) -> list[str]:
         """All of them, since a file that two read must not change for one."""
@@ -140,7 +159,7 @@ class Helmfiles:
             [*_files(path, release)],
             partial(self._made_layers, entry, environment, release),
         )
-        spec.is_foreign = (cluster := work.files.scope.cluster) in environments and environment != cluster
+        spec.is_foreign = self._is_foreign(entry, environment, environments)
         spec.options = [f"--api-versions={one}" for own in (state, release) for one in listed(own.get("apiVersions"))]
         for key, flag in (("set", "--set"), ("setString", "--set-string")):
             given = (one for one in listed(release.get(key)) if "value" in one)
@@ -174,6 +193,12 @@ class Helmfiles:
             yield path, (*entries[0], "values", Named("sizewright"))
 
 
+def _lists_releases(source: ManifestFile) -> bool:
+    listings = (listed(value_at(one, ("releases",))) for one in source.documents)
+    is_listed = any(value_at(one, ("name",)) and value_at(one, ("chart",)) for own in listings for one in own)
+    return is_listed and not (source.path.name.startswith(".sizewright") or any(source.objects()))
+
+
 def _files(path: Path, release: Json) -> list[Path]:
     paths = (real(path.parent / one) for one in listed(release.get("values")) if isinstance(one, str))
     return [one for one in paths if one.is_file()]
@@ -199,6 +224,8 @@ def _ref(release: Json, state: Json) -> ChartRef:
 
 
 def _without_hooks(content: bytes) -> bytes:
+    """Nor a release's secrets, which need a key. Where they set a request, the build differs from the cluster."""
+    content = _SECRETS.sub(b"", content) if b"releases:" in content else content
     return _HOOK_EVENT.sub(b"never", content) if b"events:" in content else content
 
 

@@ -1,6 +1,6 @@
 """One Helm release: finds the value that sets each place, and lets a rendering judge the result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from sizewright.api.objects import Json
 from sizewright.base.documents import parse_documents, read_text
 from sizewright.base.errors import InputError
 from sizewright.base.paths import Named, Steps
+from sizewright.base.units import parse_quantity, same_quantity
 from sizewright.gitops.drafts import Refusals
 from sizewright.gitops.helm.chart import merged
 from sizewright.gitops.helm.derived import derived
@@ -126,10 +127,11 @@ class Release(Site):
     def place(self, wanted: Wanted) -> Placement:
         if self.spec.problem:
             return Placement(refused=dict.fromkeys(wanted, str(self.spec.problem)))
-        placement, values = Placement(), {}
+        placement, values, wanted = Placement(), {}, dict(wanted)
         for key, settings in wanted.items():
             if unknown := [place for place in settings if self._source(place) is None]:
                 placement.refused[key] = f"no value of {self.name} sets {self.describe(unknown[0])}"
+                placement.placeless[key] = _containers(unknown)
             else:
                 sources = ((self._source(place) or (), value) for place, value in settings.items())
                 # A chart's schema may ask for a number as text.
@@ -139,13 +141,19 @@ class Release(Site):
                     else value
                     for path, value in sources
                 }
+        along = {key: self._init_containers_along(wanted[key]) for key in values}
+        wanted |= {key: own | wanted[key] for key, own in along.items()}
         while disputed := self._disputed({key: wanted[key] for key in values}):
-            placement.refused |= disputed
+            placement.refused |= {key: next(iter(own.values())) for key, own in disputed.items()}
+            placement.placeless |= {key: _containers(own) for key, own in disputed.items()}
             values = {key: own for key, own in values.items() if key not in disputed}
 
         def attempt(keys: list[int]) -> Refusals:
             built, own = self._build(placement, {key: values[key] for key in keys}), {key: wanted[key] for key in keys}
-            surprises = self.surprises(built, own, self._render)
+            if surprises := self.surprises(built, own, self._render):
+                # What a chart picks at random from a few values may differ in this build alone.
+                again = self.surprises(self._build(placement, {key: values[key] for key in keys}), own, self._render)
+                surprises = [one for one in surprises if one in again]
             for key, place, sentence in derived(surprises.copy(), self.objects, built, own):
                 placement.also[key].append(sentence)
                 surprises = [one for one in surprises if one != place]
@@ -159,23 +167,37 @@ class Release(Site):
         if placement.refused and (kept := [key for key in values if key not in placement.refused]):
             attempt(kept)
         for key in values:
-            if len(values[key]) > len(wanted[key]):
+            if names := ", ".join(sorted(_containers(along[key]))):
+                placement.also[key].append(f"the chart gives the same values to init container {names}")
+            if len(values[key]) > len(wanted[key]) - len(along[key]):
                 placement.also[key].append("it also writes out resources that the new ones would have displaced")
         return placement
 
-    def _disputed(self, wanted: Wanted) -> Refusals:
-        everything = {place: value for own in wanted.values() for place, value in own.items()}
+    def _init_containers_along(self, settings: Settings) -> Settings:
+        """The values of the pod's ordinary init containers that move with these. No lower limit is among them."""
+        sources = {self._source(place): place for place in settings if "resources" in place}
         return {
-            key: (
-                f"the value {spelled(source)} of {self.name} also sets {self.describe(other)}, whose advice is not "
-                "the same"
-            )
-            for key, own in wanted.items()
-            for place, value in own.items()
-            if "resources" in place
-            for other, source in self._probe(amount_probes).items()
-            if source == self._source(place) and everything.get(other, value_at(self.objects, other)) != value
+            other: settings[place]
+            for other, source in (self._probe(amount_probes) if sources else {}).items()
+            if (place := sources.get(source)) and other not in settings and other[0] == place[0]
+            if other[-5:-4] == ("initContainers",) and not value_at(self.objects, (*other[:-3], "restartPolicy"))
+            if other[-2] == "requests" or _is_no_lower(settings[place], value_at(self.objects, other))
         }
+
+    def _disputed(self, wanted: Wanted) -> dict[int, dict[Steps, str]]:
+        everything = {place: value for own in wanted.values() for place, value in own.items()}
+        found = {
+            key: {
+                place: f"the value {spelled(source)} of {self.name} also sets {self.describe(other)}, whose advice is "
+                "not the same"
+                for place, value in own.items()
+                if "resources" in place
+                for other, source in self._probe(amount_probes).items()
+                if source == self._source(place) and everything.get(other, value_at(self.objects, other)) != value
+            }
+            for key, own in wanted.items()
+        }
+        return {key: own for key, own in found.items() if own}
 
     def _pin(self, values: dict[int, Settings], wanted: Wanted, built: list[Json]) -> None:
         """Writes out what the edit would displace: the rest of a preset, or a value that falls back on ours."""
@@ -254,6 +276,16 @@ class Release(Site):
             raise UneditableError(next(iter(refused.values())))
         placement.edits |= edits
         return self._render(contents, parameters=parameters)
+
+
+def _containers(places: Iterable[Steps]) -> set[str]:
+    return {step.name for place in places if "resources" in place for step in place if isinstance(step, Named)}
+
+
+def _is_no_lower(limit: object, present: object) -> bool:
+    return limit is None or (
+        same_quantity(present, present) and parse_quantity(str(limit)) >= parse_quantity(str(present))
+    )
 
 
 def _read_values(path: Path) -> Json:

@@ -98,7 +98,10 @@ class Releases:
         # The label of a subchart's workload names the subchart, and then the release's name is the best hint.
         labelled = [one for one in charts if re.fullmatch(rf"{re.escape(one.name)}(-v?\d.*)?", chart_label or "")]
         named = [one for one in labelled or charts if one.name == name]
-        for chart in named or labelled or charts:
+        found = named or labelled or charts
+        # A chart of the repository may wrap a copy of the same name.
+        own = [] if values else [one for one in found if one.directory.is_relative_to(self._files.root)]
+        for chart in own or found:
             title, opened = (
                 f"release {name} of chart {shown(chart.directory)}",
                 partial(self._work.charts.at, chart.directory),

@@ -27,6 +27,8 @@ class Renderings:
     def declared(self, export: Export) -> list[ReleaseSpec]:
         owner, release = export.deployer, export.release
         found = [one for one in self.releases.declared if _may_make(one, owner, release, export.ref.namespace)]
+        # A helmfile that bootstraps the cluster may name a release that its owner has since taken over.
+        found = [one for one in found if owner and one.declared_by] or found
         return [one for one in found if one.is_deployed] or found
 
     def of(self, export: Export, *, may_guess: bool = True) -> list[Release]:

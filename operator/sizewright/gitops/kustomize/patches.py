@@ -50,7 +50,7 @@ def new_patch(home: Kustomization, patch: Patch) -> Edits:
 def inline_patch(file: Path, place: Steps, patch: Patch) -> Edits:
     """For a deployer, which cannot refer to a file."""
     entry = {"target": patch.target(), "patch": new_text(patch.contents())}
-    return {file: {(*place, "patches", Named(repr(entry["target"]))): entry}}
+    return {file: {(*place, "patches", Named(short_hash(repr(entry)))): entry}}
 
 
 def _free_name(directory: Path, identity: Identity, namespace: str | None) -> Path:
