@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILE := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: help demo test test-node lint bench bench-accuracy bench-merge soak image-check venv servers node record-node generate lock
+.PHONY: help demo test test-node lint bench bench-accuracy bench-merge soak image image-check venv servers node record-node generate lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-15s %s\n", $$1, $$2 }' Makefile
@@ -40,6 +40,9 @@ bench-merge: venv ## Merge the safe advice into pods on the real node, and count
 soak: servers ## Run the operator for 20 minutes under churn and faults
 	$(BIN)/python -m benchmarks.soak
 
+image: ## Build the image, push it to REGISTRY=HOST/PATH, and print the command that installs it
+	@scripts/image_push.sh
+
 image-check: ## Build the image with buildah on a local base, and run it as its own user
 	scripts/image_check.sh
 
@@ -54,7 +57,7 @@ node: venv ## Install what the real node needs, and build its disks into .node
 record-node: node ## Record the real node's series and pods again, for the quick tests
 	$(BIN)/python -m localcluster.node.recording tests/recorded/node.json.gz
 
-generate: venv ## Rewrite the CRDs and the references of keys and reasons from the models
+generate: venv ## Rewrite the CRDs and docs/reference from the code
 	$(BIN)/python scripts/generate.py
 
 lock: ## Update the lock files with uv; LOCK_ARGS=--upgrade moves to the newest versions

@@ -18,33 +18,41 @@ spec:
     served: true
     storage: true
     additionalPrinterColumns:
-    - name: Kind
-      type: string
-      jsonPath: .spec.targetRef.kind
-    - name: Target namespace
-      type: string
-      jsonPath: .spec.targetRef.namespace
     - name: Target
       type: string
       jsonPath: .spec.targetRef.name
-    - name: Present
+    - name: Advice
       type: string
-      jsonPath: .status.present
-    - name: Proposed
-      type: string
-      jsonPath: .status.summary
+      jsonPath: .status.brief
     - name: Saving
       type: integer
       jsonPath: .status.monthlySaving
     - name: Safe
       type: string
       jsonPath: .status.conditions[?(@.type=="SafeToApply")].status
-    - name: Why
-      type: string
-      jsonPath: .status.conditions[?(@.type=="SafeToApply")].reason
     - name: Regressed
       type: string
       jsonPath: .status.conditions[?(@.type=="Regressed")].status
+    - name: Kind
+      type: string
+      jsonPath: .spec.targetRef.kind
+      priority: 1
+    - name: Target namespace
+      type: string
+      jsonPath: .spec.targetRef.namespace
+      priority: 1
+    - name: Present
+      type: string
+      jsonPath: .status.present
+      priority: 1
+    - name: Proposed
+      type: string
+      jsonPath: .status.summary
+      priority: 1
+    - name: Why
+      type: string
+      jsonPath: .status.conditions[?(@.type=="SafeToApply")].reason
+      priority: 1
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -198,6 +206,12 @@ spec:
               monthlySaving:
                 description: evidence.saving.monthly as a whole number, since kubectl cannot sort a mix of whole numbers and fractions.
                 type: integer
+              costChange:
+                description: The opposite of monthlySaving, or 0. kubectl sorts upward, so this puts the largest saving first.
+                type: integer
+              brief:
+                description: The start of summary, as far as it fits a column of kubectl.
+                type: string
               proposal:
                 description: The advice in structured form.
                 properties:
@@ -693,6 +707,13 @@ spec:
                             type: object
                           description: Its requests and limits of all but CPU and memory, such as GPUs. The advice leaves them as they are.
                           type: object
+                        claims:
+                          description: Its resource claims, which the advice leaves as they are.
+                          items:
+                            additionalProperties:
+                              type: string
+                            type: object
+                          type: array
                         cpu:
                           description: The figures behind the CPU request.
                           properties:

@@ -93,7 +93,7 @@ def _show_results(cluster: Cluster) -> None:
     for args in (
         ("get", "analytics", "--all-namespaces"),
         ("get", "recommendationrules"),
-        ("get", "recommend", "-l", by_analytics, "--sort-by=.status.monthlySaving"),
+        ("get", "recommend", "-l", by_analytics, "--sort-by=.status.costChange"),
     ):
         _say(f"$ kubectl {shlex.join(args)}")
         print(cluster.kubectl(*args).stdout.rstrip())

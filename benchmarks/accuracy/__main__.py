@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import autoscaling, chart, forecast, guards, requests, service
+from benchmarks.accuracy import autoscaling, chart, forecast, guards, packed, requests, service
 from benchmarks.accuracy.traces import SOURCES, load
 
 
@@ -23,6 +23,8 @@ def main(arguments: list[str] | None = None) -> None:
     print("\n## Requests\n")
     results = requests.compare_all(sets)
     print(*requests.report(results), sep="\n")
+    print("\n## Profiles on packed nodes\n")
+    print(*packed.report(sets), sep="\n")
     print("\n## Guards\n")
     print(*guards.report(sets, results), sep="\n")
     print("\n## Autoscaling\n")

@@ -19,17 +19,8 @@ UNGUARDED = "guards: false"
 TRADES: dict[str, Settings] = {
     DEFAULT: {},
     UNGUARDED: {"guards": "false"},
-    "leaner": {
-        "cpu-request-percentile": "0.98",
-        "cpu-request-margin-fraction": "0.05",
-        "mem-request-margin-fraction": "0.1",
-    },
-    "safer": {
-        "cpu-request-percentile": "0.999",
-        "cpu-min": "100m",
-        "mem-request-margin-fraction": "0.3",
-        "mem-min": "200Mi",
-    },
+    "lean": {"profile": "lean"},
+    "safe": {"profile": "safe"},
     "mem-min 100Mi": {"mem-min": "100Mi"},
 }
 # Each curve holds these keys and varies the margin.

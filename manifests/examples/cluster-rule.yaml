@@ -1,4 +1,4 @@
-# Requests for all namespaces but Kubernetes' own. Each Recommendation lies beside its workload.
+# What `sizewright recommend -A` covers, once a day. Each Recommendation lies beside its workload.
 apiVersion: analysis.crane.io/v1alpha1
 kind: RecommendationRule
 metadata:
@@ -7,11 +7,11 @@ spec:
   runInterval: 1d
   namespaceSelector:
     any: true
-    excludeNames: [kube-*]
   resourceSelectors:
-    - kind: Deployment
-      apiVersion: apps/v1
-    - kind: StatefulSet
-      apiVersion: apps/v1
+    - {apiVersion: apps/v1, kind: Deployment}
+    - {apiVersion: apps/v1, kind: StatefulSet}
+    - {apiVersion: apps/v1, kind: DaemonSet}
+    - {apiVersion: batch/v1, kind: CronJob}
   recommenders:
     - name: Resource
+      config: {profile: balanced}

@@ -47,15 +47,16 @@ def _run_columns() -> list[Json]:
 
 def recommendation_crd() -> Json:
     columns = [
-        _column("Kind", ".spec.targetRef.kind"),
-        _column("Target namespace", ".spec.targetRef.namespace"),
         _column("Target", ".spec.targetRef.name"),
-        _column("Present", ".status.present"),
-        _column("Proposed", ".status.summary"),
+        _column("Advice", ".status.brief"),
         _column("Saving", ".status.monthlySaving", "integer"),
         _column("Safe", _condition("SafeToApply", "status")),
-        _column("Why", _condition("SafeToApply", "reason")),
         _column("Regressed", _condition("Regressed", "status")),
+        _column("Kind", ".spec.targetRef.kind", wide=True),
+        _column("Target namespace", ".spec.targetRef.namespace", wide=True),
+        _column("Present", ".status.present", wide=True),
+        _column("Proposed", ".status.summary", wide=True),
+        _column("Why", _condition("SafeToApply", "reason"), wide=True),
         *({**one, "priority": 1} for one in _ready_columns()),
         _column("Stale", _condition("Stale", "status"), wide=True),
         _column("Low confidence", _condition("LowConfidence", "status"), wide=True),

@@ -84,6 +84,8 @@ class ContainerEvidence(ApiModel):
     """Its present limits."""
     other_resources: dict[str, Quantities] | None = None
     """Its requests and limits of all but CPU and memory, such as GPUs. The advice leaves them as they are."""
+    claims: list[dict[str, str]] | None = None
+    """Its resource claims, which the advice leaves as they are."""
     cpu: UsageEvidence | None = None
     """The figures behind the CPU request."""
     memory: UsageEvidence | None = None

@@ -91,6 +91,10 @@ class RecommendationStatus(ApiModel):
     """The present values, in the form of summary."""
     monthly_saving: int | None = None
     """evidence.saving.monthly as a whole number, since kubectl cannot sort a mix of whole numbers and fractions."""
+    cost_change: int | None = None
+    """The opposite of monthlySaving, or 0. kubectl sorts upward, so this puts the largest saving first."""
+    brief: str | None = None
+    """The start of summary, as far as it fits a column of kubectl."""
     proposal: Proposal | None = None
     """The advice in structured form."""
     evidence: Evidence | None = None
@@ -221,7 +225,7 @@ def safe_to_apply(status: RecommendationStatus, assurance: str = "No condition s
 
 
 def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommendation]]:
-    """The advice for each workload, with the piece that counts first. Advice to delete something is left out."""
+    """Each workload's advice, led by the piece that export would take. That about idleness is left out."""
 
     def order(one: Recommendation) -> tuple[object, ...]:
         ref, status = one.spec.target_ref, one.status
@@ -231,7 +235,8 @@ def by_workload(recommendations: Iterable[Recommendation]) -> list[list[Recommen
         return ref.namespace, ref.name, ref.identity, one.cluster, rank
 
     ordered = sorted((one for one in recommendations if not one.is_about_idleness), key=order)
-    return [list(group) for _, group in groupby(ordered, key=lambda one: (one.spec.target_ref.identity, one.cluster))]
+    groups = (list(own) for _, own in groupby(ordered, key=lambda one: (one.spec.target_ref.identity, one.cluster)))
+    return [sorted(own, key=lambda one: not one.is_safe) if len(own) > 1 else own for own in groups]
 
 
 def _total_saving(each: Iterable[TotalSaving | None]) -> TotalSaving | None:

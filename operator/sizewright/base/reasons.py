@@ -56,7 +56,7 @@ class Reason(StrEnum):
     OUTDATED = "Outdated"
     """The workload, its policy or its deaths have changed since, or it has expired. Let the operator run it again."""
     NO_METRICS = "NoMetrics"
-    """It has no series. Check that Prometheus scrapes the kubelets, with the labels in `--prometheus-label`."""
+    """It has no series. The message says what to check, and `sizewright doctor` checks the store as a whole."""
     INSUFFICIENT_HISTORY = "InsufficientHistory"
     """It is too new. Wait until the time in the message. A new `requested-at` then runs a `Once` Analytics at once."""
     AMBIGUOUS_CLUSTER = "AmbiguousCluster"

@@ -4,10 +4,11 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import orjson
 import typer
+from pydantic.alias_generators import to_camel
 
 from sizewright.api.analytics import AnalyticsType
 from sizewright.api.bill import Bill
@@ -16,8 +17,11 @@ from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions, parse_until
 from sizewright.cli.sources import SourceOptions, cluster_options
+from sizewright.config.profiles import PROFILES
+from sizewright.domain.rule import Rule
 from sizewright.views.age import age_line
 from sizewright.views.coverage import coverage_lines
+from sizewright.views.terminal import print_json
 
 if TYPE_CHECKING:
     from sizewright.engine.billing import BillOptions
@@ -49,6 +53,9 @@ def bill(
     by: Annotated[
         Literal["week", "month"] | None, typer.Option("--by", help="With --since: the length of a period.")
     ] = None,
+    compare_profiles: Annotated[
+        bool, typer.Option("--compare-profiles", help="Analyse with each profile, and show its cost and its risk.")
+    ] = False,
     pools: PoolOptions,
     source: SourceOptions,
     wanted: AnalyticsOptions,
@@ -69,13 +76,22 @@ def bill(
     if (start := parse_until(since, "--since")) is None and by:
         raise InputError(Reason.INVALID_SETTING, "--by needs --since")
     wanted = replace(wanted, all_namespaces=not wanted.namespaces)
+    if compare_profiles:
+        if source.saved or source.stored or group_by or since:
+            others = "--from, --stored, --group-by and --since"
+            raise InputError(
+                Reason.INVALID_SETTING, f"--compare-profiles analyses now, and cannot be used with {others}"
+            )
+        _compare(
+            source, wanted, kube, prom if prom.url or prom.service else replace(prom, service="auto"), pools, output
+        )
+        return
     results, prom = _advice(source, wanted, kube, prom)
     found = bill_of(
         results, wanted, kube, prom, BillOptions(group_by=group_by or "namespace", since=start, by=by), pools.keys
     )
     if output == "json":
-        document = found.to_json() | {"source": results.source.value}
-        sys.stdout.buffer.write(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+        print_json(found.to_json() | {"source": results.source.value})
     else:
         (print_csv if output == "csv" else print_bill)(found, with_groups=bool(group_by))
     if output == "table":
@@ -83,6 +99,39 @@ def bill(
         print(*coverage_lines(found.coverage), sep="\n")
     elif found.unpriced_nodes:
         print(f"sizewright: warning: no price for {', '.join(found.unpriced_nodes)}", file=sys.stderr)
+    results.raise_errors()
+
+
+def _compare(
+    source: SourceOptions,
+    wanted: AnalyticsOptions,
+    kube: KubeOptions,
+    prom: PromOptions,
+    pools: PoolOptions,
+    output: str,
+) -> None:
+    from sizewright.engine.billing import BillOptions
+    from sizewright.views.profiles import ProfileOutcome, print_profiles, print_profiles_csv
+
+    def under(profile: str, rules: list[Rule]) -> list[Rule]:
+        return [
+            replace(one, recommenders={type_: {**keys, "profile": profile} for type_, keys in one.recommenders.items()})
+            for one in rules
+        ]
+
+    outcomes = []
+    for profile in PROFILES:
+        results = source.load(wanted, kube, prom, partial(under, profile))
+        if results.source is not AdviceSource.FRESH:
+            raise InputError(Reason.INVALID_SETTING, "--compare-profiles analyses now, and -f holds earlier results")
+        found = bill_of(results, wanted, kube, prom, BillOptions(), pools.keys)
+        outcomes.append(ProfileOutcome.of(profile, found, results.recommendations))
+    if output == "json":
+        print_json({"profiles": [{to_camel(name): value for name, value in one._asdict().items()} for one in outcomes]})
+    elif output == "csv":
+        print_profiles_csv(outcomes)
+    else:
+        print_profiles(outcomes, found)
     results.raise_errors()
 
 

@@ -8,6 +8,7 @@ import typer
 
 from sizewright.api.analytics import AnalyticsType, ResourceSelector
 from sizewright.api.objects import POD_GROUP, changed
+from sizewright.api.recommendation import by_workload
 from sizewright.base.errors import InputError, Reason, SizewrightError
 from sizewright.cli.analytics_input import AnalyticsOptions
 from sizewright.cli.options import KubeOptions, PromOptions
@@ -15,6 +16,7 @@ from sizewright.cli.sources import SourceOptions
 from sizewright.domain.kinds import WORKLOAD_KINDS
 from sizewright.domain.rule import Rule
 from sizewright.views.age import age_line
+from sizewright.views.alternatives import why_another
 from sizewright.views.explanation import explanation
 
 _SHORT_NAMES = {
@@ -64,7 +66,8 @@ def explain(
         raise SizewrightError(
             Reason.TARGET_NOT_FOUND, f"there is no Recommendation for {workload}; check -n, or the selectors"
         )
-    print("\n\n".join(map(explanation, matching)))
+    pieces = [explanation(one, why_another(group[0], one)) for group in by_workload(matching) for one in group]
+    print(*pieces, *(explanation(one) for one in matching if one.is_about_idleness), sep="\n\n")
     print(f"\n{age_line(replace(found, recommendations=matching), time.time())}")
     found.raise_errors()
 

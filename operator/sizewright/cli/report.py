@@ -36,7 +36,7 @@ def report(
 
     It reads the Recommendations in the cluster. With --prometheus-url or --prometheus-service it analyses now.
     """
-    from sizewright.gitops.snippets import snippets
+    from sizewright.gitops.snippets import snippets, way_back
     from sizewright.views.report.page import content, render
 
     # Before an analysis that may take minutes.
@@ -48,7 +48,7 @@ def report(
     start = parse_until(since, "--since") if prom.url or prom.service else None
     if not (bill := _bill(results, wanted, kube, prom, start)) and results.source is not AdviceSource.SAVED:
         results = replace(results, coverage=Coverage.of_all(list(_coverages(results, wanted, kube))))
-    shown = content(results, now=time.time(), snippets=snippets, bill=bill)
+    shown = content(results, now=time.time(), snippets=snippets, way_back=way_back, bill=bill)
     write_whole(to, render(shown))
     count = len(shown["workloads"])
     print(f"Wrote {to}: {count:,} workload{'' if count == 1 else 's'}")

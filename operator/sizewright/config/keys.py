@@ -71,6 +71,8 @@ def _usual(table: type[Keys]) -> Keys:
 
 
 class CommonKeys(Keys):
+    profile: v.ProfileName = _key("balanced")
+    """`lean`, `balanced` or `safe`. A [profile](policy.md) gives the percentiles and margins that no layer sets."""
     min_history_length: v.Span = _key("15m")
     """With less history there is no advice."""
     confident_history_length: v.Span = _key("3d")

@@ -17,6 +17,7 @@ from sizewright.api.proposal import Setting
 from sizewright.base.errors import InputError, Reason
 from sizewright.base.units import CPU, HOUR, MEMORY, MINUTE, format_amount, format_duration
 from sizewright.config.keys import CommonKeys, Keys, Reach, ReplicaKeys, ResourceKeys
+from sizewright.config.profiles import PROFILES
 
 Layer = Mapping[str, object]
 
@@ -52,7 +53,7 @@ class KeySource(NamedTuple):
     is_annotation: bool = False
 
 
-SPEC = KeySource("spec.config")
+SPEC = KeySource("spec.config or --set")
 
 
 class _Choice(NamedTuple):
@@ -167,7 +168,9 @@ def _read(type_: AnalyticsType, layer: Layer, source: KeySource, unknown: list[s
 
 
 def _table(table: type[K], choices: _Choices) -> K:
-    return table.model_validate({key: choice.value for (kind, key), choice in choices.items() if kind is table})
+    given = {key: choice.value for (kind, key), choice in choices.items() if kind is table}
+    usual = PROFILES[_table(CommonKeys, choices).profile] if table is ResourceKeys else {}
+    return table.model_validate({**usual, **given})
 
 
 def _text(value: object) -> str:

@@ -21,6 +21,7 @@ from sizewright.base.units import (
     parse_amount,
     parse_duration,
 )
+from sizewright.config.profiles import PROFILES
 
 MAX_HISTORY_SECONDS = 90 * DAY
 MIN_STEP_SECONDS = 15
@@ -181,6 +182,12 @@ def _currency(text: str) -> str:
     return text
 
 
+def _profile(text: str) -> str:
+    if text.lower() not in PROFILES:
+        raise ValueError(f"expected one of {', '.join(PROFILES)}")
+    return text.lower()
+
+
 def _label_key(text: str) -> str:
     if not re.fullmatch(r"([a-z0-9.-]+/)?\w([\w.-]*\w)?", text, re.ASCII):
         raise ValueError("expected the key of a label, such as example.com/pool")
@@ -227,6 +234,7 @@ MayChange = Annotated[bool, _parser(_may_change)]
 Resources = Annotated[tuple[str, ...], _parser(_resources, takes_list=True)]
 Globs = Annotated[tuple[str, ...], _parser(_globs, takes_list=True)]
 
+ProfileName = Annotated[str, _parser(_profile)]
 LabelKey = Annotated[str, _parser(_label_key)]
 Minimums = Annotated[tuple[tuple[str, int], ...], _parser(_minimums, takes_list=True)]
 TimeZone = Annotated[str, _parser(_time_zone)]

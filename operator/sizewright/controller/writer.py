@@ -132,7 +132,7 @@ class Writer:
     def _seal_after(self, before: Recommendation, verdict: RecommendationStatus) -> str | None:
         if not (self._key and self._is_trusted(before)):
             return None
-        status = changed(before.status, summary=verdict.summary, description=verdict.description)
+        status = changed(before.status, summary=verdict.summary, brief=verdict.brief, description=verdict.description)
         return sealed(changed(before, status=status), self._key).status.seal
 
     def _opened(self, identity: str) -> dict[str, Recommendation]:

@@ -79,6 +79,8 @@ class Container:
     # The seconds after which a probe ends a start, and whether a probe keeps it unready until it has started.
     start_deadline: int | None = None
     shows_its_start: bool = False
+    # The fields of each entry of resources.claims.
+    claims: tuple[tuple[tuple[str, str], ...], ...] = ()
 
     def request(self, resource: str) -> int | None:
         """A limit with no request sets the request."""

@@ -1,5 +1,6 @@
 """Finds what earlier runs stored for a target, and wraps its new status into a Recommendation."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from sizewright.domain.advice import NoAdviceError
 from sizewright.domain.rule import Rule
 from sizewright.domain.workload import Workload
 from sizewright.engine.records import Records
+
+_COLUMN_WIDTH = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +66,10 @@ class Draft(NamedTuple):
         return self._replace(recommendation=changed(own, status=changed(own.status, record=name)))
 
 
+def _brief(summary: str | None) -> str | None:
+    return summary and textwrap.shorten(summary, _COLUMN_WIDTH, placeholder=" ...")
+
+
 class Drafter:
     def __init__(self, rule: Rule, options: RunOptions, records: Records) -> None:
         self.rule, self.options, self._records = rule, options, records
@@ -80,6 +87,7 @@ class Drafter:
     def draft(self, type_: AdviceType, workload: Workload, status: RecommendationStatus, outcome: object) -> Draft:
         rule, own = self.rule, self.own(type_, workload.ref)
         status = changed(status, pod_labels=dict(workload.group.labels)) if workload.group else status
+        status = changed(status, cost_change=-(status.monthly_saving or 0), brief=_brief(status.summary))
         edited = own.spec.adoption_type if own and not rule.is_among_tenants else None
         adoption_type = edited or rule.adoption_type or self.options.adoption_type
         spec = RecommendationSpec(

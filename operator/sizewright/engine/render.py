@@ -30,7 +30,7 @@ from sizewright.api.values import LIMIT, differing
 from sizewright.assess.follow_up.regression import regressed_finding
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import Reason, SizewrightError
-from sizewright.base.units import CPU, MEMORY, SIZED, format_amount, format_amounts, to_datetime
+from sizewright.base.units import CPU, MEMORY, SIZED, format_amount, format_amounts, plural, to_datetime
 from sizewright.config.layers import Config
 from sizewright.domain.advice import Advice, Case, NoAdviceError
 from sizewright.domain.change import Change
@@ -185,6 +185,7 @@ def _container_evidence(workload: Workload, plan: Plan, present: Container) -> C
         requests=format_amounts(present.effective_requests) or None,
         limits=format_amounts(present.limits) or None,
         other_resources=others or None,
+        claims=[dict(one) for one in present.claims] or None,
         cpu=usage.get(CPU),
         memory=usage.get(MEMORY),
     )
@@ -221,8 +222,11 @@ def _present(workload: Workload, proposal: Proposal, evidence: Evidence) -> str:
 
 
 def _in_brief(replicas: int | None, autoscaler: str | None, requests: Mapping[str, Quantities]) -> str:
-    parts = [f"{replicas} replicas"] if replicas is not None else []
-    parts += [f"HPA {autoscaler}"] if autoscaler else []
+    counts = [
+        *([] if replicas is None else [plural(replicas, "replica")]),
+        *([f"HPA {autoscaler}"] if autoscaler else []),
+    ]
+    parts = [" or ".join(counts)] if counts else []
     parts += (f"{name} {'/'.join(own.get(resource, '-') for resource in SIZED)}" for name, own in requests.items())
     return ", ".join(parts if len(parts) <= 4 else [*parts[:3], f"{len(parts) - 3} more"])
 

@@ -1,11 +1,13 @@
 """A piece of advice as text that a person can paste."""
 
+import shlex
 from collections.abc import Iterator
 
 from sizewright.api.evidence import Evidence
 from sizewright.api.objects import BUILT_IN_GROUPS, Json, TargetRef, changed
 from sizewright.api.proposal import AutoscalerKind, Proposal
 from sizewright.api.recommendation import Recommendation
+from sizewright.api.totals import TotalSaving, money
 from sizewright.api.values import REPLICAS
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import InputError
@@ -13,6 +15,7 @@ from sizewright.domain.change import Change
 from sizewright.domain.meshes import ANNOTATIONS
 from sizewright.domain.workload import SCALED_OBJECT
 from sizewright.gitops.autoscalers import API_VERSIONS, autoscaler_manifest, why_unchangeable
+from sizewright.gitops.reverts import revert_plan
 
 
 def snippets(advice: Recommendation) -> list[tuple[str, str]]:
@@ -29,8 +32,31 @@ def snippets(advice: Recommendation) -> list[tuple[str, str]]:
         change = change.only(lambda key: key != REPLICAS)
     cautions = _cautions(advice, change, has_requests=bool(blocks), has_autoscaler=bool(autoscalers))
     blocks += _annotations(change)
-    parts = (*blocks, *_patches(change), *autoscalers)
+    patches = list(_patches(change))
+    if (saving := advice.saving) and saving.as_fixed_count and autoscalers:
+        autoscalers = [(f"{title}. It {_effect(saving)}", value) for title, value in autoscalers]
+        own = f". The count {_effect(saving.as_fixed_count)}" if REPLICAS in change.proposed else ""
+        patches = [(f"{title}{own}", value) for title, value in patches]
+    parts = (*blocks, *patches, *autoscalers)
     return [*((one, "") for one in cautions), *((title, to_yaml(value, sort_keys=False)) for title, value in parts)]
+
+
+def way_back(advice: Recommendation) -> list[tuple[str, str]]:
+    """For a workload that has regressed: the command that reverts it, and the same as patches."""
+    plan, ref = revert_plan([advice]), advice.spec.target_ref
+    command = shlex.join(["sizewright", "export", "--revert", "--edit", ".", "-n", ref.namespace])
+    parts = [part for one in plan.exports for part in (*_patches(one.change), *_present_autoscaler(one.change))]
+    return [
+        ("The way back, as a command in your repository", command),
+        *((f"The way back. {title}", to_yaml(value, sort_keys=False)) for title, value in parts),
+        *((f"There is no patch that takes it back: {one.why}.", "") for one in plan.left_out),
+    ]
+
+
+def _effect(saving: TotalSaving) -> str:
+    return (
+        f"{'saves' if saving.monthly >= 0 else 'costs a further'} {money(abs(saving.monthly), saving.currency)} a month"
+    )
 
 
 def _cautions(advice: Recommendation, change: Change, *, has_requests: bool, has_autoscaler: bool) -> Iterator[str]:
@@ -70,6 +96,7 @@ def _resources(advice: Recommendation) -> Iterator[tuple[str, Json]]:
         block = {
             "requests": {**(present.requests or {}), **one.target, **others.get("requests", {})},
             **({"limits": limits} if limits else {}),
+            **({"claims": present.claims} if present.claims else {}),
         }
         place = ", to set where it is injected" if present.origin == "injected" else ""
         yield f"The resources of container {one.container_name}{place}", {"resources": block}
@@ -92,14 +119,18 @@ def _patches(change: Change) -> Iterator[tuple[str, Json]]:
 
 def _autoscaler(advice: Recommendation, change: Change) -> Iterator[tuple[str, Json]]:
     proposed = advice.status.proposal.effective_hpa if advice.status.proposal else None
-    if present := change.autoscaler:
-        if present.kind != SCALED_OBJECT:
-            ref = changed(change.ref, api_version=API_VERSIONS[present.kind], kind=present.kind, name=present.name)
-            yield _patch(ref, {"spec": change.autoscaler_spec})
+    if change.autoscaler:
+        yield from _present_autoscaler(change)
     elif proposed and (
         new := autoscaler_manifest(advice, AutoscalerKind.KEDA if proposed.crons else AutoscalerKind.HPA)
     ):
         yield f"A new {new['kind']}, for kubectl apply", new
+
+
+def _present_autoscaler(change: Change) -> Iterator[tuple[str, Json]]:
+    if (present := change.autoscaler) and present.kind != SCALED_OBJECT:
+        ref = changed(change.ref, api_version=API_VERSIONS[present.kind], kind=present.kind, name=present.name)
+        yield _patch(ref, {"spec": change.autoscaler_spec})
 
 
 def _patch(ref: TargetRef, patch: Json, *, has_sidecar: bool = False) -> tuple[str, Json]:

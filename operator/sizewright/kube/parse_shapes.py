@@ -56,6 +56,7 @@ def _container(raw: Json, role: Role, in_memory: Mapping[str, int]) -> Container
         memory_volumes=tuple(size for name, size in in_memory.items() if name in mounts),
         start_deadline=_deadline(probe) if (probe := raw.get("startupProbe") or raw.get("livenessProbe")) else None,
         shows_its_start=bool(raw.get("startupProbe") or raw.get("readinessProbe")),
+        claims=tuple(tuple(one.items()) for one in resources.get("claims") or ()),
         **parse_runtime(raw),
     )
 

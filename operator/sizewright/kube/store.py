@@ -109,7 +109,7 @@ def write_recommendation(client: KubeClient, recommendation: Recommendation, fit
 def write_verdict(client: KubeClient, recommendation: Recommendation, status: RecommendationStatus) -> None:
     """Changes only the verdict and its words, and never brings back one that was deleted."""
     metadata = recommendation.metadata
-    verdict = status.model_dump(mode="json", include={"action", "summary", "description", "seal"})
+    verdict = status.model_dump(mode="json", include={"action", "summary", "brief", "description", "seal"})
     patch = {"status": {**verdict, "conditions": [one.to_json() for one in status.conditions or ()]}}
     with suppress_missing():
         client.merge(RECOMMENDATIONS.path(metadata.namespace, metadata.name), patch)

@@ -16,6 +16,7 @@ from sizewright.domain.advice import Case, NoAdviceError
 from sizewright.domain.history import METRIC_NAMES, History, Series, between, highest
 from sizewright.domain.origins import rivals, telling_labels
 from sizewright.domain.pods import LONGEST_SILENCE_SECONDS, Pod
+from sizewright.domain.workload import Workload
 from sizewright.usage.samples import Usage
 
 _FINE_STEP_SECONDS = 5 * MINUTE
@@ -57,12 +58,25 @@ def check_cluster(history: History, running: Iterable[Pod] = ()) -> None:
     raise NoAdviceError(Reason.AMBIGUOUS_CLUSTER, f"its series come from several clusters ({listed}); {hint}")
 
 
-def no_metrics(resources: Sequence[str], window_seconds: int) -> NoAdviceError:
+def no_metrics(workload: Workload, resources: Sequence[str], window_seconds: int) -> NoAdviceError:
     metrics = " or ".join(METRIC_NAMES[resource] for resource in resources)
-    return NoAdviceError(
-        Reason.NO_METRICS,
-        f"Prometheus has no {metrics} series for its containers in the last {format_duration(window_seconds)}; "
-        "`sizewright doctor` checks the scrape",
+    absence = f"Prometheus has no {metrics} series for its containers in the last {format_duration(window_seconds)}"
+    return NoAdviceError(Reason.NO_METRICS, f"{absence}; {_what_to_check(workload, METRIC_NAMES[resources[0]])}")
+
+
+def _what_to_check(workload: Workload, metric: str) -> str:
+    pods = workload.active_pods
+    if not pods:
+        return "it has no pod now, so advice will come once one has run"
+    if not (pod := next((one for one in pods if one.ready_since is not None), None)):
+        return (
+            f"none of its pods is ready, so see why with `kubectl describe pod {pods[0].name} -n {pods[0].namespace}`"
+        )
+    node = f"node {pod.node}" if pod.node else "its node"
+    return (
+        f'run the query {metric}{{namespace="{pod.namespace}",pod="{pod.name}"}}. If it finds nothing, the kubelet of '
+        f"{node} is not scraped, or the scrape drops this namespace. If it does, compare its labels with "
+        "--prometheus-label"
     )
 
 

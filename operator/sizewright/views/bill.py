@@ -20,10 +20,10 @@ def print_bill(bill: Bill, *, with_groups: bool) -> None:
     ]
     rows = [(pool_name(one), *_costs(one.present, one.tidied, one.proposed), one.bound_by) for one in bill.pools]
     rows += [("total", *_costs(*total), "")] if len(rows) > 1 else []
-    lines = _table(("POOL", "TODAY", "", "TIDIED", "", "WITH THE ADVICE", "", "BOUND BY"), rows, "<<><><><")
+    lines = table_lines(("POOL", "TODAY", "", "TIDIED", "", "WITH THE ADVICE", "", "BOUND BY"), rows, "<<><><><")
     if with_groups:
         header: tuple[str, ...] = bill.grouped_by.upper(), "COST", "CORES", "USED", "GIB", "USED", "SAVING"
-        lines += ["", *_table(header, [(one.name, *_figures(one), f"{one.saving:z,.0f}") for one in bill.groups])]
+        lines += ["", *table_lines(header, [(one.name, *_figures(one), f"{one.saving:z,.0f}") for one in bill.groups])]
     if bill.periods:
         header = (
             "FROM",
@@ -42,7 +42,7 @@ def print_bill(bill: Bill, *, with_groups: bool) -> None:
         )
         lines += [
             "",
-            *_table(
+            *table_lines(
                 header,
                 [(start, one.name, *_figures(one), f"{one.realised or 0:z,.0f}") for start, one in each],
                 "<<>>>>>>",
@@ -65,7 +65,7 @@ def _figures(one: GroupBill) -> tuple[str, ...]:
     return f"{one.monthly:z,.0f}", *(f"{size:,.1f}" if size else "-" for size in sizes)
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]], sides: str = "<>>>>>>") -> list[str]:
+def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]], sides: str = "<>>>>>>") -> list[str]:
     """A title spans the untitled column after it."""
     rows = [list(map(printable, row)) for row in rows]
     spans = [

@@ -6,6 +6,7 @@ from sizewright.api.backtest import Replay
 from sizewright.api.evidence import Evidence, UsageEvidence
 from sizewright.api.proposal import Proposal, Setting
 from sizewright.api.recommendation import Recommendation
+from sizewright.base.errors import Reason
 from sizewright.base.units import CPU, MEMORY, format_duration, format_time, format_usage
 from sizewright.views.rows import replay_rows, worded_rows
 from sizewright.views.steps import harm_lines, heading_lines
@@ -20,7 +21,7 @@ _FORMULAS = {
 }
 
 
-def explanation(recommendation: Recommendation) -> str:
+def explanation(recommendation: Recommendation, why_another: str | None = None) -> str:
     status = recommendation.status
     evidence, proposal = status.evidence or Evidence(), status.proposal or Proposal()
     sections = {
@@ -28,6 +29,7 @@ def explanation(recommendation: Recommendation) -> str:
             f"{row.container} {row.setting}: {row.present or 'none'} -> {row.proposed}".strip()
             for row in worded_rows(recommendation)
         ],
+        "Beside the advice above": filter(None, [why_another]),
         "Idle": filter(None, [status.description]),
         "Safe to apply": [f"{'Yes' if recommendation.is_safe else 'No'}. {recommendation.verdict.message}"],
         "Steps": [*harm_lines(recommendation), *heading_lines(recommendation)],
@@ -71,12 +73,16 @@ def _requests(evidence: Evidence, proposal: Proposal) -> Iterator[str]:
             if usage and (target := proposed.target.get(resource)):
                 uncapped = proposed.uncapped_target.get(resource)
                 detour = f" ({uncapped} without it)" if uncapped != target else ""
-                outcome = f"{target}, set by {usage.rule}{detour}"
+                outcome = f"{target}, set by {_rule(usage.rule)}{detour}"
                 yield f"{figures.container_name} {resource}: {_usage(resource, usage)}; {outcome}"
         if figures.by_annotations:
             yield f"{figures.container_name} is injected, so annotations of the pod template set its resources"
         elif figures.origin == "injected":
             yield f"{figures.container_name} is not in the pod template; set its resources where it is injected"
+
+
+def _rule(rule: str) -> str:
+    return f"the note {rule} below" if rule in list(Reason) else rule
 
 
 def _usage(resource: str, usage: UsageEvidence) -> str:
@@ -108,7 +114,7 @@ def _replicas(evidence: Evidence, *, is_joint: bool) -> Iterator[str]:
                 if is_joint and name != Setting.REPLICAS and name != Setting.MAX_REPLICAS
                 else _FORMULAS.get(name, name)
             )
-            yield f"{name}: {formula}; set by {rule}{f' ({unheld} without it)' if unheld else ''}"
+            yield f"{name}: {formula}; set by {_rule(rule)}{f' ({unheld} without it)' if unheld else ''}"
 
 
 def _forecast(evidence: Evidence) -> Iterator[str]:

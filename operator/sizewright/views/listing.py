@@ -4,8 +4,6 @@ import csv
 import sys
 from collections.abc import Callable
 
-import orjson
-
 from sizewright.api.recommendation import RecommendationList, by_workload
 from sizewright.base.documents import to_yaml
 from sizewright.base.units import format_time
@@ -14,12 +12,11 @@ from sizewright.views.risk import risks
 from sizewright.views.rows import Row, change_rows, is_ready, remarks
 from sizewright.views.steps import headings
 from sizewright.views.table import print_table
-from sizewright.views.terminal import as_cell
+from sizewright.views.terminal import as_cell, print_json
 
 
 def _print_json(results: RecommendationList, ranking: Ranking) -> None:
-    document = ranking.applied_to(results).to_json()
-    sys.stdout.buffer.write(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+    print_json(ranking.applied_to(results).to_json())
 
 
 def _print_yaml(results: RecommendationList, ranking: Ranking) -> None:

@@ -12,6 +12,7 @@ from sizewright.api.totals import common_currency, money
 from sizewright.base.errors import Reason
 from sizewright.base.units import plural
 from sizewright.views.age import age_line
+from sizewright.views.alternatives import why_another
 from sizewright.views.coverage import coverage_lines
 from sizewright.views.ranking import Ranking
 from sizewright.views.risk import risks
@@ -68,6 +69,7 @@ def _ranked(recommendations: Sequence[Recommendation], ranking: Ranking) -> Iter
         for group in members:
             for one in group:
                 yield from (line for row in cells[id(one)] for line in lines(row))
+                yield from map(wrapped, filter(None, [why_another(group[0], one)]))
                 yield from _remarks(one)
             for risk in risks(group):
                 yield styled(wrapped(f"! {risk.label}{': ' * bool(risk.sentence)}{risk.sentence}"), fg="red")

@@ -5,6 +5,7 @@ import shutil
 import sys
 import textwrap
 
+import orjson
 import typer
 
 
@@ -29,3 +30,7 @@ def styled(text: str, *, bold: bool = False, dim: bool = False, fg: str | None =
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text
     return typer.style(text, bold=bold or None, dim=dim or None, fg=fg)
+
+
+def print_json(document: object) -> None:
+    sys.stdout.buffer.write(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))

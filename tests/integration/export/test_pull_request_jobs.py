@@ -1,8 +1,7 @@
-"""The jobs of docs/pull-requests.md, run against a bare repository and a stand-in for the forge's tool."""
+"""The jobs of manifests/gitops/jobs, run against a bare repository and a stand-in for the forge's tool."""
 
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -17,11 +16,10 @@ from tests.unit.gitops.advice import advice
 
 pytestmark = pytest.mark.usefixtures("needs_servers")
 
-PAGE = (servers.ROOT / "docs" / "pull-requests.md").read_text()
-JOBS = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", PAGE, re.DOTALL))
-WORKFLOW = JOBS[".github/workflows/sizewright.yaml"]
+JOBS = servers.ROOT / "manifests/gitops/jobs"
+WORKFLOW = (JOBS / "github.yaml").read_text()
 STEPS = yaml.safe_load(WORKFLOW)["jobs"]["propose"]["steps"]
-GITLAB = yaml.safe_load(JOBS[".gitlab-ci.yml"])["sizewright"]
+GITLAB = yaml.safe_load((JOBS / "gitlab.yaml").read_text())["sizewright"]
 BRANCH = "sizewright/advice"
 
 # Serves as both gh and glab, and keeps the pull requests in a file.

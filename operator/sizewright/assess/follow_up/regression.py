@@ -14,7 +14,7 @@ from sizewright.assess.follow_up.service import baseline_of, has_enough, worseni
 from sizewright.assess.follow_up.suspects import own_suspects
 from sizewright.assess.follow_up.symptoms import PRESSURES, Measure, Observation, Symptom
 from sizewright.base.errors import Reason
-from sizewright.base.units import DAY, HOUR, MINUTE, WEEK, format_length, format_time, to_datetime
+from sizewright.base.units import DAY, HOUR, MINUTE, WEEK, format_length, format_time, plural, to_datetime
 from sizewright.config.signal_queries import AUTO
 from sizewright.domain.history import RESTARTS, History
 from sizewright.domain.workload import Workload
@@ -25,18 +25,18 @@ _LEAST_COUNT = {Reason.OOM_KILLS: 1, Reason.EVICTIONS: 1, Reason.RESTARTS: 3, Re
 _LEAST_RISE, _LEAST_SECONDS = 0.1, 15 * MINUTE
 # The gravest first.
 _WORDS = {
-    Reason.OOM_KILLS: "pods that were OOM-killed",
-    Reason.EVICTIONS: "pods that were evicted for memory",
-    Reason.RESTARTS: "restarts",
-    Reason.PENDING_PODS: "pods that find no node",
-    Reason.ERRORS: "requests that failed",
-    Reason.SLOW_REQUESTS: "requests slower than",
-    Reason.MEMORY_PRESSURE: "time spent waiting for memory",
-    Reason.THROTTLING: "throttled periods",
-    Reason.CPU_PRESSURE: "time spent waiting for CPU",
-    Reason.MEMORY_ABOVE_REQUEST: "time above the memory request",
-    Reason.CPU_ABOVE_REQUEST: "time above the CPU request",
-    Reason.AT_MAX_REPLICAS: "time at maxReplicas",
+    Reason.OOM_KILLS: "was OOM-killed in {pods}",
+    Reason.EVICTIONS: "was evicted for memory in {pods}",
+    Reason.RESTARTS: "restarted {times}",
+    Reason.PENDING_PODS: "has {pods} for which there is no node",
+    Reason.ERRORS: "failed",
+    Reason.SLOW_REQUESTS: "took longer than",
+    Reason.MEMORY_PRESSURE: "waited for memory {share} of the time",
+    Reason.THROTTLING: "was throttled {share} of the time",
+    Reason.CPU_PRESSURE: "waited for CPU {share} of the time",
+    Reason.MEMORY_ABOVE_REQUEST: "was above its memory request {share} of the time",
+    Reason.CPU_ABOVE_REQUEST: "was above its CPU request {share} of the time",
+    Reason.AT_MAX_REPLICAS: "was at maxReplicas {share} of the time",
 }
 
 
@@ -148,7 +148,8 @@ def _of_the_service(
         reason, edge = (Reason.ERRORS, "") if bound is None else (Reason.SLOW_REQUESTS, f" {1000 * bound:g} ms")
         yield (
             Symptom(reason),
-            f"{_WORDS[reason]}{edge}: {share:.2%} against {expected:.2%} at those hours and that load",
+            f"Since the change, {share:.2%} of its requests {_WORDS[reason]}{edge}, where {expected:.2%} is usual at "
+            "those hours and that load",
         )
 
 
@@ -173,8 +174,9 @@ def _judged(
     change: AppliedChange, follow_up: FollowUp, workload: Workload, history: History, now: int
 ) -> AppliedChange:
     at, before = change.at.timestamp(), change.before or {}
+    span = f"the {format_length(max(HOUR, change.before_seconds))}" if change.before_seconds else "the time"
     of_the_pods = (
-        (symptom, _compared(symptom, after.value, before.get(str(symptom), 0)))
+        (symptom, _compared(symptom, after.value, before.get(str(symptom), 0), span))
         for symptom, after, seconds in _measured(change, follow_up, workload, history, now)
         if _is_worse(change, symptom, after, seconds, is_batch=workload.is_batch)
     )
@@ -190,12 +192,8 @@ def _judged(
     if not worse:
         return changed(change, regression=known)
     ordered = sorted(worse, key=lambda one: list(_WORDS).index(one.reason))
-    figures = "; ".join(worse[one][0] for one in ordered)
-    span = f"the {format_length(max(HOUR, change.before_seconds))}" if change.before_seconds else "the time"
-    message = (
-        f"Advice was applied at {format_time(at)}: {change.describe()}. Since then, against {span} before it, "
-        f"{figures}. {_of_images(change, workload)}"
-    )
+    figures = ". ".join(worse[one][0] for one in ordered)
+    message = f"{figures}. The change, at {format_time(at)}, set {change.describe()}. {_of_images(change, workload)}"
     keys = {*(key for _, suspects in worse.values() for key in suspects), *(known.values if known else ())}
     reason = min((ordered[0].reason, *(one for one in _WORDS if known and one == known.reason)), key=list(_WORDS).index)
     regression = Regression(
@@ -230,12 +228,14 @@ def _is_worse(change: AppliedChange, symptom: Symptom, after: Measure, seconds: 
     return after.value > usual + _LEAST_RISE and is_lasting
 
 
-def _compared(symptom: Symptom, after: float, before: float) -> str:
-    form, subject = ".0f" if symptom.reason in _LEAST_COUNT else ".0%", symptom.container
-    return (
-        f"{_WORDS[symptom.reason]}{f' in container {subject}' if subject else ''}: {after:{form}} against "
-        f"{before:{form}}"
+def _compared(symptom: Symptom, after: float, before: float, span: str) -> str:
+    subject = f"Container {symptom.container}" if symptom.container else "It"
+    words = _WORDS[symptom.reason].format(
+        pods=plural(round(after), "pod"), times=plural(round(after), "time"), share=f"{after:.0%}"
     )
+    earlier = f"{before:.0f}" if symptom.reason in _LEAST_COUNT else f"{before:.0%}"
+    contrast = f"against {earlier}" if before else "and never"
+    return f"{subject} {words} since the change, {contrast} in {span} before"
 
 
 def _of_images(change: AppliedChange, workload: Workload) -> str:

@@ -59,7 +59,7 @@ def measure_load(case: Case, profile: Profile) -> Load:
     """Raises NoAdviceError if the history is too short."""
     config, now, summed = case.config, case.now, profile.load
     if not (profile.demand and summed.pods):
-        raise coverage.no_metrics([CPU], LOAD_WINDOW_SECONDS)
+        raise coverage.no_metrics(case.workload, [CPU], LOAD_WINDOW_SECONDS)
     found = coverage.measure(summed.busiest, now=now, is_batch=profile.idles_by_design)
     if found.length_seconds < config.common.min_history_length:
         raise coverage.insufficient(found, config.common, now=now)

@@ -44,7 +44,9 @@ def size_containers(case: Case, profile: Profile) -> Plan:
         raise coverage.insufficient(max(too_short, key=lambda one: one.length_seconds), config.common, now=case.now)
     if profile.history.dropped:
         raise NoAdviceError(Reason.NO_METRICS, "; ".join(_missing(case, profile)))
-    raise coverage.no_metrics(config.resource.controlled_resources, max(map(config.longest_window, SIZED)))
+    raise coverage.no_metrics(
+        case.workload, config.resource.controlled_resources, max(map(config.longest_window, SIZED))
+    )
 
 
 def judge_history(case: Case, profile: Profile) -> tuple[Finding, HistoryEvidence | None]:

@@ -13,9 +13,10 @@ from sizewright.api.conditions import ConditionType, find
 from sizewright.api.evidence import Evidence
 from sizewright.api.objects import Json, qualified
 from sizewright.api.recommendation import Recommendation, RecommendationList, Totals, by_workload
-from sizewright.base.errors import describe_errors
+from sizewright.base.errors import Reason, describe_errors
 from sizewright.base.units import format_time
 from sizewright.views.age import age_line
+from sizewright.views.alternatives import why_another
 from sizewright.views.bill import sentences
 from sizewright.views.report.plots import plots
 from sizewright.views.risk import risks
@@ -28,6 +29,7 @@ _VERDICTS = {
     ConditionType.ADMISSIBLE: "The namespace admits it",
     ConditionType.SCHEDULABLE: "It fits the nodes",
 }
+_MERGES = {Reason.WATCHING.value: "watching", Reason.HEALTHY.value: "healthy", Reason.REVERTED.value: "reverted"}
 _ANSWERS = {"True": "yes", "False": "no", "Unknown": "unknown"}
 # In the order in which they depend on each other.
 _SCRIPTS = ("dom.js", "view.js", "chart.js", "detail.js", "totals.js", "table.js")
@@ -36,12 +38,17 @@ _Snippets = Callable[[Recommendation], list[tuple[str, str]]]
 
 
 def content(
-    results: RecommendationList, *, now: float, snippets: _Snippets = lambda one: [], bill: Bill | None = None
+    results: RecommendationList,
+    *,
+    now: float,
+    snippets: _Snippets = lambda one: [],
+    way_back: _Snippets = lambda one: [],
+    bill: Bill | None = None,
 ) -> Json:
     groups = by_workload(results.recommendations)
     # Two pieces of advice for one workload are alternatives, so their savings do not add up.
     counted = [group[0] for group in groups]
-    workloads, totals = [_workload(group, snippets) for group in groups], Totals.of(results.recommendations)
+    workloads, totals = [_workload(group, snippets, way_back) for group in groups], Totals.of(results.recommendations)
     return {
         "written": format_time(now),
         "age": age_line(results, None),
@@ -54,7 +61,7 @@ def content(
         ),
         "advised": sum(bool(one.status.recommended_value) for one in counted),
         "at_risk": sum(bool(one["risks"]) for one in workloads),
-        "overlapping": sum(len(group) > 1 for group in groups),
+        "overlapping": sum(sum(bool(each["changes"]) for each in one["advice"]) > 1 for one in workloads),
         "idle": [one.status.description for one in results.recommendations if one.is_idle],
         "coverage": list(map(_plain, coverage.describe()))
         if (coverage := (bill and bill.coverage) or results.coverage)
@@ -91,23 +98,29 @@ def _prices(counted: Sequence[Recommendation]) -> str:
     return f"Requests are valued at {cpu:g}{unit} for a core-hour and {memory:g}{unit} for a GiB-hour.{hint}"
 
 
-def _workload(group: Sequence[Recommendation], snippets: _Snippets) -> Json:
+def _workload(group: Sequence[Recommendation], snippets: _Snippets, way_back: _Snippets) -> Json:
     target, found, realised = group[0].spec.target_ref, risks(group), Totals.of(group).realised
     # Several Analytics often give the very same advice.
     alike: dict[Hashable, list[Recommendation]] = {}
     for one in group:
         alike.setdefault((one.spec.type, one.is_safe, *change_rows(one)), []).append(one)
+    merged = max((one for one in group if one.status.applied), key=lambda one: one.is_regressed, default=None)
+    state = find(merged.status.conditions, ConditionType.REGRESSED) if merged else None
+    is_regressed = bool(merged and merged.is_regressed)
     return {
+        "merge": "regressed" if is_regressed else _MERGES.get(state.reason if state else "", "applied" * bool(merged)),
+        "regression": merged and state and is_regressed and [_plain(state.message), way_back(merged)],
         "namespace": target.namespace,
         "name": target.name,
         "kind": target.kind,
         "cluster": group[0].cluster,
         "labels": group[0].labels | ({"cluster": group[0].cluster} if group[0].cluster else {}),
         "risk": round(sum(risk.weight for risk in found), 2),
-        "risks": found,
+        "risks": [one[:3] for one in found],
         "realised": realised and [realised.total, realised.monthly],
         "advice": [
             _advice(same, snippets, is_ambiguous=len({(one.spec.type, one.source) for one in group}) < len(group))
+            | {"why": why_another(group[0], same[0])}
             for same in alike.values()
         ],
     }
@@ -130,6 +143,7 @@ def _advice(same: Sequence[Recommendation], snippets: _Snippets, *, is_ambiguous
         "safe": one.is_safe if status.recommended_value else None,
         "objection": "" if one.is_safe else _plain(one.verdict.message),
         "saving": saving and {"cpu": saving.cpu_cores, "memory": saving.memory_gib, "monthly": saving.monthly},
+        "fixed": saving.as_fixed_count.monthly if saving and saving.as_fixed_count else None,
         "currency": (saving and saving.currency) or "",
         "verdicts": [
             f"{words}: {_ANSWERS[each.status]}"

@@ -63,10 +63,19 @@ function stretches({ start, step, values }, x, y) {
   return found;
 }
 
-function drawChart({ title, resource, traces, levels, applied }) {
+// A narrow page gets a narrow frame, since a scaled one would shrink the text.
+const frameWidth = () => Math.max(240, Math.min(580, document.documentElement.clientWidth - 48));
+const drawn = new WeakMap();
+addEventListener("resize", () => {
+  for (const one of document.querySelectorAll("figure")) {
+    if (drawn.get(one).width !== frameWidth()) one.replaceWith(drawChart(drawn.get(one).plot));
+  }
+});
+
+function drawChart(plot) {
+  const { title, resource, traces, levels, applied } = plot;
   const { height, left, top, bottom } = FRAME;
-  // A narrow page gets a narrow frame, since a scaled one would shrink the text.
-  const width = Math.max(240, Math.min(580, document.documentElement.clientWidth - 48));
+  const width = frameWidth();
   const right = width - 8;
   const lines = Object.entries(traces).map(([role, trace]) => ({ role, ...decode(trace, resource) }));
   const start = Math.min(...lines.map((line) => line.start));
@@ -98,7 +107,7 @@ function drawChart({ title, resource, traces, levels, applied }) {
   if (marks.length) picture.append(svg("line", { class: "stroke applied", x1: x(applied), x2: x(applied), y1: top, y2: bottom }));
 
   const reading = html("div", { class: "note" }, "\u00a0");
-  picture.addEventListener("pointermove", (event) => {
+  const read = (event) => {
     const box = picture.getBoundingClientRect();
     const time = start + ((((event.clientX - box.left) / box.width) * width - left) / (right - left)) * (end - start);
     const values = lines.flatMap((line) => {
@@ -106,11 +115,16 @@ function drawChart({ title, resource, traces, levels, applied }) {
       return Number.isFinite(value) ? [`${TRACE_NAMES[line.role]} ${amount(resource, value)}`] : [];
     });
     reading.textContent = values.length ? `Around ${utc(time)}: ${values.reverse().join(", ")}` : "\u00a0";
-  });
-  picture.addEventListener("pointerleave", () => (reading.textContent = "\u00a0"));
+  };
+  picture.addEventListener("pointermove", read);
+  picture.addEventListener("pointerdown", read);
+  // A finger leaves as soon as it has tapped.
+  picture.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && (reading.textContent = "\u00a0"));
 
   const names = [...lines.map(({ role }) => [role, TRACE_NAMES[role]]).reverse(), ...levels, ...marks];
   const legend = html("div", { class: "legend" }, names.map(([role, label]) => html("span", { class: role }, label)));
   const unit = UNIT_NAMES[unitOf(resource, most)[1]] ?? (resource === "cpu" ? "cores" : "");
-  return html("figure", {}, html("figcaption", {}, title, unit && `, in ${unit}`), picture, legend, reading);
+  const whole = html("figure", {}, html("figcaption", {}, title, unit && `, in ${unit}`), picture, legend, reading);
+  drawn.set(whole, { plot, width });
+  return whole;
 }

@@ -15,6 +15,7 @@ const days = (count) => `${count} day${count === 1 ? "" : "s"}`;
 function drawSnippet([title, text]) {
   if (!text) return html("p", { class: "alert caution" }, title);
   const [code, button] = [html("pre", {}, text), html("button", { class: "copy", "aria-label": `Copy: ${title}` }, "Copy")];
+  let timer;
   button.addEventListener("click", async () => {
     try {
       await navigator.clipboard.writeText(text);
@@ -24,6 +25,9 @@ function drawSnippet([title, text]) {
       getSelection().selectAllChildren(code);
       button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
     }
+    for (const other of document.querySelectorAll(".copy")) if (other !== button) other.textContent = "Copy";
+    clearTimeout(timer);
+    timer = setTimeout(() => (button.textContent = "Copy"), 2000);
   });
   return html("section", { class: "snippet" }, html("h3", {}, button, title), code);
 }
@@ -32,8 +36,9 @@ function drawAdvice(advice, risks) {
   const { saving, plots, changes, snippets } = advice;
   const [[replayTitle, replay], [backtestDays, backtest]] = [advice.replay, advice.backtest];
   const money = saving && `${figure(saving.monthly)} ${advice.currency}`.trim();
+  const either = advice.fixed === null ? "" : ` with the autoscaler, or ${figure(advice.fixed)} with the fixed count`;
   const facts = [
-    saving && `Saving: ${figure(saving.cpu)} cores, ${figure(saving.memory)} GiB, ${money} a month`,
+    saving && `Saving: ${figure(saving.cpu)} cores, ${figure(saving.memory)} GiB, ${money} a month${either}`,
     ...advice.verdicts,
     advice.updated && `Written ${advice.updated}`,
     changes.length && !plots.length && "No usage was stored with this advice",
@@ -42,6 +47,7 @@ function drawAdvice(advice, risks) {
   const dangers = risks.filter(([, , sentence]) => sentence).map(([, label, sentence]) => [html("b", {}, label), `: ${sentence}`]);
   return [
     html("p", { class: "note" }, facts.filter(Boolean).join(" · ")),
+    advice.why && html("p", { class: "note why" }, advice.why),
     changes.length && advice.objection && html("p", { class: "alert" }, `Do not apply this unread: ${advice.objection}`),
     html(
       "div",
@@ -60,7 +66,12 @@ function drawAdvice(advice, risks) {
   ].filter(Boolean);
 }
 
-function drawDetail({ id, advice, risks }) {
+function drawRegression([message, snippets]) {
+  const told = html("p", { class: "alert" }, `It has been worse since advice was applied. ${message}. Revert that change, or merge the new advice below.`);
+  return html("div", { class: "regression" }, told, html("div", { class: "panels" }, snippets.map(drawSnippet)));
+}
+
+function drawDetail({ id, advice, risks, regression }) {
   const body = html("div", {});
   const tabs = advice.map(({ type, analytics }, index) => {
     const counted = index === 0 && advice.length > 1 && advice[0].saving;
@@ -83,5 +94,5 @@ function drawDetail({ id, advice, risks }) {
     has("Resource") &&
     has("Replicas", "HPA") &&
     html("p", { class: "note clash" }, "Apply only one of these, since each assumes that the others are not applied.");
-  return html("tr", { class: "detail" }, html("td", { colspan: 6 }, html("div", { class: "tabs" }, tabs), clash, body));
+  return html("tr", { class: "detail" }, html("td", { colspan: 6 }, regression && drawRegression(regression), html("div", { class: "tabs" }, tabs), clash, body));
 }

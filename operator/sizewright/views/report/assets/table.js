@@ -1,17 +1,20 @@
 const PAGE_ROWS = 50;
-const FILTERS = ["search", "namespace", "label", "risk", "group"];
+const FILTERS = ["search", "namespace", "label", "risk", "merge", "group"];
+const MERGES = ["applied", "watching", "healthy", "regressed", "reverted"];
 const ANY_RISK = "any";
 const collator = new Intl.Collator("en", { numeric: true });
 const workloads = JSON.parse(byId("data").textContent).map((workload) => {
   const { cluster, namespace, name, kind, risk, risks, advice } = workload;
+  const pairs = Object.entries(workload.labels).map((pair) => pair.join("="));
+  // What its row shows, and its labels.
   const words = [
     `${cluster ? `${cluster}: ` : ""}${namespace}/${name}`,
     kind,
     ...risks.map(([, label]) => label),
-    ...advice.flatMap((one) => [one.type, one.analytics, one.summary, ...one.remarks.map(([reason]) => reason)]),
+    ...[advice[0].present, advice[0].summary, advice[0].safe === false ? "not safe" : "", workload.merge],
+    ...pairs,
   ];
   const keys = { name: words[0], advice: advice[0].summary, risk, ...advice[0].saving };
-  const pairs = Object.entries(workload.labels).map((pair) => pair.join("="));
   return { ...workload, id: `${kind}/${words[0]}`, keys, pairs, text: words.join("\n").toLowerCase() };
 });
 const distinct = (values) => [...new Set(workloads.flatMap(values))].sort(collator.compare);
@@ -33,13 +36,16 @@ function compare(key, sign) {
 function matching() {
   const words = view.search.toLowerCase().split(/\s+/);
   return workloads.filter(
-    ({ text, namespace, pairs, risks }) =>
+    ({ text, namespace, pairs, risks, merge }) =>
       words.every((word) => text.includes(word)) &&
       (!view.namespace || namespace === view.namespace) &&
       (!view.label || pairs.includes(view.label)) &&
+      (!view.merge || merge === view.merge || (merge && view.merge === "applied")) &&
       (!view.risk || risks.some(([, label]) => view.risk === ANY_RISK || label === view.risk)),
   );
 }
+
+const sorted = () => matching().sort(compare(sortKey(), isDescending() ? -1 : 1));
 
 function change(fields, how) {
   Object.assign(view, { page: "0" }, fields);
@@ -61,7 +67,7 @@ function draw() {
   for (const button of document.querySelectorAll("[data-rank]")) {
     button.setAttribute("aria-pressed", view.sort === `-${button.dataset.rank}`);
   }
-  const matches = matching().sort(compare(sortKey(), isDescending() ? -1 : 1));
+  const matches = sorted();
   drawTotals(matches, matches.length < workloads.length);
   drawGroups(matches, view.group, change);
   drawPage(matches);
@@ -91,7 +97,7 @@ function drawRows(workload) {
   const row = html(
     "tr",
     { class: "workload" },
-    html("td", {}, opener, html("small", {}, workload.kind)),
+    html("td", {}, opener, html("small", {}, workload.kind), workload.merge && html("span", { class: `badge merge ${workload.merge}` }, workload.merge)),
     html(
       "td",
       {},
@@ -103,7 +109,7 @@ function drawRows(workload) {
     number(keys.cpu, "cores"),
     number(keys.memory, "GiB"),
     number(keys.monthly, `${advice[0].currency} a month`),
-    html("td", {}, workload.risks.map(badge)),
+    html("td", {}, workload.risks.filter(([, label]) => label !== "Regressed").map(badge)),
   );
   row.addEventListener("click", (event) => {
     if (event.target !== opener && !getSelection().isCollapsed) return;
@@ -123,6 +129,7 @@ const options = (values) => values.map((one) => option(one));
 byId("namespace").append(...options(distinct((one) => one.namespace)));
 byId("label").append(...options(distinct((one) => one.pairs)));
 byId("risk").append(option(ANY_RISK, "At risk"), ...options(distinct(({ risks }) => risks.map(([, label]) => label))));
+byId("merge").append(...options(MERGES));
 byId("group").append(...options(["namespace", ...labelKeys.filter((key) => key !== "namespace")]));
 
 for (const heading of document.querySelectorAll("[data-sort]")) {
@@ -148,5 +155,17 @@ function restore() {
   readAddress();
   draw();
 }
+// A link shows the workload that was opened last, also where a newer report has it on another page.
+function showOpened() {
+  const id = [...view.open.keys()].at(-1);
+  const index = sorted().findIndex((one) => one.id === id);
+  if (index < 0) return;
+  view.page = String(Math.floor(index / PAGE_ROWS));
+  draw();
+  history.scrollRestoration = "manual";
+  document.querySelectorAll(".workload")[index % PAGE_ROWS].scrollIntoView();
+}
 addEventListener("popstate", restore);
+addEventListener("hashchange", showOpened);
 restore();
+showOpened();

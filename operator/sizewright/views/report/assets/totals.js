@@ -47,5 +47,7 @@ function drawGroups(workloads, key, choose) {
     const numbers = [members.length, members.filter(({ risks }) => risks.length).length, figure(monthly)];
     return html("tr", {}, html("td", {}, link), numbers.map((text) => html("td", { class: "number" }, String(text))));
   });
+  const focused = byId("groups").contains(document.activeElement) && document.activeElement.textContent;
   byId("groups").replaceChildren(...rows);
+  [...byId("groups").querySelectorAll("button")].find((one) => one.textContent === focused)?.focus();
 }

@@ -1,5 +1,5 @@
 // The address holds the whole view, so that a reload, a link and Back all show the same page.
-const USUAL_VIEW = { search: "", namespace: "", label: "", risk: "", group: "", sort: "-monthly", page: "0" };
+const USUAL_VIEW = { search: "", namespace: "", label: "", risk: "", merge: "", group: "", sort: "-monthly", page: "0" };
 const view = {};
 
 function readAddress() {
