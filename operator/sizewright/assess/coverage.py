@@ -82,5 +82,6 @@ class Places:
             remedy = f"`sizewright recommend -n {namespace}` covers it, unless it is annotated to be ignored."
             return namespace, f"{kind} {name}", remedy
         keys = ",".join(best_grouping(pod.labels))
-        remedy = f"Add `--group-pods-by {keys}`." if keys else "Label them alike, and add `--group-pods-by LABEL`."
+        how = system.how_to_label if system else "Label them alike"
+        remedy = f"Add `--group-pods-by {keys}`." if keys else f"{how}, and add `--group-pods-by LABEL`."
         return namespace, f"{system.name} pods" if system else _OWNERLESS[kind], remedy

@@ -1,12 +1,13 @@
 """What is to be said of a workload's data and settings, whatever the advice."""
 
 import fnmatch
+from collections.abc import Collection
 from dataclasses import replace
 
 from sizewright.api.conditions import cut
 from sizewright.api.objects import BUILT_IN_GROUPS, CONFIG_ANNOTATION
 from sizewright.base.errors import Reason
-from sizewright.base.units import MEMORY
+from sizewright.base.units import MEMORY, SIZED
 from sizewright.domain.advice import Advice, Case
 from sizewright.domain.batch_systems import setting_of
 from sizewright.domain.pod_groups import PodGroup
@@ -23,13 +24,13 @@ def with_remarks(case: Case, advice: Advice) -> Advice:
             "it runs on Windows, and the store has its working set, which can be far less than the memory that it "
             "commits; scrape windows_exporter, or set controlled-resources to cpu"
         )
-        advice = _doubting_memory(advice, message)
+        advice = _doubting(advice, Reason.MISSING_METRIC, message, [MEMORY])
     if label := history.label_hiding_kills:
         message = (
             f"the series of kube-state-metrics lack the label {label}, so --prometheus-label hides past OOM kills; "
             "add the label to them, or give its name there with --prometheus-label-name"
         )
-        advice = _doubting_memory(advice, message)
+        advice = _doubting(advice, Reason.MISSING_METRIC, message, [MEMORY])
     if (hpa := workload.autoscaler) and hpa.why_left_alone:
         fixed = "the count is taken as fixed; once it resumes, a lower request makes it add pods sooner"
         stays = "it and the requests that it scales on stay" if hpa.rivals else fixed
@@ -55,6 +56,12 @@ def with_remarks(case: Case, advice: Advice) -> Advice:
         remedy = "group them by one more label" if workload.group else "select their nearer owners instead"
         message = f"it has pods of different sorts ({', '.join(groups[:3])}), and one size may not suit them all"
         advice = advice.noting(Reason.MIXED_PODS, f"{message}; {remedy}", objects=True)
+    if workload.is_being_released:
+        message = (
+            f"{workload.original} has another image than its copy, whose usage this is; "
+            "wait until Flagger has promoted it"
+        )
+        advice = advice.noting(Reason.NOT_PROMOTED, message, objects=True)
     advice = _of_group(workload, workload.group, advice) if workload.group else advice
     if case.policies.annotations is None:
         message = "its Namespace may not be read, so keys in its annotations are not in force"
@@ -65,12 +72,12 @@ def with_remarks(case: Case, advice: Advice) -> Advice:
 def _of_group(workload: Workload, group: PodGroup, advice: Advice) -> Advice:
     labels = ",".join(map("=".join, group.labels.items()))
     advice = advice.noting(Reason.POD_GROUP, f"it stands for the pods with {labels}; {setting_of(workload.labels)}")
-    if group.forms:
+    if group.unlike:
         message = (
-            "its past runs are found by their names alone; to find them by their labels, give kube-state-metrics "
-            f"--metric-labels-allowlist=pods=[{','.join(group.labels)}]"
+            f"its runs have different requests ({' and '.join(group.unlike)}), and one size may not suit them all; "
+            "group them by one more label, or if that was a change, wait for the next run"
         )
-        advice = advice.noting(Reason.FOUND_BY_NAME, message)
+        advice = _doubting(advice, Reason.MIXED_PODS, message, SIZED)
     if workload.template is None:
         message = (
             "none of its pods is left, and the store lacks kube_pod_container_resource_requests, so today's values "
@@ -80,11 +87,11 @@ def _of_group(workload: Workload, group: PodGroup, advice: Advice) -> Advice:
     return advice
 
 
-def _doubting_memory(advice: Advice, message: str) -> Advice:
+def _doubting(advice: Advice, reason: Reason, message: str, resources: Collection[str]) -> Advice:
     plan = advice.plan
     for key, one in advice.plan.requests().items():
-        if key.resource == MEMORY and not one.is_fix:
-            plan = plan.objecting(key, Reason.MISSING_METRIC, message)
+        if key.resource in resources and not one.is_fix:
+            plan = plan.objecting(key, reason, message)
     return replace(advice, plan=plan)
 
 

@@ -13,6 +13,7 @@ class BatchSystem(NamedTuple):
     setting: str
     # It sets the memory request and its limit from one number.
     ties_memory: bool = False
+    how_to_label: str = "Label them alike"
 
 
 SYSTEMS = (
@@ -41,6 +42,7 @@ SYSTEMS = (
         (("workflows.argoproj.io/workflow-template",), ("workflows.argoproj.io/cron-workflow",)),
         "Argo Workflows takes those of container main from the step's template, and those of wait and init from "
         "executor.resources in the controller's ConfigMap",
+        how_to_label="Label them alike with the workflow's spec.podMetadata",
     ),
     BatchSystem(
         "Tekton",

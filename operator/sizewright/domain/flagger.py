@@ -22,12 +22,17 @@ def paired(workloads: Iterable[Workload]) -> list[Workload]:
             by_name[namespace, name] = replace(
                 copy,
                 original=original.ref.name,
+                is_being_released=_images(original) != _images(copy),
                 owners=original.owners,
                 labels={**copy.labels, **original.labels},
                 annotations={key: value for key, value in copy.annotations.items() if not _is_policy(key)}
                 | {key: value for key, value in original.annotations.items() if _is_policy(key)},
             )
     return list(by_name.values())
+
+
+def _images(workload: Workload) -> list[str]:
+    return [one.image for one in workload.own_containers]
 
 
 def _is_policy(annotation: str) -> bool:

@@ -134,6 +134,8 @@ class Workload:
     # Under Flagger: the name of the workload that it is a copy of, or that of its own copy.
     original: str | None = None
     copied_to: str | None = None
+    # Its original has other images.
+    is_being_released: bool = False
     # The values that the annotations of its template give the proxy of a mesh.
     annotated: Values = field(default_factory=dict)
     created_at: float = 0

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import dropwhile
 
 from sizewright.api.analytics import ResourceSelector
 from sizewright.api.objects import API_VERSION, POD_GROUP, changed
 from sizewright.base.errors import SizewrightError
 from sizewright.base.groups import grouped_by
-from sizewright.base.units import HOUR
+from sizewright.base.units import DAY, HOUR, SIZED
 from sizewright.domain.attribution import Attribution
 from sizewright.domain.pod_groups import PodGroup, group_ref, name_forms
-from sizewright.domain.pods import Pod, PodShape
+from sizewright.domain.pods import Pod, PodShape, Role
 from sizewright.domain.rule import Rule
 from sizewright.domain.workload import Workload
 from sizewright.engine.selection import Selection, matching
@@ -19,6 +21,8 @@ from sizewright.kube.cluster_view import ClusterView
 from sizewright.prom.owner_series import read_owners
 from sizewright.prom.pod_labels import PastPod, read_labelled, read_shapes
 from sizewright.prom.reader import Reader
+
+_SAMPLED = 4
 
 
 @dataclass
@@ -33,13 +37,15 @@ class _Runs:
     def newest_live(self) -> Pod | None:
         return max(self.live, key=lambda pod: (pod.created_at, pod.name), default=None)
 
-    @property
-    def newest_gone(self) -> str | None:
-        """Only if it is newer than any live one, since a failed pod may stay for weeks."""
-        name = max(self.recorded, key=lambda name: (self.recorded[name], name), default=None)
-        live = self.newest_live
-        is_newer = name and not (live and live.created_at > self.recorded[name] - HOUR)
-        return name if is_newer and all(pod.name != name for pod in self.live) else None
+    @cached_property
+    def sample(self) -> list[str]:
+        """From the oldest: some runs from all over the history, and the last ones."""
+        # The store has the end of the hour, and a failed pod may stay for weeks.
+        began = {name: at - HOUR for name, at in self.recorded.items()} | {
+            pod.name: pod.created_at for pod in self.live
+        }
+        names = sorted(began, key=lambda name: (began[name], name))
+        return names[:-_SAMPLED][:: len(names) // _SAMPLED + 1] + names[-_SAMPLED:]
 
 
 def add_groups(cluster: ClusterView, reader: Reader, rule: Rule, selection: Selection, window: int) -> None:
@@ -101,23 +107,45 @@ def _runs(
 
 
 def _workloads(each: Sequence[_Runs], reader: Reader, window: int) -> Iterator[Workload]:
-    gone = [(one.namespace, one.newest_gone or "") for one in each]
-    shapes = read_shapes(reader, [pod for pod in gone if pod[1]], window)
-    forms = [name_forms(pod.name for pod in one.live) for one in each]
+    live = {(pod.namespace, pod.name): pod.shape for one in each for pod in one.live}
+    shapes = live | read_shapes(
+        reader, {(one.namespace, name) for one in each for name in one.sample} - {*live}, window
+    )
+    forms = [name_forms(one.sample, one.labels) for one in each]
+    labelled = reader.now - min((min(one.recorded.values()) for one in each if one.recorded), default=reader.now)
     for index, runs in enumerate(each):
-        group = PodGroup(runs.labels, frozenset({*runs.recorded, *(pod.name for pod in runs.live)}))
-        if not runs.recorded:
+        known = {name: shape for name in runs.sample if (shape := shapes.get((runs.namespace, name)))}
+        members = frozenset({*runs.recorded, *(pod.name for pod in runs.live)})
+        group = PodGroup(runs.labels, members, labelled if runs.recorded else 0, unlike=_unlike(known))
+        if group.labelled_seconds < window - DAY:
             others = (forms[n] for n, one in enumerate(each) if n != index and one.namespace == runs.namespace)
-            group = replace(group, forms=forms[index], rival_forms=tuple(form for own in others for form in own))
+            group = replace(group, forms=forms[index], rival_forms=tuple({form for own in others for form in own}))
         shared = set.intersection(*(set(pod.labels.items()) for pod in runs.live)) if runs.live else set()
         newest = runs.newest_live
         yield Workload(
             group_ref(runs.namespace, runs.labels),
             labels={**dict(sorted(shared)), **runs.labels},
-            template=_template(newest.shape if newest else None, shapes.get(gone[index])),
+            template=_template(newest.shape if newest else None, known.get(runs.sample[-1])),
             template_path=(),
             group=group,
         )
+
+
+def _unlike(runs: dict[str, PodShape]) -> tuple[str, ...]:
+    """The newest run gives today's values. They are the group's if it is not alone, and they replaced all others."""
+    requests = {
+        name: {
+            one.name: [one.effective_requests.get(each) for each in SIZED]
+            for one in shape.containers
+            if one.role is Role.APP
+        }
+        for name, shape in reversed(runs.items())
+        if any(one.effective_requests for one in shape.containers)
+    }
+    newest = next(iter(requests), "")
+    earlier = list(dropwhile(lambda name: requests[name] == requests[newest], requests))
+    is_change = len(requests) - len(earlier) > 1 and all(requests[name] != requests[newest] for name in earlier)
+    return (newest, earlier[0]) if earlier and not is_change else ()
 
 
 def _template(live: PodShape | None, newer: PodShape | None) -> PodShape | None:

@@ -93,6 +93,8 @@ def usual_spacing(times: Seconds) -> int:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Forecast:
+    """What `forecast` returns."""
+
     values: "pd.Series[float]"
     """The expected values, from one step after the history."""
     upper: "pd.Series[float]"
@@ -108,12 +110,15 @@ class ContainerSize:
     """Requests. A resource with too little history has None."""
 
     cpu_cores: float | None
+    """In whole millicores."""
     memory_bytes: int | None
+    """In whole MiB."""
 
 
 def forecast(history: "pd.Series[Any]", horizon: timedelta) -> Forecast:
     """Forecast a Series on a DatetimeIndex, at its own step, from up to 14 days of it.
 
+    The step is the commonest interval between rows, or for irregular times the round interval nearest to their median.
     Raises ValueError without a finite sample, or without two timestamps to tell the step.
     """
     if not isinstance(horizon, timedelta | np.timedelta64):
@@ -155,7 +160,12 @@ def size_container(
 ) -> ContainerSize:
     """Requests for one container, from its usage in cores and bytes. `config` takes the keys of an Analytics.
 
-    Raises ValueError for a bad value in `config`, and if neither resource has `min-history-length` of samples.
+    Each series is read back from its own last sample, and negative usage counts as zero. The guards for the last hour
+    and the week ahead apply, as do `cpu-max` and `mem-max`. What needs a cluster does not: deaths, limits, throttling,
+    a pod's start, autoscalers and the dead band.
+
+    An unknown key gives a warning, and so does a resource with less than `min-history-length` of samples. Raises
+    ValueError for a bad value in `config`, and if neither resource has that much.
     """
     if not isinstance(config, Mapping | None):
         raise TypeError(f"config must be a mapping of keys to values, not {type(config).__name__}")

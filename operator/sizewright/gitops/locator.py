@@ -129,7 +129,8 @@ class Locator:
         if missing and (unplaced is None or not blocks or export.change.autoscaler):
             comments = " and ".join(f"`{comment(ref, name)}`" for name in missing)
             raise (AbsentError if blocks else type(error))(
-                f"{error}. To place it by hand, put {comments} above the resources block of its container"
+                f"{error}. To place it by hand, put {comments} above the resources block of its container, in a "
+                "YAML file"
             )
         if unplaced is not None:
             unplaced |= {name: f"container {name} has no resources block in the repository" for name in missing}

@@ -46,7 +46,8 @@ class Markers:
         blocks = self._blocks(source)
         if (path := blocks[at]) is None:
             raise UneditableError(
-                f"`{comment(ref, container)}` in {shown(source.path)} does not stand right above a resources block"
+                f"`{comment(ref, container)}` in {shown(source.path)} does not stand right above a resources block. "
+                "Only such a block can be edited, so set any other field by hand"
             )
         holder = next((one for one in source.objects() if path[: len(one.path)] == one.path), None)
         holder = holder or Manifest(source, path[:1], value_at(source.documents, path[:1]))

@@ -64,6 +64,9 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Expo
                     is_unplaced=bool(advice.status.proposal and advice.status.proposal.effective_hpa),
                 )
             )
+    # Flagger's original has no advice of its own, and gets that of its copy.
+    written = {one.change.ref for one in plan.exports if one.change.ref != one.advice.spec.target_ref}
+    plan.left_out = [one for one in plan.left_out if one.ref not in written]
     return plan
 
 

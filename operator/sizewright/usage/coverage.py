@@ -66,6 +66,8 @@ def no_metrics(workload: Workload, resources: Sequence[str], window_seconds: int
 
 def _what_to_check(workload: Workload, metric: str) -> str:
     pods = workload.active_pods
+    if workload.group and not workload.group.labelled_seconds:
+        return f"its past runs may be there under names that do not tell them apart, so {workload.group.allowlist}"
     if not pods:
         return "it has no pod now, so advice will come once one has run"
     if not (pod := next((one for one in pods if one.ready_since is not None), None)):
@@ -165,6 +167,15 @@ def confidence(
     stopped, earliest = min(coverages.items(), key=lambda item: item[1].end)
     if shortest.length_seconds < keys.confident_history_length:
         reason, message = Reason.SHORT_HISTORY, length
+    elif workload.group and workload.group.labelled_seconds < keys.confident_history_length:
+        reason = Reason.FOUND_BY_NAME
+        message = (
+            f"the store has its labels for {format_duration(workload.group.labelled_seconds)}, and earlier runs are "
+            f"found by their names alone, which can mislead; {workload.group.allowlist}"
+        )
+    elif workload.is_batch and (span := shortest.end - shortest.start) < keys.confident_history_length / 3:
+        reason = Reason.SHORT_HISTORY
+        message = f"all its runs lie within {format_duration(span)}, which cannot show how much they vary"
     elif workload.active_pods and not workload.is_batch and now - earliest.end > LONGEST_SILENCE_SECONDS:
         reason, message = (
             Reason.HISTORY_ENDS_EARLY,
@@ -177,7 +188,8 @@ def confidence(
     return Finding(ConditionType.LOW_CONFIDENCE, reason is not Reason.ENOUGH_HISTORY, reason, message)
 
 
-def history_evidence(history: History, coverage: Coverage, window_seconds: int) -> HistoryEvidence:
+def history_evidence(workload: Workload, history: History, coverage: Coverage, window_seconds: int) -> HistoryEvidence:
+    is_labelled = workload.group and workload.group.labelled_seconds
     return HistoryEvidence(
         start=to_datetime(coverage.start),
         end=to_datetime(coverage.end),
@@ -186,5 +198,5 @@ def history_evidence(history: History, coverage: Coverage, window_seconds: int) 
         coverage=min(1, coverage.observed_seconds / window_seconds),
         pods=len({pod for containers in history.usage.values() for pods in containers.values() for pod in pods}),
         scrape_interval_seconds=history.scrape_interval_seconds,
-        attribution="OwnerSeries" if history.by_owner_series else "PodNames",
+        attribution="PodLabels" if is_labelled else "OwnerSeries" if history.by_owner_series else "PodNames",
     )

@@ -63,7 +63,7 @@ def _history(evidence: Evidence) -> Iterator[str]:
         interval = (
             f", scraped every {format_duration(found.scrape_interval_seconds)}" if found.scrape_interval_seconds else ""
         )
-        means = "owner series" if found.attribution == "OwnerSeries" else "name"
+        means = {"OwnerSeries": "owner series", "PodLabels": "their labels"}.get(found.attribution, "name")
         yield f"{found.pods} pods, found by {means}{interval}"
 
 

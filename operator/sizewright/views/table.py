@@ -34,7 +34,7 @@ def print_table(results: RecommendationList, ranking: Ranking) -> None:
         list(_idleness(others)) if others else [],
     ]
     text = "\n\n".join("\n".join(part) for part in parts if part)
-    nothing = "No workload was selected. Check the namespace and the selectors."
+    nothing = "No workload was selected. Check the namespace and the selectors, and that it has what this type judges."
     is_empty = not (results.recommendations or (results.coverage and results.coverage.not_covered.pods))
     print(text or nothing, *([] if is_empty else coverage_lines(results.coverage)), sep="\n")
 
@@ -169,7 +169,10 @@ def _idleness(recommendations: Sequence[Recommendation]) -> Iterator[str]:
         unused = [gpus for one, gpus in seen if one.is_idle]
         is_priced = unused and all(one.monthly is not None for one in unused)
         cost = money(sum(one.monthly or 0 for one in unused), common_currency(one.currency for one in unused))
+        unseen = f" {plural(len(of_gpus) - len(seen), 'holder')} of GPUs could not be judged." * (
+            len(seen) < len(of_gpus)
+        )
         yield (
             f"Idle: {sum(one.unused for one in unused)} of {plural(sum(gpus.held for _, gpus in seen), 'GPU')}"
-            f"{f', for {cost} a month' if is_priced else ''}. None of this is exported."
+            f"{f', for {cost} a month' if is_priced else ''}.{unseen} None of this is exported."
         )

@@ -44,6 +44,9 @@ def test_only_gpus_without_any_activity_are_idle(site, command, tmp_path):
     holder(site, "new", 0, days=1)
     holder(site, "restarted", 0, days=2)
     record(site, objects.pod_name(f"restarted-{objects.template_hash('restarted', 7)}"), [once(4)], 9, 2)
+    holder(site, "grown", 0, 0, 0, days=0.01)
+    record(site, objects.pod_name(f"grown-{objects.template_hash('grown', 7)}"), [90], 9, 0.01)
+    holder(site, "young", 2, days=0.01)
     holder(site, "unseen", 0, days=0)
     holder(site, "notebook", 0, owned=False)
     site.deploy("plain", days=0)
@@ -53,10 +56,12 @@ def test_only_gpus_without_any_activity_are_idle(site, command, tmp_path):
     assert {name: (condition(one, "Idle") or condition(one, "Ready"))["reason"] for name, one in found.items()} == {
         **dict.fromkeys(("forgotten", "half", "notebook"), "Idle"),
         **dict.fromkeys(("weekly", "restarted"), "InUse"),
-        **{"light": "LowUse", "new": "NotIdleLongEnough", "unseen": "NoMetrics"},
+        **dict.fromkeys(("new", "grown"), "NotIdleLongEnough"),
+        **{"light": "LowUse", "young": "LowUse", "unseen": "NoMetrics"},
     }
     assert found["half"]["summary"] == "release 2 GPUs: idle"
     assert found["light"]["evidence"]["gpus"]["migCandidate"] == "2g.20gb"
+    assert "migCandidate" not in found["young"]["evidence"]["gpus"]
     assert {(one["action"], condition(one, "SafeToApply")["status"]) for one in found.values()} == {("None", "False")}
     assert "0 exported" in command("export", "--include-unsafe", "--to", tmp_path).err
 

@@ -120,7 +120,7 @@ def test_the_advice_for_flaggers_copy_goes_to_what_git_has(site, command, tmp_pa
     write(tmp_path / "live", {"kustomization.yaml": {"resources": ["../git"], "components": ["../advice"]}})
     assert "1 exported" in command("export", "--to", tmp_path / "advice").err
     through_component = built(tmp_path / "live")
-    assert "1 exported" in command("export", "--edit", tmp_path / "git").err
+    assert "1 exported, 0 left out" in command("export", "--edit", tmp_path / "git").err
     for found in (through_component, built(tmp_path / "git")):
         [container] = found["Deployment", "web"]["spec"]["template"]["spec"]["containers"]
         assert (
@@ -129,3 +129,8 @@ def test_the_advice_for_flaggers_copy_goes_to_what_git_has(site, command, tmp_pa
             != {"cpu": "100m", "memory": "128Mi"}
         )
         assert found["HorizontalPodAutoscaler", "web"]["spec"]["metrics"] == proposal["effectiveHPA"]["metrics"]
+
+    template = {"spec": {"containers": [objects.container() | {"image": "example.com/app:next"}]}}
+    site.cluster.patch("Deployment", "web", site.namespace, {"spec": {"template": template}})
+    site.rerun()
+    assert "until Flagger has promoted it" in condition(site.advice("web-primary"), "SafeToApply")["message"]

@@ -86,7 +86,37 @@ def test_without_the_labels_in_the_store_the_names_tell(site, fresh):
     past_run(site, "etl-other-a1b2c3d4", 2, memory=7 * GiB, labels={})
     [status] = fresh("--group-pods-by", "task_id, dag_id", "-o", "json").statuses.values()
     assert amounts(status, "base")["memory"] == 3533 * MiB
-    assert "--metric-labels-allowlist=pods=[dag_id,task_id]" in notes(status)["FoundByName"]
+    assert "--metric-labels-allowlist=pods=[dag_id,task_id]" in condition(status, "SafeToApply")["message"]
+
+
+def test_runs_from_before_the_store_had_labels_still_count(site, fresh):
+    live_pod(site, "etl-load-a1b2c3d4")
+    past_run(site, "etl-load-zzzzzzzz", 5.5, memory=6 * GiB, labels={})
+    for days in (1, 2, 4):
+        past_run(site, f"etl-load-0000aaa{days}", days)
+    [status] = fresh("--group-pods-by", "dag_id,task_id", "-o", "json").statuses.values()
+    assert (amounts(status, "base")["memory"], condition(status, "SafeToApply")["status"]) == (7066 * MiB, "True")
+
+
+def test_names_keep_the_projects_of_a_runner_apart(site, fresh):
+    live_pod(site, "runner-t1zx9abc-project-42-concurrent-0-a1b2c3d4", {"project.runner.gitlab.com/name": "web"})
+    for project, memory in ((42, GiB), (77, 7 * GiB)):
+        past_run(site, f"runner-t1zx9abc-project-{project}-concurrent-1-00000000", 4, memory=memory, labels={})
+    [status] = fresh("--group-pods-by", "project.runner.gitlab.com/name", "-o", "json").statuses.values()
+    assert amounts(status, "base")["memory"] == 1178 * MiB
+
+
+@pytest.mark.parametrize(
+    ("cores", "reason"),
+    [("4441", "MixedPods"), ("14144", "MixedPods"), ("1144", "NoObjection"), ("4", "ShortHistory")],
+    ids=["one override", "two sorts", "a lasting change", "one run"],
+)
+def test_a_cut_needs_several_runs_with_the_requests_of_today(site, fresh, cores, reason):
+    for index, own in enumerate(cores):
+        past_run(site, f"etl-load-{index:08x}", 5 - index, requests={"cpu": int(own), "memory": 8 * GiB})
+    [status] = fresh("--group-pods-by", "dag_id,task_id", "-o", "json").statuses.values()
+    verdicts = (condition(status, name) for name in ("LowConfidence", "SafeToApply"))
+    assert reason in [one["reason"] for one in verdicts]
 
 
 def test_spark_has_one_setting_for_the_memory_request_and_its_limit(site, fresh):

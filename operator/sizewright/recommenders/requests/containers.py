@@ -56,7 +56,11 @@ def judge_history(case: Case, profile: Profile) -> tuple[Finding, HistoryEvidenc
     losses = (coverage.loss(case, profile.of(key.resource, key.container), key.container) for key in used)
     # CPU has the finer steps, so it shows gaps best.
     shown = max(used, key=lambda key: (key.resource == CPU, used[key].observed_seconds), default=None)
-    evidence = coverage.history_evidence(profile.history, used[shown], case.keys(shown).window) if shown else None
+    evidence = (
+        coverage.history_evidence(case.workload, profile.history, used[shown], case.keys(shown).window)
+        if shown
+        else None
+    )
     return coverage.confidence(case, described, list(_missing(case, profile)), losses), evidence
 
 
