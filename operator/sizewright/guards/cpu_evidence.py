@@ -53,9 +53,9 @@ def start_within_probes(case: Case, _: Profile, plan: Plan, key: Key) -> Iterato
     # A burst that the history shows may go on long after the pod is Ready, so it counts only against a probe.
     seconds = seconds if deadline is None else max(seconds, figures.start_up_cpu_seconds or 0)
     if seconds:
-        allowed = max(1, _LONGEST_START_SECONDS if deadline is None else deadline)
+        allowed = deadline or _LONGEST_START_SECONDS
         least = min(present or MAX_AMOUNT, round_up(CPU, seconds / (allowed * _SHARE_OF_DEADLINE)))
-        within = f"{allowed} seconds" if deadline is None else f"the {deadline} seconds that its probes allow"
+        within = f"{allowed} seconds" if deadline is None else f"the {deadline} seconds that the probes allow"
         why = f"may need {seconds:.0f} CPU-seconds to start, so it needs a limit of {key.text(least)} for {within}"
         yield Bound(least, Reason.LIMIT_KEPT, why)
     elif deadline is not None:
@@ -63,3 +63,11 @@ def start_within_probes(case: Case, _: Profile, plan: Plan, key: Key) -> Iterato
             f"must start within {deadline} seconds, and nothing shows how long it takes, so it gets no lower cpu limit"
         )
         yield Bound(present, Reason.LIMIT_KEPT, f"{why}; a readiness probe would show it")
+
+
+def room_for_timed_work(_: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
+    """Nothing shows how long it takes, but with a core to itself it takes no longer than today."""
+    if work := plan.container(key).timed_work:
+        least = min(plan[key].present or MAX_AMOUNT, round_up(CPU, 1 + profile.of(CPU, key.container).peak))
+        why = f"has {work}, which a low cpu limit could make late, so that is kept at {key.text(least)} or more"
+        yield Bound(least, Reason.LIMIT_KEPT, why)

@@ -22,7 +22,10 @@ def trusted_cores(case: Case, profile: Profile, container: str = "") -> tuple[fl
     """With the reason. Where memory is not sized with the count, a pod must also stay within today's limits."""
     carried = profile.carried(container)
     found = [
-        (carried * _MOST_MORE, f"has had pods carry {format_usage(CPU, carried)}, and trusts them with a quarter more")
+        (
+            carried * _MOST_MORE,
+            f"has shown that a pod copes with {format_usage(CPU, carried)} of CPU, and a step may add a quarter",
+        )
     ]
     for one in case.workload.shape.running if case.shows_formula else ():
         if (limit := one.limits.get(MEMORY)) and (slope := bytes_a_core(profile.history, one.name)):
@@ -37,7 +40,9 @@ def carried_point(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterato
     cores, why = trusted_cores(case, profile, key.container)
     least = today(case, plan, key) or point_of(key, lowest, plan.shape(case.workload))
     if least:
-        yield Bound(max(1000 * cores, least), Reason.STEP, f"{why}, which bounds its scaling point", waits=True)
+        yield Bound(
+            max(1000 * cores, least), Reason.STEP, f"{why}, which limits the load at which pods are added", waits=True
+        )
 
 
 def carried_share(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bound]:

@@ -24,7 +24,14 @@ _PACE = pace.last_step, pace.one_step
 EVIDENCE: dict[tuple[str, str], tuple[Evidence, ...]] = {
     (REQUEST, CPU): _PACE,
     (REQUEST, MEMORY): (memory.no_deaths, memory.long_runs, *_PACE),
-    (LIMIT, CPU): (pace.not_a_setting, pace.not_rising, cpu.over_bursts, cpu.start_within_probes, *_PACE),
+    (LIMIT, CPU): (
+        pace.not_a_setting,
+        pace.not_rising,
+        cpu.over_bursts,
+        cpu.start_within_probes,
+        cpu.room_for_timed_work,
+        *_PACE,
+    ),
     (LIMIT, MEMORY): (
         memory.asked_for,
         memory.no_deaths,

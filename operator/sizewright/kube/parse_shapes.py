@@ -1,7 +1,7 @@
 """Reduces the spec of a pod or a template to its containers and their resources."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from sizewright.api.objects import Json
 from sizewright.api.values import Key
@@ -10,6 +10,7 @@ from sizewright.domain.pods import Container, PodShape, Role
 from sizewright.kube.parse_runtimes import parse_runtime
 
 _RESIZED = re.compile(r"pod_nanny\b.*?--container[= ]([a-z0-9-]+)", re.DOTALL)
+_USUAL_GRACE_SECONDS = 30
 
 
 def parse_shape(spec: Json) -> PodShape:
@@ -24,7 +25,9 @@ def parse_shape(spec: Json) -> PodShape:
         *(Role.APP for _ in apps),
     ]
     return PodShape(
-        containers=tuple(_container(raw, role, in_memory) for raw, role in zip((*init, *apps), roles, strict=True)),
+        containers=tuple(
+            _container(raw, role, spec, in_memory) for raw, role in zip((*init, *apps), roles, strict=True)
+        ),
         pod_requests=parse_amounts(resources.get("requests")),
         pod_limits=parse_amounts(resources.get("limits")),
         overhead=parse_amounts(spec.get("overhead")),
@@ -40,7 +43,7 @@ def parse_shape(spec: Json) -> PodShape:
     )
 
 
-def _container(raw: Json, role: Role, in_memory: Mapping[str, int]) -> Container:
+def _container(raw: Json, role: Role, spec: Json, in_memory: Mapping[str, int]) -> Container:
     resources, mounts = raw.get("resources") or {}, {one["name"] for one in raw.get("volumeMounts") or ()}
     return Container(
         name=raw["name"],
@@ -54,17 +57,31 @@ def _container(raw: Json, role: Role, in_memory: Mapping[str, int]) -> Container
             if policy["restartPolicy"] == "RestartContainer"
         ),
         memory_volumes=tuple(size for name, size in in_memory.items() if name in mounts),
-        start_deadline=_deadline(probe) if (probe := raw.get("startupProbe") or raw.get("livenessProbe")) else None,
+        # A proxy's probe often asks the program behind it.
+        start_deadline=_deadline([raw]) or _deadline(spec["containers"] if role is Role.APP else ()),
+        timed_work=_timed_work(raw, spec) if role is not Role.INIT else None,
         shows_its_start=bool(raw.get("startupProbe") or raw.get("readinessProbe")),
         claims=tuple(tuple(one.items()) for one in resources.get("claims") or ()),
         **parse_runtime(raw),
     )
 
 
-def _deadline(probe: Json) -> int:
+def _deadline(containers: Iterable[Json]) -> int | None:
     """The first try may come at once, so the last is one period earlier than their number suggests."""
-    tries, period = int(probe.get("failureThreshold") or 3), int(probe.get("periodSeconds") or 10)
-    return int(probe.get("initialDelaySeconds") or 0) + (tries - 1) * period
+    probes = filter(None, (one.get("startupProbe") or one.get("livenessProbe") for one in containers))
+    ends = (
+        int(one.get("initialDelaySeconds") or 0)
+        + (int(one.get("failureThreshold") or 3) - 1) * int(one.get("periodSeconds") or 10)
+        for one in probes
+    )
+    return min((max(1, one) for one in ends), default=None)
+
+
+def _timed_work(raw: Json, spec: Json) -> str | None:
+    if any("exec" in (raw.get(f"{kind}Probe") or {}) for kind in ("startup", "liveness", "readiness")):
+        return "a probe that runs a command"
+    grace = int(spec.get("terminationGracePeriodSeconds") or 0)
+    return f"a stop that may take {grace} seconds" if grace > _USUAL_GRACE_SECONDS else None
 
 
 def _settings(spec: Json) -> Iterator[tuple[Key, str]]:

@@ -420,6 +420,23 @@ def test_a_start_still_fits_its_probes(seconds, limit):
     assert sized(status_of(of, history(WEEK)))[1]["cpu"] == limit
 
 
+@pytest.mark.parametrize(
+    ("app", "pod", "limit"),
+    [
+        ({}, {}, 400),
+        ({"readinessProbe": {"exec": {"command": ["ping"]}}}, {}, 800),
+        ({}, {"terminationGracePeriodSeconds": 120}, 800),
+        ({}, {"containers": [{"name": "proxy", "livenessProbe": {"tcpSocket": {"port": 80}}}]}, 800),
+    ],
+    ids=["no deadline", "a command as its probe", "a long stop", "another container's probe"],
+)
+def test_a_cpu_limit_leaves_room_for_every_deadline_of_the_pod(app, pod, limit):
+    own = {"name": "app", "resources": {"limits": {"cpu": "800m", "memory": "512Mi"}}, **app}
+    parsed = parse_shape(pod | {"containers": [own, *pod.get("containers", ())]}).containers[0]
+
+    assert sized(status_of(workload(parsed), history(WEEK)))[1]["cpu"] == limit
+
+
 def test_the_missing_half_of_a_merge_is_proposed():
     of, load = workload(container(cpu=2000), autoscaler=autoscaler(25)), daily(1, 5)
     first = status_of(of, lived(of, load))
