@@ -662,6 +662,7 @@ spec:
                         enum:
                         - OwnerSeries
                         - PodNames
+                        - PodLabels
                         type: string
                     required:
                     - start

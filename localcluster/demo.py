@@ -18,6 +18,7 @@ from localcluster.process import interrupt_on_termination, isolated_env, wait_fo
 from localcluster.stores import Prometheus
 
 REPORT = servers.ROOT / "demo-report.html"
+_RULE = "manifests/examples/cluster-rule.yaml"
 
 
 def main() -> None:
@@ -50,10 +51,9 @@ def _run(*, keep: bool) -> None:
         settings = "--follow-seconds", "2", "--prices", str(prices)
         with Operator(prometheus.url, cluster.service_account_kubeconfig(), *settings) as operator:
             operator.wait_ready()
-            _say("$ kubectl apply -f manifests/examples")
-            print(cluster.kubectl("apply", "-f", servers.ROOT / "manifests" / "examples").stdout, end="")
-            for kind in ("Analytics", "RecommendationRule"):
-                cluster.kubectl("wait", "--for=condition=Ready", "--timeout=120s", "--all", "--all-namespaces", kind)
+            _say(f"$ kubectl apply -f {_RULE}")
+            print(cluster.kubectl("apply", "-f", servers.ROOT / _RULE).stdout, end="")
+            cluster.kubectl("wait", "--for=condition=Ready", "--timeout=120s", "recommendationrule/fleet")
             _merge(cluster, prometheus)
             _show_results(cluster)
             _sizewright(
@@ -63,14 +63,14 @@ def _run(*, keep: bool) -> None:
             _sizewright(cluster, "verify", exits_with=3)
             _sizewright(cluster, "report", "--all-namespaces", "--to", str(REPORT))
             if keep:
-                _stay_up(cluster, prometheus, operator)
+                _stay_up(cluster, prometheus, operator, prices)
     _say("Stopped and cleaned up." + ("" if keep else " `make demo KEEP=1` leaves it running."))
     print(f"Open the report in a browser: {REPORT}")
 
 
 def _merge(cluster: Cluster, prometheus: Prometheus) -> None:
     def status(name: str) -> Object:
-        labels = f"analysis.crane.io/analytics-name=requests,analysis.crane.io/recommendation-target-name={name}"
+        labels = f"analysis.crane.io/recommendation-target-name={name}"
         return dict(cluster.list("Recommendation", "default", labels=labels)[0]["status"])
 
     def regressed(name: str) -> str | None:
@@ -89,12 +89,7 @@ def _merge(cluster: Cluster, prometheus: Prometheus) -> None:
 
 
 def _show_results(cluster: Cluster) -> None:
-    by_analytics = "analysis.crane.io/analytics-name"
-    for args in (
-        ("get", "analytics", "--all-namespaces"),
-        ("get", "recommendationrules"),
-        ("get", "recommend", "-l", by_analytics, "--sort-by=.status.costChange"),
-    ):
+    for args in (("get", "recommendationrules"), ("get", "recommend", "-A", "--sort-by=.status.costChange")):
         _say(f"$ kubectl {shlex.join(args)}")
         print(cluster.kubectl(*args).stdout.rstrip())
 
@@ -106,14 +101,19 @@ def _sizewright(cluster: Cluster, *args: str, exits_with: int = 0) -> None:
         raise RuntimeError(f"sizewright {args[0]} exited with {code}.")
 
 
-def _stay_up(cluster: Cluster, prometheus: Prometheus, operator: Operator) -> None:
+def _stay_up(cluster: Cluster, prometheus: Prometheus, operator: Operator, prices: Path) -> None:
     def templates() -> dict[str, Object]:
         return {one["metadata"]["name"]: one["spec"]["template"] for one in cluster.list("Deployment", "default")}
 
     known, programs = templates(), f"{Path(sys.executable).parent}:{Path(servers.binary('kubectl')).parent}"
     _say("Running until Ctrl-C. In another terminal, set these and follow docs/tutorial.md:")
-    for name, value in {"KUBECONFIG": str(cluster.kubeconfig), "SIZEWRIGHT_PROMETHEUS_URL": prometheus.url}.items():
-        print(f"  export {name}={shlex.quote(value)}")
+    values = {
+        "KUBECONFIG": cluster.kubeconfig,
+        "SIZEWRIGHT_PROMETHEUS_URL": prometheus.url,
+        "SIZEWRIGHT_PRICES": prices,
+    }
+    for name, value in values.items():
+        print(f"  export {name}={shlex.quote(str(value))}")
     print(f'  export PATH={shlex.quote(programs)}:"$PATH"')
     _say(f"The operator's log is {operator.log_path}")
     with contextlib.suppress(KeyboardInterrupt):

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-if [[ ! ${REGISTRY:-} =~ ^[a-z0-9][a-z0-9.:/_-]*$ ]]; then
+if [[ ! ${REGISTRY:-} =~ ^[a-z0-9][a-z0-9.:/_-]*$ || $REGISTRY == *://* ]]; then
     echo "Name your registry without a scheme, as in: make image REGISTRY=registry.example.com/platform" >&2
     exit 1
 fi

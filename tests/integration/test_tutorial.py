@@ -24,7 +24,7 @@ def exports(needs_servers):
                 if line.startswith("The operator's log"):
                     break
             lines = [line for line in printed if line.startswith("  export ")]
-            assert len(lines) == 3, "".join(printed)
+            assert len(lines) == 4, "".join(printed)
             yield "".join(lines)
         finally:
             demo.terminate()

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from benchmarks.accuracy import autoscaling, forecast, requests, service
+from benchmarks.accuracy import autoscaling, forecast, packed, requests, service
 from benchmarks.accuracy.__main__ import main
 from benchmarks.accuracy.peers import PEERS, crane, krr, vpa
 from benchmarks.accuracy.requests import DEFAULT, Comparison, Score
@@ -70,3 +70,8 @@ def test_servegen_is_split_in_days_of_its_own_step(tmp_path: Path) -> None:
     np.savez(tmp_path / "servegen", step=600, names=["a"], cpu=np.ones((1, 14 * 144)))
     traces = load(tmp_path, next(source for source in SOURCES if source.name == "servegen"))
     assert [part.shape for part in traces.split(traces.cpu)] == [(1, 10 * 144), (1, 4 * 144)]
+
+
+def test_a_pod_is_short_only_above_its_request_on_a_full_node() -> None:
+    actual = np.array([[3.0, 3.0, 1.0, 1.0], [0.5, 2.0, 2.0, 3.5]])
+    assert packed.time_short(np.array([2.0, 2.0]), actual, 4, seed=0) == 2 / 8

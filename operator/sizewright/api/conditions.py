@@ -16,25 +16,43 @@ _Status = Literal["True", "False", "Unknown"]
 
 
 class ConditionType(StrEnum):
+    # Conditions of a rule or an Analytics
     READY = "Ready"
-    # Analytics
+    """The last run completed. On a Recommendation: there is advice."""
     RECONCILING = "Reconciling"
+    """An edited spec is being run, or a failed run will be tried again. Routine runs do not set it."""
     STALLED = "Stalled"
+    """The spec has a fault that only an edit can mend."""
     SUSPENDED = "Suspended"
+    """You have paused it."""
     UNKNOWN_KEYS = "UnknownKeys"
+    """The spec has a key that is unknown, or something else that has no effect."""
     CRDS_OUTDATED = "CrdsOutdated"
+    """The installed CRDs are those of an earlier release."""
     UNRECORDED = "Unrecorded"
-    # Recommendation
+    """The records of its workloads cannot be read or written."""
+
+    # Conditions of a Recommendation
     ELASTIC = "Elastic"
+    """The load is large and varied enough for an autoscaler."""
     LOW_CONFIDENCE = "LowConfidence"
+    """The history is short or incomplete."""
     STALE = "Stale"
+    """The advice is outdated, or the last run could not renew it."""
     ADOPTED = "Adopted"
+    """Adoption type `Auto` has done its work. It is false while any adoption is refused."""
     ADMISSIBLE = "Admissible"
+    """The namespace would admit the proposed pods."""
     SCHEDULABLE = "Schedulable"
+    """The proposed pods fit the nodes."""
     SAFE_TO_APPLY = "SafeToApply"
+    """The advice can be merged unread."""
     REGRESSED = "Regressed"
+    """The workload has been worse since advice was applied."""
     FEEDS_VPA = "FeedsVpa"
+    """A VPA that names Sizewright as its recommender has this advice."""
     IDLE = "Idle"
+    """The target has been unused for `idle-length`."""
 
 
 @dataclass(frozen=True, slots=True)

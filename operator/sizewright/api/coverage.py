@@ -74,7 +74,7 @@ class Coverage(ApiModel):
     def describe(self) -> Iterator[str]:
         """A sentence for the whole, and then one for each of the largest groups."""
         if not self.not_covered.pods:
-            yield f"Not covered: nothing. The advice is for {self.covered.describe()}."
+            yield f"Not covered: nothing. Running now: {self.covered.describe()}."
             return
         yield f"Not covered: {self.not_covered.describe()}. The advice is for {self.covered.describe()}."
         yield from (

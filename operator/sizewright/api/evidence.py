@@ -26,7 +26,7 @@ class HistoryEvidence(ApiModel):
     """Pods with samples, past ones included."""
     scrape_interval_seconds: int | None = None
     """The observed scrape interval, which the rate window follows."""
-    attribution: Literal["OwnerSeries", "PodNames"]
+    attribution: Literal["OwnerSeries", "PodNames", "PodLabels"]
     """How past pods were tied to the workload."""
 
 

@@ -35,7 +35,9 @@ class TotalSaving(ApiModel):
     """A label for the money."""
 
     def describe(self) -> str:
-        return f"{self.cpu_cores:,.2f} cores, {self.memory_gib:,.2f} GiB, {money(self.monthly, self.currency)} a month"
+        return (
+            f"{self.cpu_cores:z,.2f} cores, {self.memory_gib:z,.2f} GiB, {money(self.monthly, self.currency)} a month"
+        )
 
 
 class Saving(TotalSaving):

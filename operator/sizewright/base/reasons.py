@@ -34,13 +34,13 @@ class Reason(StrEnum):
     INVALID_FILE = "InvalidFile"
     """A file cannot be read as what it should be. Correct the place that the message names."""
     FORBIDDEN = "Forbidden"
-    """It was refused. [Grant the right](install.md#custom-kinds), or for adoption set `adoptionType: Status`."""
+    """It was refused. [Grant the right](../install.md#custom-kinds), or for adoption set `adoptionType: Status`."""
     KUBERNETES_ERROR = "KubernetesError"
     """The API server failed. The message has its answer."""
     PROMETHEUS_UNREACHABLE = "PrometheusUnreachable"
-    """Prometheus did not answer. Check the [URL and the CA](prometheus.md#settings)."""
+    """Prometheus did not answer. Check the [URL and the CA](../prometheus.md#credentials)."""
     PROMETHEUS_UNAUTHORIZED = "PrometheusUnauthorized"
-    """Prometheus refused. Check the [credentials and the tenant](prometheus.md#settings)."""
+    """Prometheus refused. Check the [credentials and the tenant](../prometheus.md#credentials)."""
     PROMETHEUS_ERROR = "PrometheusError"
     """A query failed. For timeouts, raise `--prometheus-timeout` or lower `--prometheus-concurrency`."""
     PARTIAL_RESPONSE = "PartialResponse"
@@ -90,11 +90,16 @@ class Reason(StrEnum):
     ENOUGH_HISTORY = "EnoughHistory"
     """It is long and whole."""
     SHORT_HISTORY = "ShortHistory"
-    """A container is new or was renamed, or retention is short. Wait, or lower `confident-history-length`."""
+    """A container is new or was renamed, retention is short, or a job's runs all lie within a third of
+    `confident-history-length`. Wait, or lower that key."""
     HISTORY_ENDS_EARLY = "HistoryEndsEarly"
     """Pods are running, but their samples stopped over two hours ago. Check the scrape of their nodes."""
     HISTORY_LOST = "HistoryLost"
-    """Samples are missing or thinned out. Check the scrape and `--prometheus-label`, or shorten the history keys."""
+    """Samples are missing or thinned out. Check the scrape and `--prometheus-label`, or shorten the history keys. That
+    is so where a tenth of them cannot be true, where CPU is missing for hours that have memory, or where over a quarter
+    of the running pods have none."""
+    FOUND_BY_NAME = "FoundByName"
+    """The store lacks the labels of a group's past runs, and names can mislead. Let kube-state-metrics export them."""
     MISSING_METRIC = "MissingMetric"
     """A container lacks CPU or memory series, or the store hides OOM kills or the committed memory of Windows."""
 
@@ -130,7 +135,8 @@ class Reason(StrEnum):
     UNKNOWN_PRIORITY_CLASS = "UnknownPriorityClass"
     """Its PriorityClass does not exist, so new pods are refused. Create it."""
     NOT_MODELLED = "NotModelled"
-    """It has a scheduler or a rule that Sizewright cannot judge."""
+    """It has a scheduler or a rule that Sizewright cannot judge. Volumes, resource claims, scheduling gates and a
+    RuntimeClass only rule out nodes, so a pod that would not fit without them still gets `False`."""
     NO_NODES = "NoNodes"
     """The cluster has no nodes to judge by."""
 
@@ -142,55 +148,72 @@ class Reason(StrEnum):
     STALE = "Stale"
     """It comes from an earlier run. `Stale` says why the last one gave none."""
     NOT_ADMISSIBLE = "NotAdmissible"
-    """The [namespace](admission.md) would refuse it. `Admissible` says why."""
+    """The [namespace](../requests.md#the-namespace-and-the-nodes) would refuse it. `Admissible` says why."""
     NOT_SCHEDULABLE = "NotSchedulable"
-    """The [nodes](scheduling.md) would not take it. `Schedulable` says why."""
+    """The [nodes](../requests.md#the-namespace-and-the-nodes) would not take it. `Schedulable` says why."""
     LOW_CONFIDENCE = "LowConfidence"
     """The history is short or incomplete, and nothing else objects. `--include-low-confidence` exports it."""
     REPLAY_FAILED = "ReplayFailed"
-    """The proposed numbers would have done worse than today's. Check the key or the rule that set them."""
+    """The proposed numbers would have done worse than today's. Check the key or the rule that set them. It fails where
+    a limit is lowered under a peak, where usage is above a request 5 points more of the time than its percentile
+    allows, where a request is under the last hour's use, or where the pods are overloaded half a point more than
+    today."""
     UNPROVEN = "Unproven"
     """A change that can kill or stall a pod goes further than the evidence. The message says how far is safe."""
     CAP_UNDER_NEED = "CapUnderNeed"
     """`cpu-max`, `mem-max`, a VPA's `maxAllowed` or a LimitRange is under what the container needs. Raise it."""
     UNEVEN_NODES = "UnevenNodes"
-    """A DaemonSet needs far more on some nodes than on others. Consider a DaemonSet for each class of node."""
+    """A DaemonSet needs far more on some nodes than on others. Consider a DaemonSet for each class of node. It takes
+    twice as much, and the message has the size for each class."""
     COUNT_IS_BOUND = "CountIsBound"
     """CPU does not tell how many pods it should have. `change-stateful-replicas` allows a change."""
     SCALED_OTHERWISE = "ScaledOtherwise"
     """Something other than an HPA on CPU moves the count, and a new count would fight it. Take only the requests."""
     MIXED_PODS = "MixedPods"
     """It has pods of different sorts. Select their nearer owners, or group them by one more label."""
+    NOT_PROMOTED = "NotPromoted"
+    """Git has an image that Flagger has not promoted, so the usage is that of another version. Wait for the release."""
     CRD_OUTDATED = "CrdOutdated"
-    """The installed CRDs cannot hold all of the advice. [Upgrade them](install.md#upgrades)."""
+    """The installed CRDs cannot hold all of the advice. [Upgrade them](../install.md#upgrades)."""
     PAST_WINDOW = "PastWindow"
-    """The history ends in the past, because of `--until`."""
+    """The history ends in the past, because of `--until`. Today's values, pods and cluster are what it is compared
+    with."""
     NEEDS_A_PERSON = "NeedsAPerson"
-    """The advice is to [delete something](idle.md), which a person must decide."""
+    """The advice is to [delete something](../workloads.md#idle-things), which a person must decide."""
 
     # Notes on how a number came about
     RECENT_USAGE = "RecentUsage"
     """The last hour was busier than the history, so the value covers that hour."""
     RISING = "Rising"
-    """Usage is rising, so the value covers the week ahead and no limit is lowered. Look for a leak."""
+    """Usage is rising, so the value covers the week ahead and no limit is lowered. Look for a leak. It takes 5% a week
+    for five days, or for three in the memory of one pod. A shorter rise, or a last day that is 12% above all before it,
+    only prevents a cut."""
     START_UP = "StartUp"
-    """A start takes far more CPU than the steady work, and is left out of the request."""
+    """A start takes far more CPU than the steady work, and is left out of the request. It takes 1.5 times the steady
+    P99 within the first 10 minutes, in a pod that lives for 25 minutes or more."""
     SKEW = "Skew"
-    """One pod is far busier than its peers, and the request covers that one."""
+    """One pod is far busier than its peers, and the request covers that one. Its median is twice theirs or more."""
     FEWER_PODS = "FewerPods"
     """The count was cut within the history, so the requests are for the same load on today's pods."""
     THROTTLED = "Throttled"
-    """The CPU limit hides the demand. Merge the higher limit, or remove the limit."""
+    """The CPU limit hides the demand. Merge the higher limit, or remove the limit. Its P99 is at the limit, or over a
+    quarter of its periods are throttled in 1% of the steps. The limit doubles, or rises by half where under half of the
+    periods are throttled."""
     OOM_KILLED = "OOMKilled"
-    """A container was killed for its memory, so it gets more and its count is not cut. Merge this soon."""
+    """A container was killed for its memory, so it gets more and its count is not cut. Merge this soon. It gets
+    `oom-bump-ratio` times the limit that it died at, and at least 100Mi more."""
     FILE_CACHE = "FileCache"
-    """Most of the working set is file cache, for which the request is not raised."""
+    """Most of the working set is file cache, for which the request is not raised. RSS peaks at half of it or less. The
+    request is never cut for this, since shared memory is outside RSS too."""
     HEAP = "Heap"
-    """The limit stays above a heap of a fixed size. Lower the heap to save more."""
+    """The limit stays above a heap of a fixed size. Lower the heap to save more. A limit under the heap rises to 25%
+    above it."""
     MEMORY_FOLLOWS_LOAD = "MemoryFollowsLoad"
-    """Each pod gets more load, and the memory that has come with load before."""
+    """Each pod gets more load, and the memory that has come with load before. That counts where the peaks of both
+    correlate by 0.5 or more."""
     LIMIT_KEPT = "LimitKept"
-    """A limit is higher than its key asks for, since the history cannot vouch for less."""
+    """A limit is higher than its key asks for, since the history cannot vouch for less. A CPU limit that follows its
+    request stays at twice the busiest step, and at 100m or more."""
     MEMORY_KEPT = "MemoryKept"
     """A cut would lower a memory limit. Set `qos: may-change` or `mem-limit: request` to get the saving."""
     STEP = "Step"
@@ -204,7 +227,8 @@ class Reason(StrEnum):
     MEMORY_VOLUME = "MemoryVolume"
     """The pod holds memory outside its containers, as in a volume, and the request covers that."""
     SHORT_RUNS = "ShortRuns"
-    """Its runs end too soon for the scrapes to show their peak, so its memory is not cut."""
+    """Its runs end too soon for the scrapes to show their peak, so its memory is not cut. They take under ten
+    minutes."""
     WHOLE_CORES = "WholeCores"
     """A Guaranteed pod with whole cores is cut only to whole cores. `qos: may-change` lifts that."""
     LEFT_ALONE = "LeftAlone"
@@ -220,19 +244,23 @@ class Reason(StrEnum):
     LIMIT_UNDER_PEAK = "LimitUnderPeak"
     """`cpu-limit` asks for a limit that the peaks pass. Raise its ratio if they must not be throttled."""
     CRASH_LOOP = "CrashLoop"
-    """Pods are crashing, so today's values stay. Mend that first."""
+    """Pods are crashing, so today's values stay. Mend that first. It takes a tenth of them."""
     PODS_UNREADY = "PodsUnready"
-    """Many pods are not ready, so today's values stay. Mend that first."""
+    """Many pods are not ready, so today's values stay. Mend that first. It takes a third of them."""
     SETBACK = "Setback"
-    """An earlier cut did harm or was taken back, and is [not repeated](after-the-merge.md#the-way-back)."""
+    """An earlier cut did harm or was taken back, and is [not repeated](../after-the-merge.md#the-way-back). For 90 days
+    the value stays at least 20% above the one that failed."""
     HPA_TARGET = "HpaTarget"
     """The autoscaler scales on these requests. Merge its new settings together with them."""
     HPA_CAPACITY = "HpaCapacity"
-    """At `maxReplicas` the smaller pods serve less than today's. Raise it if you need that room."""
+    """At `maxReplicas` the smaller pods serve less than today's. Raise it if you need that room. It rises by itself up
+    to today's capacity or `max-replicas-factor` times the peak, unless it equals `minReplicas`, another metric has
+    reached it, or the HPA has no CPU target."""
     OVER_BUDGET = "OverBudget"
     """No autoscaler within the keys meets `overload-budget`."""
     SCHEDULE = "Schedule"
-    """The autoscaler has floors that rise ahead of recurring peaks. It needs KEDA or an EffectiveHPA."""
+    """The autoscaler has floors that rise ahead of recurring peaks. It needs KEDA or an EffectiveHPA. For `Combined`
+    they save 3% of the pods, and for the other types they halve an overload that is above the budget."""
     INIT_CONTAINER = "InitContainer"
     """An init container requests more than the others together, and so sets what the pod reserves."""
     NO_SPECIFICATION_FITS = "NoSpecificationFits"
@@ -240,16 +268,15 @@ class Reason(StrEnum):
     QOS_CHANGE = "QosChange"
     """The pods get another QoS class, which changes the order of eviction."""
     DROPPED_SAMPLES = "DroppedSamples"
-    """Samples that cannot be true were left out."""
+    """Samples that cannot be true were left out. They are a working set of 0, more than the pod's limit or twice its
+    node, or the rate around a counter that fell without a restart."""
     UNKNOWN_CONTAINER = "UnknownContainer"
     """An annotation names a container that the pods lack. Correct it."""
     NAMESPACE_UNREAD = "NamespaceUnread"
     """The Namespace may not be read, so its annotations are not in force. Allow reading it."""
 
     POD_GROUP = "PodGroup"
-    """The target is a [group of pods](workloads.md#groups-of-pods). The message says what sets its values."""
-    FOUND_BY_NAME = "FoundByName"
-    """The store lacks the labels of past runs. Let kube-state-metrics export them, as the message says."""
+    """The target is a [group of pods](../workloads.md#groups-of-pods). The message says what sets its values."""
 
     # What became of a merge: Regressed
     WATCHING = "Watching"
@@ -263,19 +290,23 @@ class Reason(StrEnum):
     REVERTED = "Reverted"
     """Some of the change was taken back."""
     OOM_KILLS = "OOMKills"
-    """Pods are killed for their memory. This and the following call for `sizewright export --revert`."""
+    """Pods are killed for their memory. This and the following call for `sizewright export --revert`. One kill is
+    enough, unless there were kills before; the rate must then have more than doubled."""
     EVICTIONS = "Evictions"
     """Pods are evicted for their memory."""
     RESTARTS = "Restarts"
-    """Containers restart more often."""
+    """Containers restart more often. It takes three more than twice the earlier rate, and more than chance explains."""
     PENDING_PODS = "PendingPods"
-    """A pod finds no node."""
+    """A pod finds no node. It has waited for five minutes, and the regression ends when it finds one."""
     ERRORS = "Errors"
-    """More of its requests fail than at the same hours and load before."""
+    """More of its requests fail than at the same hours and load before. The share is half as high again, beyond its
+    usual spread, for the first 40 minutes, for three hours of the first day, or for six hours later on."""
     SLOW_REQUESTS = "SlowRequests"
-    """More of its requests are slow than at the same hours and load before."""
+    """More of its requests are slow than at the same hours and load before. The test is that of `Errors`, at the
+    histogram's bounds that about 5% and 0.5% of the requests used to pass."""
     MEMORY_PRESSURE = "MemoryPressure"
-    """A container waits for memory more."""
+    """A container waits for memory more. For this and the following, the share of the time is ten points higher, for at
+    least 15 minutes."""
     CPU_PRESSURE = "CpuPressure"
     """A container waits for CPU more."""
     THROTTLING = "Throttling"

@@ -30,8 +30,13 @@ class Command(typer.core.TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         self.format_usage(ctx, formatter)
         self.format_help_text(ctx, formatter)
+        for title, rows in self.sections(self.get_params(ctx)).items():
+            with formatter.section(title):
+                formatter.write_dl(rows, col_max=28)
+
+    def sections(self, parameters: list[Any]) -> dict[str, list[tuple[str, str]]]:
         sections: dict[str, list[tuple[str, str]]] = {}
-        for one in self.get_params(ctx):
+        for one in parameters:
             if any(flag in one.opts for flag in _UNUSED.get(self.name or "", ())):
                 continue
             is_option = one.param_type_name == "option"
@@ -40,9 +45,7 @@ class Command(typer.core.TyperCommand):
             shows_default = is_option and one.default and not isinstance(one.default, bool)
             default = f" The default is {one.default}." if shows_default else ""
             sections.setdefault(title, []).append((name, f"{getattr(one, 'help', None) or ''}{default}"))
-        for title, rows in sections.items():
-            with formatter.section(title):
-                formatter.write_dl(rows, col_max=28)
+        return sections
 
 
 def _takes(option: Any) -> str:

@@ -72,7 +72,7 @@ def _usual(table: type[Keys]) -> Keys:
 
 class CommonKeys(Keys):
     profile: v.ProfileName = _key("balanced")
-    """`lean`, `balanced` or `safe`. A [profile](policy.md) gives the percentiles and margins that no layer sets."""
+    """`lean`, `balanced` or `safe`. A [profile](../policy.md) gives the percentiles and margins that no layer sets."""
     min_history_length: v.Span = _key("15m")
     """With less history there is no advice."""
     confident_history_length: v.Span = _key("3d")
@@ -80,9 +80,9 @@ class CommonKeys(Keys):
     dead_band: v.Band = _key("15%")
     """A stored number stays while it is at most this much too high, or a third of this too low. 0 turns it off."""
     guards: v.Switch = _key("true", tuple(Setting))
-    """`false` gives the plain formula, without the [guards](safety.md)."""
+    """`false` gives the plain formula, without the [guards](../safety.md)."""
     max_step: v.MaxStep | None = _key(None, tuple(Setting))
-    """The largest cut of any value at a time, such as `30%`, or `off`. Unset: see [steps](safety.md#steps)."""
+    """The largest cut of any value at a time, such as `30%`, or `off`. Unset: see [steps](../safety.md#steps)."""
     step_wait: v.Span = _key("1d")
     """How long a step must have run without a regression before the next is offered."""
     qos: v.MayChange = _key("keep", _CPU + _MEMORY)
@@ -90,25 +90,25 @@ class CommonKeys(Keys):
     nodes_on_demand: v.Switch | None = _key(None, reach=Reach.RULE)
     """Whether an autoscaler adds nodes. Unset: true where Karpenter or cluster-autoscaler is seen."""
     cpu_price: v.Ratio = _key("0.03", reach=Reach.RULE)
-    """The price of a core for an hour. With [prices of nodes](bill.md#prices), only its ratio to `mem-price` counts."""
+    """The price of a core for an hour. With [node prices](../bill.md#prices), only its ratio to `mem-price` counts."""
     mem_price: v.Ratio = _key("0.004", reach=Reach.RULE)
     """The price of a GiB for an hour."""
     currency: v.Currency | None = _key(None, reach=Reach.RULE)
     """A label for the money, such as `EUR`. Nothing is converted."""
     pool_label: v.LabelKey | None = _key(None, reach=Reach.RULE)
-    """The label that names a node's pool in the [bill](bill.md). Unset: that of Karpenter, EKS, AKS or GKE."""
+    """The label that names a node's pool in the [bill](../bill.md). Unset: that of Karpenter, EKS, AKS or GKE."""
     pool_minimums: v.Minimums | None = _key(None, reach=Reach.RULE)
     """The least nodes of each pool, such as `general=3,gpu=0`. Unset: 1, or 0 under Karpenter."""
     scale_down_threshold: v.Share = _key("0.5", reach=Reach.RULE)
     """cluster-autoscaler removes only a node whose requests are under this share of it."""
     cool_down: v.Span = _key("7d")
-    """After a [revert](after-the-merge.md#the-way-back), how long the cut is not proposed again."""
+    """After a [revert](../after-the-merge.md#the-way-back), how long the cut is not proposed again."""
     signals: v.SourceName = _key("auto")
-    """Where [errors and latency](after-the-merge.md#errors-and-latency) are read: `auto`, `off`, or a source's name."""
+    """Where [errors and latency](../after-the-merge.md#errors-and-latency) are read: `auto`, `off` or a source."""
     creation_cooldown: v.Span = _key("0")
     """A workload that was created less than this long ago gets no advice."""
     idle_length: v.Span = _key("7d", reach=Reach.RULE)
-    """How long a Node, a volume, a Service or a GPU must be [idle](idle.md) before the advice is to give it up."""
+    """How long a Node, a volume, a Service or a GPU must be [unused](../workloads.md#idle-things) to count as idle."""
 
 
 class ReplicaKeys(Keys):
@@ -125,7 +125,7 @@ class ReplicaKeys(Keys):
     overload_budget: v.TimeShare = _key("0.1%", _TARGET + _MIN)
     """The share of the time in which load may pass the ready pods' requests (`Combined`), or a packed node (`bill`)."""
     schedule: v.Switch = _key("false", _TARGET + _MIN)
-    """Propose [floors that rise ahead of recurring peaks](autoscaling.md#schedules), where the replay shows a gain."""
+    """Propose [floors that rise ahead of recurring peaks](../autoscaling.md#schedules), if the replay shows a gain."""
     time_zone: v.TimeZone = _key("UTC")
     """The IANA time zone of those floors."""
     pod_available_ratio: v.Share = _key("0.5")
@@ -211,7 +211,7 @@ class ResourceKeys(Keys):
     cpu_limit: v.Limit = _key("keep", _CPU)
     """`keep`, `none`, `request`, or a ratio to the request such as `2x`."""
     mem_limit: v.Limit = _key("keep", _MEMORY)
-    """As `cpu-limit`. `keep` never lowers a limit, and the others do so [with evidence](safety.md#memory-limits)."""
+    """As `cpu-limit`. `keep` never lowers a limit, and the others do so [with evidence](../safety.md#memory-limits)."""
     controlled_resources: v.Resources = _key("both")
     """`cpu`, `memory` or `both`. Any other resource stays as it is."""
     exclude_containers: v.Globs | None = None

@@ -153,12 +153,12 @@ class Metrics(Collector):
 def _of_bill(rules: Sequence[Rule]) -> Iterator[Metric]:
     """A cluster has one bill, so the rule that advises the most workloads speaks for it."""
     statuses = [one.status for one in rules if one.status.bill]
-    if not statuses or not (bill := max(statuses, key=lambda one: one.counts.ready if one.counts else 0).bill):
-        return
+    bill = max(statuses, key=lambda one: one.counts.ready if one.counts else 0).bill if statuses else None
+    pools, groups = (bill.pools, bill.groups) if bill else ([], [])
     for unit, about in (("monthly", "What a pool's nodes cost in a month"), ("nodes", "A pool's nodes")):
-        gauge = GaugeMetricFamily(f"sizewright_bill_{unit}", f"{about}, by stage.", labels=["pool", "stage"])
+        gauge = GaugeMetricFamily(f"sizewright_bill_{unit}", f"{about}, by pool and stage.", labels=["pool", "stage"])
         for stage in ("present", "tidied", "proposed"):
-            for name, own in grouped_by(bill.pools, lambda pool: pool.name).items():
+            for name, own in grouped_by(pools, lambda pool: pool.name).items():
                 gauge.add_metric([name, stage], sum(getattr(getattr(one, stage), unit) for one in own))
         yield gauge
     for field, name, about in (
@@ -166,6 +166,6 @@ def _of_bill(rules: Sequence[Rule]) -> Iterator[Metric]:
         ("saving", "sizewright_bill_namespace_saving_monthly", "What its advice would take off the bill."),
     ):
         gauge = GaugeMetricFamily(name, about, labels=["namespace"])
-        for group in bill.groups:
+        for group in groups:
             gauge.add_metric([group.name], getattr(group, field))
         yield gauge

@@ -64,8 +64,13 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Expo
                     is_unplaced=bool(advice.status.proposal and advice.status.proposal.effective_hpa),
                 )
             )
-    # Flagger's original has no advice of its own, and gets that of its copy.
-    written = {one.change.ref for one in plan.exports if one.change.ref != one.advice.spec.target_ref}
+    # A workload is not left out where other advice is written to it, as that of its copy is under Flagger.
+    written = {one.ref for one in plan.exports}
+    plan.notes += [
+        f"{one.ref}: its {one.advice.spec.type} advice is not taken: {one.why}"
+        for one in plan.left_out
+        if one.ref in written and one.advice.status.proposal
+    ]
     plan.left_out = [one for one in plan.left_out if one.ref not in written]
     return plan
 

@@ -67,10 +67,15 @@ CONTROLLER_OWNER = "kube_replicationcontroller_owner"
 POD_LABELS, CONTAINER_INFO = "kube_pod_labels", "kube_pod_container_info"
 GPU_UTILIZATION, GPU_ENGINE, GPU_MEMORY = "DCGM_FI_DEV_GPU_UTIL", "DCGM_FI_PROF_GR_ENGINE_ACTIVE", "DCGM_FI_DEV_FB_USED"
 
-METRICS = frozenset(
-    {*METRIC_NAMES.values(), CONTROLLER_OWNER, *LOSSES, *IDLE_LOSSES}
-    | {POD_LABELS, CONTAINER_INFO, GPU_UTILIZATION, GPU_ENGINE, GPU_MEMORY}
-)
+ON_DEMAND_LOSSES = {
+    POD_LABELS: "the past runs of a group of pods are found by their names alone",
+    CONTAINER_INFO: "a container without requests is missed in a group that has no pod now",
+    GPU_UTILIZATION: f"a GPU is judged by {GPU_ENGINE} alone",
+    GPU_ENGINE: "a MIG slice cannot be judged",
+    GPU_MEMORY: "no MIG profile is named",
+}
+
+METRICS = frozenset({*METRIC_NAMES.values(), CONTROLLER_OWNER, *LOSSES, *IDLE_LOSSES, *ON_DEMAND_LOSSES})
 # Their values are names of Kubernetes objects, and so in lower case.
 OBJECT_LABELS = (
     *(f"{prefix}{name}" for prefix in ("", "exported_") for name in ("namespace", "pod", "container")),

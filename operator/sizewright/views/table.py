@@ -134,7 +134,7 @@ def _totals(results: RecommendationList, sized: Sequence[Recommendation], rankin
     yield f"{sum(any(map(is_ready, group)) for group in groups)} of {len(groups)} workloads have advice.{cut}"
     if totals.saving:
         yield f"Saving: {totals.saving.describe()}."
-        yield "That is the worth of the freed requests. `sizewright bill` shows which nodes would go."
+        yield "That is what the freed requests are worth. `sizewright bill` counts the nodes."
     # The top of a long table has scrolled away.
     largest = [
         (workload_name(one), one.saving) for one, *_ in groups if one.is_safe and one.saving and one.saving.monthly > 0

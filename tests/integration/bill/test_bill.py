@@ -69,6 +69,16 @@ def test_the_bill_from_fresh_advice(site):
     assert "the safe advice saves 2,190.00 EUR" in " ".join(text.split())
 
 
+def test_the_profiles_are_compared_on_the_same_cluster(site):
+    text = site.run("bill", *site.fresh, "--prices", site.prices, "--compare-profiles")
+    # Each of the 16 pods requests 2 cores, and uses 0.4.
+    assert [(row[0], row[3]) for row in map(str.split, text.splitlines()[1:4])] == [
+        ("lean", "25.6"),
+        ("balanced", "24.6"),
+        ("safe", "24.0"),
+    ]
+
+
 def test_without_advice_or_prices_it_says_so(site):
     text = site.run("bill")
     assert "There is no advice yet" in text

@@ -47,7 +47,7 @@ def test_victoria_metrics_gives_the_same_advice(cluster, prometheus, victoria_me
 
             assert amounts(requests["web"]) == {"cpu": 572, "memory": 700 * MiB}
             assert amounts(requests["report"])["cpu"] == 1000
-            assert replicas["summary"] == "23 replicas, HPA 6-60 at 58%"
+            assert replicas["summary"] == "23 replicas or HPA 6-60 at 58%"
 
 
 def test_a_prefix_a_tenant_and_a_client_certificate(cluster, prometheus, namespace, web):

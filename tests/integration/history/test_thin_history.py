@@ -26,6 +26,14 @@ def test_the_rate_window_follows_each_scrape_interval(cluster, prometheus, names
         assert history["observedSeconds"] == pytest.approx(DAY / 2, abs=900)
 
 
+def test_a_workload_without_metrics_is_told_what_to_check(cluster, prometheus, namespace, through):
+    [pod] = deploy(cluster, prometheus, namespace, "web", replicas=1, days=0).pod_names
+
+    ready = condition(advise(through, namespace)["web"], "Ready")
+
+    assert f'container_cpu_usage_seconds_total{{namespace="{namespace}",pod="{pod}"}}' in ready["message"]
+
+
 def test_without_cpu_series_there_is_no_cpu_number(cluster, prometheus, namespace, through):
     deploy(cluster, prometheus, namespace, "web", cpu=None, memory=200 * MiB, days=4)
 

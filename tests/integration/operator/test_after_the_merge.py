@@ -91,7 +91,7 @@ def test_from_advice_to_saving_to_regression_and_back(site, life, manifest, oper
         operator.kill()
         advice = site.advice("db")
         assert site.state(advice, "Regressed") == ("True", "OOMKills")
-        assert "OOM-killed in container app: 1 against 0" in site.message(advice, "Regressed")
+        assert "app was OOM-killed in 1 pod since the change, and never" in site.message(advice, "Regressed")
         assert "restarts in container app: 14 against 0" in site.message(advice, "Regressed")
         assert amounts(advice, field="limits")["memory"] >= 8 * GiB
         assert site.command("verify").code == 3

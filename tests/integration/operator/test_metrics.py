@@ -63,8 +63,8 @@ def test_every_metric_follows_a_good_run_and_a_failed_one(site, start, proxy, tm
             for family in families(operator.health_url)
             if not family.name.startswith("process_") and not family.name.endswith("_created")
         }
-        manual = (servers.ROOT / "docs/operations.md").read_text()
-        assert served == set(re.findall(r"`((?:sizewright|crane_analysis)_\w+)`", manual))
+        manual = (servers.ROOT / "docs/reference/metrics.md").read_text()
+        assert served == set(re.findall(r"\| `((?:sizewright|crane_analysis)_\w+)`", manual))
 
         assert operator.stop() == 0
         lines = [json.loads(line) for line in operator.log.splitlines()]

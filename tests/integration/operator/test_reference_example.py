@@ -109,11 +109,18 @@ def test_kubectl_prints_useful_tables(site, kubectl):
 
     expected = {"KIND": "Deployment", "TARGET": "nginx-deployment", "READY": "True", "REASON": "RecommendationReady"}
     assert expected.items() <= recommendation.items()
-    assert recommendation["PROPOSED"].startswith("2 replicas, HPA 2")
+    assert recommendation["PROPOSED"].startswith("2 replicas or HPA 2")
     assert re.fullmatch(r"\d+ replicas", recommendation["PRESENT"])
     assert {"SAVING", "SAFE", "REGRESSED"} <= recommendation.keys()
     expected = {"TYPE": "Replicas", "STRATEGY": "Periodical", "TARGETS": "1", "ADVISED": "1", "READY": "True"}
     assert expected.items() <= analytics.items()
+
+
+def test_the_usual_table_fits_140_columns(site, kubectl):
+    lines = kubectl("get", "recommend", "-A", "--sort-by=.status.costChange").splitlines()
+
+    assert lines[0].split() == ["NAMESPACE", "NAME", "TARGET", "ADVICE", "SAVING", "SAFE", "REGRESSED"]
+    assert max(map(len, lines)) <= 140
 
 
 def test_the_service_account_is_refused_nothing_and_leaves_the_manifest_as_applied(site, kubectl, operator):

@@ -71,10 +71,10 @@ def serve(db, source="istio", *, errors=1, slow=1, rate=50):
 @pytest.mark.parametrize(
     ("source", "worse", "reason", "figures"),
     [
-        ("istio", "slow", "SlowRequests", "slower than 500 ms: 6.00% against 3.0"),
-        ("linkerd", "errors", "Errors", "failed: 2.00% against 1.0"),
-        ("opentelemetry/owner", "errors", "Errors", "failed: 2.00% against 1.0"),
-        ("opentelemetry/target", "slow", "SlowRequests", "slower than 500 ms: 6.00% against 3.0"),
+        ("istio", "slow", "SlowRequests", "6.00% of its requests took longer than 500 ms, where 3.0"),
+        ("linkerd", "errors", "Errors", "2.00% of its requests failed, where 1.0"),
+        ("opentelemetry/owner", "errors", "Errors", "2.00% of its requests failed, where 1.0"),
+        ("opentelemetry/target", "slow", "SlowRequests", "6.00% of its requests took longer than 500 ms, where 3.0"),
     ],
 )
 def test_a_doubled_share_is_a_regression(source, worse, reason, figures, site, db):

@@ -9,6 +9,16 @@ from sizewright.gitops.snippets import snippets
 from tests.integration.support import hpa, run
 
 
+def test_a_block_keeps_its_claims(cluster, prometheus, through, namespace):
+    app = objects.container("app", "2", "2Gi")
+    app["resources"]["claims"] = [{"name": "gpu"}]
+    pod_spec = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "shared"}]}
+    deploy(cluster, prometheus, namespace, "web", containers=[app], pod_spec=pod_spec, days=1)
+    [draft] = run(through, namespace, "Resource").drafts
+    block = next(text for _, text in snippets(draft.recommendation) if text)
+    assert yaml.safe_load(block)["resources"]["claims"] == [{"name": "gpu"}]
+
+
 @pytest.mark.parametrize("has_hpa", [False, True])
 def test_the_block_the_patch_and_the_autoscaler_apply(cluster, prometheus, through, namespace, tmp_path, has_hpa):
     app = objects.container("app", "2", "2Gi", limits={"memory": "2Gi", "ephemeral-storage": "1Gi"})

@@ -55,3 +55,32 @@ def test_it_opens_with_the_bill_and_its_trend():
 def test_a_partial_run_says_so():
     error = SizewrightError(Reason.PROMETHEUS_ERROR, "<b>down</b>")
     assert "incomplete: &lt;b&gt;down" in render(content(RecommendationList([recommendation()], errors=[error]), now=0))
+
+
+def test_equal_advice_is_not_counted_as_several():
+    twin = document()
+    twin["metadata"] |= {"name": "twin", "labels": {"analysis.crane.io/analytics-name": "weekly"}}
+    found = RecommendationList([recommendation(), Recommendation.model_validate(twin)])
+    assert content(found, now=0)["overlapping"] == 0
+
+
+def test_the_advice_that_export_takes_leads_and_the_others_say_why_they_differ():
+    [shown] = content(RecommendationList([recommendation(), recommendation(type_="Combined")]), now=0)["workloads"]
+    assert [(one["type"], one["why"]) for one in shown["advice"]] == [
+        ("Combined", None),
+        (
+            "Resource",
+            "Resource sizes the requests for today's count, and Combined sizes the requests and the count together. "
+            "Export takes the Combined advice.",
+        ),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cores", "request_", "is_risk"), [(0.011, "10m", False), (4.2, "4", False), (0.3, "200m", True)]
+)
+def test_a_trivial_excess_is_no_risk(cores, request_, is_risk):
+    raw = document()
+    [container] = raw["status"]["evidence"]["containers"]
+    container["cpu"]["atPercentile"], container["requests"]["cpu"] = cores, request_
+    assert [one.label for one in risks([Recommendation.model_validate(raw)])] == ["Short of CPU"] * is_risk

@@ -27,7 +27,7 @@ FORECAST_WINDOW_SECONDS = 2 * WEEK
 
 @dataclass(frozen=True, slots=True)
 class Load:
-    """In cores. The letters are those of docs/method.md."""
+    """In cores. The letters are those of docs/reference/api.md."""
 
     # H
     summed: Usage
@@ -82,7 +82,7 @@ def measure_load(case: Case, profile: Profile) -> Load:
         percentile=usual,
         served=served,
         note=note,
-        history=coverage.history_evidence(profile.history, found, LOAD_WINDOW_SECONDS),
+        history=coverage.history_evidence(case.workload, profile.history, found, LOAD_WINDOW_SECONDS),
         confidence=coverage.confidence(case, {"its CPU usage": found}, missing, losses),
     )
 
