@@ -30,7 +30,7 @@ spec:
       containers:
         - name: sizewright
           # Build it from the Dockerfile, and name your copy under `images:` in a kustomization.
-          image: sizewright:0.2.0
+          image: sizewright:0.3.0
           args: [run]
           env:
             - name: SIZEWRIGHT_PROMETHEUS_URL

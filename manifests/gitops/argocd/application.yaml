@@ -11,7 +11,7 @@ spec:
     path: manifests/overlays/read-only
     kustomize:
       images:
-        - sizewright=registry.example.com/sizewright:0.2.0
+        - sizewright=registry.example.com/sizewright:0.3.0
       patches:
         - patch: |
             apiVersion: apps/v1

@@ -21,7 +21,7 @@ spec:
   wait: true
   timeout: 5m
   images:
-    - {name: sizewright, newName: registry.example.com/sizewright, newTag: 0.2.0}
+    - {name: sizewright, newName: registry.example.com/sizewright, newTag: 0.3.0}
   patches:
     - patch: |
         apiVersion: apps/v1
