@@ -8,14 +8,24 @@ import yaml
 from sizewright.api.analytics import Analytics, AnalyticsType
 from sizewright.api.recommendation import Recommendation
 from sizewright.api.recommendation_rule import RecommendationRule
+from sizewright.api.record import WorkloadRecord
 from sizewright.config.defaults import parse_defaults
 from sizewright.config.layers import resolve_config
+from sizewright.config.prices import read_prices
 from sizewright.controller.seals import is_intact
+from sizewright.gitops.repo_file import read_repo_file
 from sizewright.views.explanation import explanation
 from tests.integration.support import sizewright
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").iterdir())
-FILES = [path for release in RELEASES for path in sorted(release.glob("*.yaml")) if path.stem != "defaults"]
+FILES = [
+    path for release in RELEASES for path in sorted(release.glob("*.yaml")) if path.stem not in ("defaults", "prices")
+]
+
+
+def stored_as(pattern):
+    found = [one for release in RELEASES for one in sorted(release.glob(pattern))]
+    return pytest.mark.parametrize("path", found, ids=lambda path: str(path.relative_to(RELEASES[0].parent)))
 
 
 def body(stored):
@@ -48,9 +58,7 @@ def test_a_defaults_file_still_applies(release):
     assert not defaults.unknown_keys
 
 
-@pytest.mark.parametrize(
-    "path", [one for release in RELEASES for one in sorted(release.glob("rules/*"))], ids=lambda path: path.stem
-)
+@stored_as("rules/*")
 def test_a_rule_opens_whole_and_its_seals_hold(path, cluster, namespace):
     documents = list(yaml.safe_load_all(path.read_text()))
     rule, recommendation = RecommendationRule.model_validate(documents[0]), Recommendation.model_validate(documents[1])
@@ -64,10 +72,28 @@ def test_a_rule_opens_whole_and_its_seals_hold(path, cluster, namespace):
     assert is_intact(recommendation, rule.status.seal_key)
 
 
-@pytest.mark.parametrize(
-    "saved", [one for release in RELEASES for one in release.glob("saved.json")], ids=lambda path: path.parent.name
-)
-def test_saved_results_still_give_their_component(saved):
-    checked = sizewright("export", "--from", saved, "--to", saved.parent / "component", "--check", "--strict")
+@stored_as("saved.json")
+def test_saved_results_still_give_their_component(path):
+    # Saved advice stops being safe with age.
+    flags = "--check", "--strict", "--include-unsafe"
+    checked = sizewright("export", "--from", path, "--to", path.parent / "component", *flags)
 
     assert checked.returncode == 0, checked.stderr
+
+
+@stored_as("records/*")
+def test_a_record_opens_whole(path, cluster, namespace):
+    stored = yaml.safe_load(path.read_text())
+
+    assert body(WorkloadRecord.model_validate(stored).to_json()) == body(stored)
+    assert body(cluster.create({**stored, "metadata": {"name": "old", "namespace": namespace}})) == body(stored)
+
+
+@stored_as("prices.yaml")
+def test_a_price_file_still_gives_its_prices(path):
+    assert read_prices(path).instance_types["general-8"].on_demand == 0.4
+
+
+@stored_as("repository/.sizewright.yaml")
+def test_the_file_of_a_repository_opens_whole(path):
+    assert read_repo_file(path).to_json().items() >= yaml.safe_load(path.read_text()).items()

@@ -39,6 +39,10 @@ class TotalSaving(ApiModel):
             f"{self.cpu_cores:z,.2f} cores, {self.memory_gib:z,.2f} GiB, {money(self.monthly, self.currency)} a month"
         )
 
+    def effect(self) -> str:
+        verb = "saves" if self.monthly >= 0 else "costs a further"
+        return f"{verb} {money(abs(self.monthly), self.currency)} a month"
+
 
 class Saving(TotalSaving):
     """What one workload's advice would save."""

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from sizewright.gitops.exports import ExportPlan
     from sizewright.gitops.updates import Update
 
+_NOTHING = "sizewright: warning: no advice was found. Check -n, -A and --type, and that the operator has run a rule."
+
 
 def export(
     *, options: ExportOptions, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions, prom: PromOptions
@@ -55,7 +57,7 @@ def export(
             results.raise_errors()
         placed = target.place(list(teams.values())) if target else [(replace(whole, is_placed=False), [])]
     plan, updates = ExportPlan.of_all([one for one, _ in placed]), [one for _, own in placed for one in own]
-    _say(age_line(results, time.time()))
+    _say(age_line(results, time.time()) if results.recommendations else _NOTHING)
     if options.init:
         return _init(options.edit or Path(), plan)
 
@@ -91,7 +93,8 @@ def _init(root: Path, plan: "ExportPlan") -> None:
     for one in plan.exports:
         print(printable(f"{one.ref}: {', '.join(map(str, one.files)) or 'Git has these values already'}"))
     for other in plan.left_out:
-        print(printable(f"{other.ref}: {'nowhere' if other.is_unplaced else 'nothing to write'}, since {other.why}"))
+        why = "its advice changes nothing" if other.is_trivial else other.why
+        print(printable(f"{other.ref}: {'nowhere' if other.is_unplaced else 'nothing to write'}, since {why}"))
     for line in plan.asides:
         _say(line)
     if present := find_repo_file(root.resolve()):

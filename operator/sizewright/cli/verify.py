@@ -22,7 +22,8 @@ def verify(*, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions
     results = source.recorded(wanted, kube)
     if not results.recommendations:
         # A gate must not pass because it looked in the wrong place.
-        raise SizewrightError(Reason.NO_ADVICE, "there are no Recommendations to verify; check -n, -A or --from")
+        message = "there are no Recommendations to verify; check -n or --from, and that the operator has run a rule"
+        raise SizewrightError(Reason.NO_ADVICE, message)
     if not any(one.metadata.uid or one.status.applied for one in results.recommendations):
         raise SizewrightError(
             Reason.NO_ADVICE,
@@ -35,9 +36,10 @@ def verify(*, source: SourceOptions, wanted: AnalyticsOptions, kube: KubeOptions
         raise typer.Exit(REGRESSED)
     if results.unwatched:
         ref, why = min(results.unwatched.items(), key=str)
-        others = f", nor {len(results.unwatched) - 1} more" * (len(results.unwatched) > 1)
+        others = f" and {len(results.unwatched) - 1} more" * (len(results.unwatched) > 1)
         raise SizewrightError(
-            Reason.OUTDATED, f"cannot verify {ref}, since {why}{others}; check that the operator runs"
+            Reason.OUTDATED,
+            f"cannot verify {ref}{others}, since {why}; try again in two minutes, and check that the operator runs",
         )
     if unjudged := sorted({str(one.spec.target_ref) for one in results.recommendations if _lacks_history(one)}):
         raise SizewrightError(Reason.NO_HISTORY, f"cannot verify {', '.join(unjudged)} without recent history")

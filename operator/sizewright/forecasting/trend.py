@@ -10,7 +10,8 @@ from sizewright.forecasting.arrays import Floats, median
 
 # Under this share of the level in a week, a rise is not worth acting on.
 _LEAST_WEEKLY_SHARE = 0.05
-_CONFIDENCE = 0.95
+# Standard deviations, for a confidence of 95%.
+_CONFIDENCE = 1.959964
 # Each half of the time must show this much of the slope, or it was one step.
 _LEAST_SHARE_IN_HALVES = 0.3
 _FEWEST_LEVELS = 4
@@ -32,29 +33,27 @@ def weekly_growth(levels: Floats, bucket_seconds: int) -> float:
     known, ahead = levels[at], WEEK / bucket_seconds
     first, second = slice(len(at) // 2 + 1), slice((len(at) - 1) // 2, None)
     least = _LEAST_WEEKLY_SHARE * median(known[second]) / ahead
-    # Most series fail these, and are spared scipy.stats, whose import takes a second.
-    if median(known[second]) - median(known[first]) <= least * (at[-1] - at[0]) / 4 or not _may_rise(known, at, least):
+    if median(known[second]) - median(known[first]) <= least * (at[-1] - at[0]) / 4:
         return 0
-    from scipy.stats import theilslopes
-
-    slope, _, lowest, _ = theilslopes(known, at, alpha=_CONFIDENCE)
-    early, late = (theilslopes(known[half], at[half]).slope for half in (first, second))
+    slope, lowest = theil_sen(known, at)
+    early, late = (theil_sen(known[half], at[half])[0] for half in (first, second))
     if slope <= least or lowest <= 0 or min(early, late) < _LEAST_SHARE_IN_HALVES * slope:
         return 0
     growth = float(max(slope, min(late, 2 * slope)) * ahead)
     if known.min() > 0 and late > early:
         # Growth by a share a day outruns any straight line.
-        rate, start, _, _ = theilslopes(np.log(known), at, method="joint")
-        straight = known - slope * at
+        rate, _ = theil_sen(np.log(known), at)
+        start, straight = median(np.log(known) - rate * at), known - slope * at
         if np.abs(known - np.exp(start + rate * at)).sum() < np.abs(straight - median(straight)).sum() / 2:
             growth = max(growth, min(float(known[-1] * np.expm1(min(rate * ahead, 2))), 3 * growth))
     return growth
 
 
-def _may_rise(known: Floats, at: NDArray[np.intp], least: float) -> bool:
-    """False only where the estimator would find no slope above `least`, or none that is significant."""
+def theil_sen(values: Floats, at: NDArray[np.intp]) -> tuple[float, float]:
+    """The slope and its lower bound. scipy.stats has this too, but each worker would spend a second importing it."""
     later, earlier = np.nonzero(at[:, None] > at)
-    slopes = (known[later] - known[earlier]) / (at[later] - at[earlier])
-    # Kendall's statistic, against its spread by chance. Ties narrow that spread, so they are left to the estimator.
-    spread = math.sqrt(len(at) * (len(at) - 1) * (2 * len(at) + 5) / 18) * bool(slopes.all())
-    return median(slopes) > least and np.sign(slopes).sum() >= 1.96 * spread - 2
+    slopes = np.sort((values[later] - values[earlier]) / (at[later] - at[earlier]))
+    # Ties narrow the spread that Kendall's statistic has by chance.
+    whole, *tied = (n * (n - 1) * (2 * n + 5) for n in (len(at), *np.unique(values, return_counts=True)[1].tolist()))
+    rank = round((len(slopes) - _CONFIDENCE * math.sqrt((whole - sum(tied)) / 18)) / 2) - 1
+    return median(slopes), float(slopes[max(rank, 0)])

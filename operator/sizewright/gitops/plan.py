@@ -82,7 +82,9 @@ def _objection(one: Recommendation, choice: Choice) -> str | None:
         return verdict.message
     if not (one.is_safe or choice.unsafe or (is_only_doubtful and choice.low_confidence)):
         flag = "--include-low-confidence" if is_only_doubtful else "--include-unsafe"
-        return f"{verdict.message} ({flag} takes it)"
+        is_outdated = (stale := find(one.status.conditions, ConditionType.STALE)) and stale.reason == Reason.OUTDATED
+        remedy = "wait for the operator's next run, or analyse afresh" if is_outdated else f"{flag} takes it"
+        return f"{verdict.message} ({remedy})"
     if (ref.group, ref.kind) == ("batch", "Job"):
         return "the pod template of a Job is immutable; set the requests where the Job is made"
     return None
@@ -100,7 +102,7 @@ def _choose(group: list[Recommendation], plan: ExportPlan) -> Recommendation:
                 Reason.INVALID_SETTING,
                 f"{ref} has both {other.spec.type} and {first.spec.type} advice ({both}). Each assumes "
                 "that the other is not applied, so together they under-provision. "
-                "Use type Combined, or choose with --type or --analytics",
+                f"Take the first with --type {first.spec.type}, or have a rule with the recommender Combined size both",
             )
         elif _substance(first, other.spec.type) != _substance(other, other.spec.type):
             raise InputError(Reason.INVALID_SETTING, f"{ref} has differing advice ({both}); choose with --analytics")
@@ -130,6 +132,11 @@ def _export(advice: Recommendation, kind: AutoscalerKind | None, plan: ExportPla
     needs_count = kind is AutoscalerKind.EHPA and change.sets_resources
     if present or (new and kind is not AutoscalerKind.VPA and not needs_count):
         change = change.only(lambda key: key != REPLICAS)
+    if REPLICAS in change.proposed and (saving := advice.saving) and (fixed := saving.as_fixed_count):
+        plan.notes.append(
+            f"{ref}: the count is written, which {fixed.effect()}. The proposed HPA {saving.effect()} instead, and "
+            "needs --to DIR --autoscaler hpa"
+        )
     if new and kind is AutoscalerKind.EHPA:
         plan.notes.append(f"{ref}: the EffectiveHPA is in Preview, and scales only once scaleStrategy is Auto")
     return Export(advice, change, new)

@@ -7,7 +7,6 @@ from sizewright.api.evidence import Evidence
 from sizewright.api.objects import BUILT_IN_GROUPS, Json, TargetRef, changed
 from sizewright.api.proposal import AutoscalerKind, Proposal
 from sizewright.api.recommendation import Recommendation
-from sizewright.api.totals import TotalSaving, money
 from sizewright.api.values import REPLICAS
 from sizewright.base.documents import to_yaml
 from sizewright.base.errors import InputError
@@ -34,8 +33,8 @@ def snippets(advice: Recommendation) -> list[tuple[str, str]]:
     blocks += _annotations(change)
     patches = list(_patches(change))
     if (saving := advice.saving) and saving.as_fixed_count and autoscalers:
-        autoscalers = [(f"{title}. It {_effect(saving)}", value) for title, value in autoscalers]
-        own = f". The count {_effect(saving.as_fixed_count)}" if REPLICAS in change.proposed else ""
+        autoscalers = [(f"{title}. It {saving.effect()}", value) for title, value in autoscalers]
+        own = f". The count {saving.as_fixed_count.effect()}" if REPLICAS in change.proposed else ""
         patches = [(f"{title}{own}", value) for title, value in patches]
     parts = (*blocks, *patches, *autoscalers)
     return [*((one, "") for one in cautions), *((title, to_yaml(value, sort_keys=False)) for title, value in parts)]
@@ -51,12 +50,6 @@ def way_back(advice: Recommendation) -> list[tuple[str, str]]:
         *((f"The way back. {title}", to_yaml(value, sort_keys=False)) for title, value in parts),
         *((f"There is no patch that takes it back: {one.why}.", "") for one in plan.left_out),
     ]
-
-
-def _effect(saving: TotalSaving) -> str:
-    return (
-        f"{'saves' if saving.monthly >= 0 else 'costs a further'} {money(abs(saving.monthly), saving.currency)} a month"
-    )
 
 
 def _cautions(advice: Recommendation, change: Change, *, has_requests: bool, has_autoscaler: bool) -> Iterator[str]:

@@ -24,7 +24,7 @@ def trusted_cores(case: Case, profile: Profile, container: str = "") -> tuple[fl
     found = [
         (
             carried * _MOST_MORE,
-            f"has shown that a pod copes with {format_usage(CPU, carried)} of CPU, and a step may add a quarter",
+            f"has never had a pod carry over {format_usage(CPU, carried)} for long, and a step may add a quarter",
         )
     ]
     for one in case.workload.shape.running if case.shows_formula else ():

@@ -126,7 +126,7 @@ def with_verdict(case: Case, profile: Profile, plan: Plan) -> Plan:
             furthest = key.text(None if bound.value is None else _in_its_terms(case, plan, key, bound))
             subject = f"container {key.container}" if key.is_of_container else "it"
             message = (
-                f"{key} is safe as far as {furthest}, and not at {key.text(plan[key].value)}: {subject} {bound.why}"
+                f"{key} of {key.text(plan[key].value)} is unproven, and {furthest} would be safe: {subject} {bound.why}"
             )
             plan = plan.objecting(key, Reason.UNPROVEN, message)
     return plan

@@ -28,7 +28,8 @@ def why_another(first: Recommendation, other: Recommendation) -> str | None:
         return f"{cause} Export takes the {ours} advice that comes first, since this one is not safe."
     if ours is AnalyticsType.COMBINED and ours is not theirs:
         return f"{cause} Export takes the Combined advice."
-    return f"{cause} Merge only one, and choose it for export with {'--analytics' if ours is theirs else '--type'}."
+    flag = f"--analytics {first.source}" if ours is theirs else f"--type {ours}"
+    return f"{cause} Merge only one. The totals count the first, and export takes it with {flag}."
 
 
 def _keys(*pieces: Recommendation) -> str:

@@ -106,8 +106,10 @@ def sentences(bill: Bill) -> Iterator[str]:
         max((getattr(one, f"time_short_of_{name}") or 0 for one in bill.pools), default=0) for name in ("cpu", "memory")
     ]
     yield (
-        f"Replayed on the nodes that stay, the worst was short of CPU for at most {short[0]:.1%} of the time, "
-        f"and of memory for {short[1]:.1%}."
+        f"At past usage, the fullest node that stays would have been short of CPU for at most {short[0]:.1%} of the "
+        f"time, and of memory for {short[1]:.1%}."
+        if any(short)
+        else "At past usage, no node that stays would have been short of CPU or memory."
     )
     yield f"The prices come from {bill.prices}."
     if names := bill.unpriced_nodes:

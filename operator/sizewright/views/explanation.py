@@ -46,7 +46,8 @@ def explanation(recommendation: Recommendation, why_another: str | None = None) 
         "Notes": [f"{note.reason}: {note.message}" for note in evidence.notes or ()],
         "Conditions": [f"{one.type}={one.status} ({one.reason}): {one.message}" for one in status.conditions or ()],
     }
-    lines = [styled(printable(f"{recommendation.spec.target_ref}, type {recommendation.spec.type}"), bold=True)]
+    source = f", from {recommendation.source}" * bool(recommendation.metadata.uid and recommendation.source)
+    lines = [styled(printable(f"{recommendation.spec.target_ref}, type {recommendation.spec.type}{source}"), bold=True)]
     for title, section in sections.items():
         if body := [wrapped(line) for line in section]:
             lines += ["", styled(title, bold=True), *body]
@@ -104,8 +105,8 @@ def _replicas(evidence: Evidence, *, is_joint: bool) -> Iterator[str]:
     if load := evidence.replicas:
         yield (
             f"In cores: R (a pod's request) {load.pod_request_cores:.4g}, pod P99 {load.pod_p99_cores:.4g}, "
-            f"lo {load.low_cores:.4g}, hi {load.high_cores:.4g}, peak {load.peak_cores:.4g}, "
-            f"P (percentile of history and forecast) {load.percentile_cores:.4g}"
+            f"lo (the quietest hour) {load.low_cores:.4g}, hi (the busiest) {load.high_cores:.4g}, "
+            f"peak {load.peak_cores:.4g}, P (percentile of history and forecast) {load.percentile_cores:.4g}"
         )
         for name, rule in load.rules.items():
             unheld = (load.before_dead_band or {}).get(name)

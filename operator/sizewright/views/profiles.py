@@ -48,10 +48,11 @@ def print_profiles(outcomes: Sequence[ProfileOutcome], bill: Bill) -> None:
         for name, nodes, monthly, cores, gib, *shares in outcomes
     ]
     sentences = (
-        f"Today the nodes cost {money(bill.monthly.present, bill.currency)} a month, and tidied "
+        f"Today the nodes cost {money(bill.monthly.present, bill.currency)} a month, and with today's requests packed "
         f"{money(bill.monthly.tidied, bill.currency)}. Each row is the bill with that profile's safe advice.",
         "OVER REQUEST is the share of the history in which a container would have used more CPU than it requests. "
         "That slows it only on a full node, and the last two columns say how often the worst node was full.",
+        f"The prices come from {bill.prices}.",
         "A key or a profile that a Namespace or a workload sets for itself holds in every row.",
     )
     print(*table_lines(header, rows, "<>>>>>>>"), "", *(wrapped(one, "") for one in sentences), sep="\n")

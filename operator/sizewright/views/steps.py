@@ -10,6 +10,10 @@ _HOLDS = (
     *(Reason.DEATHS, Reason.SHORT_RUNS, Reason.LIMIT_KEPT, Reason.WHOLE_CORES),
     *(Reason.WAITING, Reason.LEFT_ALONE, Reason.HELD),
 )
+_TWO_WAYS = (
+    "The memory stays, since its limit would fall too. Set qos: may-change to cut only the request, or "
+    "mem-limit: request to cut both."
+)
 _HARMS = {
     Harm.CROWDS: "could slow or evict a pod, but only on a full node",
     Harm.MULTIPLIES: "runs more pods",
@@ -29,7 +33,7 @@ def heading_lines(one: Recommendation) -> list[str]:
     more = f", which would save {money(waiting.monthly, waiting.currency)} more a month" if waiting else ""
     goals = ", ".join(f"{_words(key)} {value}" for key, value in found.items())
     if keeps_memory(one):
-        return [f"Needs {goals}{more}. Its memory waits for qos: may-change or mem-limit: request."]
+        return [f"Needs {goals}{more}. {_TWO_WAYS}"]
     return [f"Heading for {goals}{more}."]
 
 
@@ -50,7 +54,7 @@ def keeps_memory(one: Recommendation) -> bool:
 
 
 def waiting_line(waiting: TotalSaving) -> str:
-    return f"Waiting for a later step or a key, and not in that saving: {waiting.describe()}."
+    return f"Not in that saving, since it needs a later step or another setting: {waiting.describe()}."
 
 
 def _words(key: Key) -> str:

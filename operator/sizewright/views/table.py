@@ -34,7 +34,7 @@ def print_table(results: RecommendationList, ranking: Ranking) -> None:
         list(_idleness(others)) if others else [],
     ]
     text = "\n\n".join("\n".join(part) for part in parts if part)
-    nothing = "No workload was selected. Check the namespace and the selectors, and that it has what this type judges."
+    nothing = "No workload was selected. Try -A for all namespaces, and check the selectors and the type."
     is_empty = not (results.recommendations or (results.coverage and results.coverage.not_covered.pods))
     print(text or nothing, *([] if is_empty else coverage_lines(results.coverage)), sep="\n")
 

@@ -1,5 +1,6 @@
 """What became of the advice, in words."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from sizewright.api.conditions import ConditionType, find
@@ -32,7 +33,12 @@ def verification(recommendations: Sequence[Recommendation], unwatched: Mapping[T
     lines.append(f"Advice was applied to {applied} of {len(groups)} workloads, and {totals.regressed} regressed.")
     lines += [f"Saved: {totals.realised.describe()}."] if totals.realised else []
     lines += [f"Still open: {totals.saving.describe()}."] if totals.saving else []
-    lines += ["`sizewright export --revert` writes the earlier values."] if totals.regressed else []
+    if homes := sorted({one.spec.target_ref.namespace for one in recommendations if one.is_regressed}):
+        command = "sizewright export --revert --edit . " + " ".join(f"-n {shlex.quote(one)}" for one in homes)
+        lines += [
+            f"In your repository, this writes the earlier values: {printable(command)}",
+            wrapped("Without --revert it writes the new advice, which also raises a memory limit that has killed.", ""),
+        ]
     return "\n".join(lines)
 
 
@@ -47,7 +53,7 @@ def _signal_lines(change: AppliedChange) -> Iterator[str]:
     )
     yield f"Judged by: {', '.join(('the status of the pods', *signals))}{source}"
     if not source:
-        yield f"Cannot tell of errors and latency, since {_why_unread(service)}"
+        yield f"Errors and latency were not checked, since {_why_unread(service)}"
 
 
 def _why_unread(service: ServiceBaseline | None) -> str:
@@ -55,7 +61,7 @@ def _why_unread(service: ServiceBaseline | None) -> str:
         return "they have not been read; the operator's log has any cause"
     if service.source:
         return "there is too little traffic"
-    return "signals is off" if service.chosen == OFF else "the store has no series of them"
+    return "signals is off" if service.chosen == OFF else "Prometheus has no metrics of its requests"
 
 
 def follow_up_lines(one: Recommendation) -> Iterator[str]:
@@ -63,7 +69,7 @@ def follow_up_lines(one: Recommendation) -> Iterator[str]:
         yield f"{format_time(change.at.timestamp())}, {_CAUSES[change.cause]}: {change.describe()}"
     yield from _signal_lines(one.status.applied) if one.status.applied and not one.status.applied.reverted_at else ()
     if one.status.realised:
-        yield f"Saved {one.status.realised.describe()}"
+        yield f"Saved: {one.status.realised.describe()}"
     state = find(one.status.conditions, ConditionType.REGRESSED)
     if state and (one.is_regressed or state.reason in (Reason.NOT_ROLLED_OUT, Reason.NO_HISTORY)):
         yield state.message

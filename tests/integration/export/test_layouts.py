@@ -57,3 +57,8 @@ def test_an_init_container_that_shares_the_value_moves_along_and_is_named(repo):
     assert repo.export(chart(template=TEMPLATE + init), [advice(owners=[helm()])]) == {"chart/values.yaml"}
     assert resources(rendered("chart")) == {"app": {"requests": NEW}}
     assert "migrate" in repo.said
+
+
+def test_a_kustomization_beside_a_chart_is_not_taken_for_its_values(repo):
+    files = chart() | {"base/kustomization.yaml": {"resources": ["api.yaml"]}, "base/api.yaml": deployment("api")}
+    assert repo.export(files, [advice(owners=[helm()])]) == {"chart/values.yaml"}

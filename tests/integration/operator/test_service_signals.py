@@ -93,7 +93,7 @@ def test_a_doubled_share_is_a_regression(source, worse, reason, figures, site, d
     ("options", "config", "said"),
     [
         ({}, {}, "Judged by: the status of the pods, usage, pressure, errors, latency (istio)"),
-        ({"rate": 0.001, "errors": 20}, {}, "Cannot tell of errors and latency, since there is too little traffic"),
+        ({"rate": 0.001, "errors": 20}, {}, "Errors and latency were not checked, since there is too little traffic"),
         ({"errors": 20}, {"signals": "linkerd"}, "the store has no series of them"),
         ({"errors": 20}, {"signals": "off"}, "signals is off"),
     ],

@@ -37,7 +37,8 @@ def test_each_merge_has_a_badge_a_filter_and_a_search_word(merges):
 
 
 def test_a_regressed_workload_shows_what_happened_and_the_way_back(merges):
-    merges.choose("#merge", "regressed")
+    merges.click("#regressed")
+    merges.reload()
     merges.click(NAMES)
     assert "It was killed" in merges.texts(".regression .alert")[0]
     command, patch = merges.texts(".regression pre")

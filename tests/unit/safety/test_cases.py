@@ -381,7 +381,7 @@ def test_the_formula_is_shown_and_is_safe_only_within_the_evidence():
     plain, stepped = status_of(of, usage, REPLICAS), status_of(of, usage, REPLICAS, {"max-step": "20%"})
 
     assert (plain.proposal.replicas, verdict(plain)) == (3, "Unproven")
-    assert "safe as far as 8" in notes(plain)["Unproven"]
+    assert "8 would be safe" in notes(plain)["Unproven"]
     assert (stepped.proposal.replicas, verdict(stepped)) == (8, "NoObjection")
 
 

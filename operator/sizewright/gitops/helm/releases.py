@@ -137,6 +137,7 @@ class Releases:
             one
             for one in self._files.sources()
             if one.path not in own and tests.isdisjoint(one.path.parents) and not any(one.objects())
+            if one.path.stem.lower() != "kustomization"
         ]
 
 

@@ -60,6 +60,7 @@ def content(
             one.saving.monthly for one in counted if one.saving and one.saving.monthly < 0 and one.is_safe
         ),
         "advised": sum(bool(one.status.recommended_value) for one in counted),
+        "regressed": totals.regressed,
         "at_risk": sum(bool(one["risks"]) for one in workloads),
         "overlapping": sum(sum(bool(each["changes"]) for each in one["advice"]) > 1 for one in workloads),
         "idle": [one.status.description for one in results.recommendations if one.is_idle],

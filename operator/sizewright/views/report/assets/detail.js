@@ -75,7 +75,7 @@ function drawDetail({ id, advice, risks, regression }) {
   const body = html("div", {});
   const tabs = advice.map(({ type, analytics }, index) => {
     const counted = index === 0 && advice.length > 1 && advice[0].saving;
-    const tab = html("button", {}, type, analytics && ` · ${analytics}`, counted && " (counted)");
+    const tab = html("button", {}, type, analytics && ` · ${analytics}`, counted && " (in the totals)");
     tab.addEventListener("click", () => {
       view.open.set(id, index);
       writeAddress();

@@ -148,6 +148,7 @@ for (const name of FILTERS) {
     change({ [name]: target.value }, { replaces: name === "search" && view.search !== "" }),
   );
 }
+byId("regressed")?.addEventListener("click", () => setTimeout(() => document.querySelector("main").scrollIntoView()));
 byId("previous").addEventListener("click", () => change({ page: String(Number(view.page) - 1) }));
 byId("next").addEventListener("click", () => change({ page: String(Number(view.page) + 1) }));
 
