@@ -213,7 +213,8 @@ class Reason(StrEnum):
     correlate by 0.5 or more."""
     LIMIT_KEPT = "LimitKept"
     """A limit is higher than its key asks for, since the history cannot vouch for less. A CPU limit that follows its
-    request stays at twice the busiest step, and at 100m or more."""
+    request stays at twice the busiest step, and at 100m or more. One that has throttled its container for a second
+    or more stays a core above that step."""
     MEMORY_KEPT = "MemoryKept"
     """A cut would lower a memory limit. Set `qos: may-change` or `mem-limit: request` to get the saving."""
     STEP = "Step"
@@ -226,6 +227,8 @@ class Reason(StrEnum):
     """A pod was evicted for memory, so the request covers what it used."""
     MEMORY_VOLUME = "MemoryVolume"
     """The pod holds memory outside its containers, as in a volume, and the request covers that."""
+    SLOW_START = "SlowStart"
+    """With a lower CPU request, its start would outlast its probes on a busy node. Give it a longer startup probe."""
     SHORT_RUNS = "ShortRuns"
     """Its runs end too soon for the scrapes to show their peak, so its memory is not cut. They take under ten
     minutes."""

@@ -20,6 +20,8 @@ METRIC_NAMES = {CPU: "container_cpu_usage_seconds_total", MEMORY: "container_mem
 RSS = "container_memory_rss"
 CPU_PERIODS = "container_cpu_cfs_periods_total"
 THROTTLED_PERIODS = "container_cpu_cfs_throttled_periods_total"
+# That counter itself, which also remembers a start that no rate shows.
+EVER_THROTTLED = "ever-throttled"
 # The kernel's own peak since the container's start, and the usage that it is the peak of. Both include file cache.
 KERNEL_PEAK, WITH_CACHE = "container_memory_max_usage_bytes", "container_memory_usage_bytes"
 # The working set of the pod's own cgroup, under the empty container name.

@@ -79,7 +79,7 @@ class Container:
     # The seconds after which a probe ends a start, and whether a probe keeps it unready until it has started.
     start_deadline: int | None = None
     shows_its_start: bool = False
-    # What else must end in time under its CPU limit, and is too brief or too rare to show in the history.
+    # What else must end in time under its CPU limit, even where it has never been throttled.
     timed_work: str | None = None
     # The fields of each entry of resources.claims.
     claims: tuple[tuple[tuple[str, str], ...], ...] = ()

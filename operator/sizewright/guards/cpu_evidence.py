@@ -1,4 +1,4 @@
-"""What must be known before a CPU limit is lowered. Too low a one stalls bursts, and fails a start."""
+"""What must be known before CPU is cut. Too little stalls bursts, and fails a start."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from sizewright.base.units import CPU, MAX_AMOUNT, format_usage, round_up, to_us
 from sizewright.config.values import KEEP
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Plan
+from sizewright.domain.history import EVER_THROTTLED
 from sizewright.guards.harm import Bound
 from sizewright.usage.profile import Profile
 
@@ -65,9 +66,23 @@ def start_within_probes(case: Case, _: Profile, plan: Plan, key: Key) -> Iterato
         yield Bound(present, Reason.LIMIT_KEPT, f"{why}; a readiness probe would show it")
 
 
-def room_for_timed_work(_: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
-    """Nothing shows how long it takes, but with a core to itself it takes no longer than today."""
-    if work := plan.container(key).timed_work:
+def core_for_bursts(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
+    """No history shows the timeouts within a program, but on a core of its own a thread takes no longer than today."""
+    was_throttled = any(one.peak for one in profile.history.of(EVER_THROTTLED, key.container).values())
+    if work := "work that runs into its cpu limit" if was_throttled else plan.container(key).timed_work:
         least = min(plan[key].present or MAX_AMOUNT, round_up(CPU, 1 + profile.of(CPU, key.container).peak))
-        why = f"has {work}, which a low cpu limit could make late, so that is kept at {key.text(least)} or more"
-        yield Bound(least, Reason.LIMIT_KEPT, why)
+        follows = case.keys(key).limit == KEEP
+        why = f"has {work}, which a lower limit could make late, so that is kept at {key.text(least)} or more"
+        yield Bound(least, Reason.LIMIT_KEPT, why + "; qos: may-change cuts only the request" * follows, waits=follows)
+
+
+def share_to_start(_: Case, __: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
+    """Beside a busy neighbour, a start gets little more than its request."""
+    seconds, deadline = plan[key].figures.start_up_cpu_seconds, plan.container(key).start_deadline
+    if seconds and deadline:
+        least = min(plan[key].present or 0, round_up(CPU, seconds / (deadline * _SHARE_OF_DEADLINE)))
+        why = (
+            f"needs about {seconds:.0f} CPU-seconds to start, and the probes allow {deadline} seconds, so on a busy "
+            f"node it needs a request of {key.text(least)}; a startup probe with more time would free that"
+        )
+        yield Bound(least, Reason.SLOW_START, why)

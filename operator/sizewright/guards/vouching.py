@@ -22,14 +22,14 @@ from sizewright.usage.profile import Profile
 _PACE = pace.last_step, pace.one_step
 # By field and resource. Of those that allow no cut at all, the first is named.
 EVIDENCE: dict[tuple[str, str], tuple[Evidence, ...]] = {
-    (REQUEST, CPU): _PACE,
+    (REQUEST, CPU): (cpu.share_to_start, *_PACE),
     (REQUEST, MEMORY): (memory.no_deaths, memory.long_runs, *_PACE),
     (LIMIT, CPU): (
         pace.not_a_setting,
         pace.not_rising,
         cpu.over_bursts,
         cpu.start_within_probes,
-        cpu.room_for_timed_work,
+        cpu.core_for_bursts,
         *_PACE,
     ),
     (LIMIT, MEMORY): (

@@ -58,7 +58,7 @@ def _container(raw: Json, role: Role, spec: Json, in_memory: Mapping[str, int]) 
         ),
         memory_volumes=tuple(size for name, size in in_memory.items() if name in mounts),
         # A proxy's probe often asks the program behind it.
-        start_deadline=_deadline([raw]) or _deadline(spec["containers"] if role is Role.APP else ()),
+        start_deadline=_deadline([raw]) or _deadline(spec["containers"] if role is not Role.INIT else ()),
         timed_work=_timed_work(raw, spec) if role is not Role.INIT else None,
         shows_its_start=bool(raw.get("startupProbe") or raw.get("readinessProbe")),
         claims=tuple(tuple(one.items()) for one in resources.get("claims") or ()),
@@ -68,13 +68,20 @@ def _container(raw: Json, role: Role, spec: Json, in_memory: Mapping[str, int]) 
 
 def _deadline(containers: Iterable[Json]) -> int | None:
     """The first try may come at once, so the last is one period earlier than their number suggests."""
-    probes = filter(None, (one.get("startupProbe") or one.get("livenessProbe") for one in containers))
+    probes = filter(None, map(_first_fatal_probe, containers))
     ends = (
         int(one.get("initialDelaySeconds") or 0)
         + (int(one.get("failureThreshold") or 3) - 1) * int(one.get("periodSeconds") or 10)
         for one in probes
     )
     return min((max(1, one) for one in ends), default=None)
+
+
+def _first_fatal_probe(raw: Json) -> Json | None:
+    """A port may be open long before the program answers, and the liveness probe begins then."""
+    startup, liveness = raw.get("startupProbe"), raw.get("livenessProbe")
+    is_early = startup and liveness and "tcpSocket" in startup and "tcpSocket" not in liveness
+    return liveness if is_early else startup or liveness
 
 
 def _timed_work(raw: Json, spec: Json) -> str | None:

@@ -10,6 +10,7 @@ from sizewright.base.units import CPU, MEMORY, MINUTE
 from sizewright.domain.advice import Signal
 from sizewright.domain.history import (
     CPU_RESETS,
+    EVER_THROTTLED,
     KERNEL_PEAK,
     LIMITS,
     METRIC_NAMES,
@@ -111,6 +112,8 @@ _STATES = {
     RESTARTS: _container_state("max_over_time", "status_restarts_total"),
     RESTARTED: _container_state("max_over_time", "status_restarts_total", above_zero=True),
     OOM_EVENTS: f"max_over_time({OOM_EVENTS}{{$pods}}[$window]) > 0",
+    # Fewer periods are under a second in a container's whole life.
+    EVER_THROTTLED: f"max_over_time({THROTTLED_PERIODS}{{$pods}}[$window]) >= 10",
     # It is 0 on a kernel that keeps no peak.
     KERNEL_PEAK: f"max_over_time({KERNEL_PEAK}{{$pods}}[$window]) > 0",
     POD_MEMORY: f"max_over_time({METRIC_NAMES[MEMORY]}{{$pods}}[$window])",

@@ -7,7 +7,7 @@ from sizewright.api.values import TARGET, Key
 from sizewright.base.errors import Reason
 
 _HOLDS = (
-    *(Reason.DEATHS, Reason.SHORT_RUNS, Reason.LIMIT_KEPT, Reason.WHOLE_CORES),
+    *(Reason.DEATHS, Reason.SHORT_RUNS, Reason.SLOW_START, Reason.LIMIT_KEPT, Reason.WHOLE_CORES),
     *(Reason.WAITING, Reason.LEFT_ALONE, Reason.HELD),
 )
 _TWO_WAYS = (
@@ -15,7 +15,7 @@ _TWO_WAYS = (
     "mem-limit: request to cut both."
 )
 _HARMS = {
-    Harm.CROWDS: "could slow or evict a pod, but only on a full node",
+    Harm.CROWDS: "could slow or evict a pod, but only on a busy node",
     Harm.MULTIPLIES: "runs more pods",
     Harm.STALLS: "could stall a pod",
     Harm.KILLS: "could kill a pod",

@@ -13,7 +13,7 @@ from sizewright.base.units import DAY, GIB, HOUR, MIB, parse_amounts
 from sizewright.domain.advice import NoAdviceError
 from sizewright.domain.cluster import Node
 from sizewright.domain.constraints import Constraints, Spread
-from sizewright.domain.history import OOM_EVENTS, POD_MEMORY, RESTARTED, RSS, History
+from sizewright.domain.history import EVER_THROTTLED, OOM_EVENTS, POD_MEMORY, RESTARTED, RSS, History
 from sizewright.domain.policies import Policies
 from sizewright.domain.vpa import Vpa, VpaPolicy
 from sizewright.engine.decide import advise
@@ -435,6 +435,36 @@ def test_a_cpu_limit_leaves_room_for_every_deadline_of_the_pod(app, pod, limit):
     parsed = parse_shape(pod | {"containers": [own, *pod.get("containers", ())]}).containers[0]
 
     assert sized(status_of(workload(parsed), history(WEEK)))[1]["cpu"] == limit
+
+
+@pytest.mark.parametrize(
+    ("cpu", "config", "request_", "limit"),
+    [(800, {}, 800, 800), (2100, {}, 1100, 1100), (800, {"qos": "may-change"}, 115, 800)],
+)
+def test_a_container_that_was_ever_throttled_keeps_a_core(cpu, config, request_, limit):
+    of, lived_ = workload(container(cpu=cpu, limits={"cpu": cpu, "memory": 512 * MIB})), history(WEEK)
+    once = replace(lived_, symptoms={EVER_THROTTLED: {"app": {"web-0": series(np.full(5, 250.0))}}})
+
+    requests, limits = sized(status_of(of, once, config=config))
+
+    assert (requests["cpu"], limits.get("cpu")) == (request_, limit)
+
+
+@pytest.mark.parametrize(("deadline", "cpu"), [(None, 115), (200, 800), (30, 1000)])
+def test_a_cpu_request_leaves_the_start_within_its_probes_on_a_busy_node(deadline, cpu):
+    starts = series(np.concatenate([[0.5], np.full(4 * DAY_STEPS, 0.1)]))
+    of, usual = workload(container(cpu=1000, start_deadline=deadline)), history(WEEK)
+    lived_ = replace(usual, usage={**usual.usage, "cpu": {"app": {"web-0": series(WEEK / 2), "web-1": starts}}})
+
+    assert sized(status_of(of, lived_))[0]["cpu"] == cpu
+
+
+def test_a_startup_probe_on_a_port_does_not_hold_off_the_liveness_probe():
+    probes = {"startupProbe": {"tcpSocket": {"port": 80}, "failureThreshold": 31}, "livenessProbe": {"httpGet": {}}}
+    sidecar = {"name": "proxy", "restartPolicy": "Always"}
+    shape = parse_shape({"initContainers": [sidecar], "containers": [{"name": "app", **probes}]})
+
+    assert [one.start_deadline for one in shape.containers] == [20, 20]
 
 
 def test_the_missing_half_of_a_merge_is_proposed():

@@ -6,6 +6,7 @@ from sizewright.domain.advice import Signal
 from sizewright.domain.history import (
     CPU_PERIODS,
     CPU_RESETS,
+    EVER_THROTTLED,
     KERNEL_PEAK,
     LIMITS,
     OOM_EVENTS,
@@ -43,6 +44,7 @@ def request_signals(config: Config) -> tuple[Signal, ...]:
         *(peaks if sets_memory else ()),
         Signal(THROTTLED_PERIODS, *cpu, _has_cpu_limit),
         Signal(CPU_PERIODS, *cpu, _was_throttled),
+        Signal(EVER_THROTTLED, config.longest_window(CPU), HOUR, _has_cpu_limit if sets_cpu else _is_guaranteed),
         Signal(LIMITS[CPU], config.longest_window(CPU), HOUR, _has_cpu_limit if sets_cpu else _needs_cpu_limits),
         Signal(OOM_KILLED, memory, HOUR),
         Signal(OOM_EVENTS, memory, HOUR, has_memory_limit),
@@ -83,8 +85,12 @@ def _was_throttled(_: Workload, history: History) -> bool:
     return bool(history.symptoms.get(THROTTLED_PERIODS))
 
 
+def _is_guaranteed(workload: Workload, _: History) -> bool:
+    return qos_class(workload.shape) == "Guaranteed"
+
+
 def _needs_cpu_limits(workload: Workload, history: History) -> bool:
-    is_tied = qos_class(workload.shape) == "Guaranteed"
+    is_tied = _is_guaranteed(workload, history)
     return is_tied or _was_throttled(workload, history) or is_over_limit(CPU, workload, history)
 
 
