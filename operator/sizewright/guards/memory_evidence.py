@@ -43,6 +43,14 @@ def long_runs(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bo
         yield Bound(plan[key].present, Reason.SHORT_RUNS, why)
 
 
+def over_pod_usage(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
+    """The kubelet evicts by the whole pod's usage, which includes the cache of files that an init container wrote."""
+    if outside := held_outside(profile, case, key.container):
+        needed = case.keys(key).covering(MEMORY, (plan[key].figures.at_percentile or 0) + outside)
+        why = f"is in a pod that holds {format_usage(MEMORY, outside)} beside its containers, which counts for eviction"
+        yield Bound(min(plan[key].present or 0, needed), Reason.MEMORY_VOLUME, why)
+
+
 def over_budgets(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
     container, present = plan.container(key), plan[key].present
     stays = "so it gets no lower memory limit" if present else "so it gets no memory limit"

@@ -23,7 +23,7 @@ _PACE = pace.last_step, pace.one_step
 # By field and resource. Of those that allow no cut at all, the first is named.
 EVIDENCE: dict[tuple[str, str], tuple[Evidence, ...]] = {
     (REQUEST, CPU): (cpu.share_to_start, *_PACE),
-    (REQUEST, MEMORY): (memory.no_deaths, memory.long_runs, *_PACE),
+    (REQUEST, MEMORY): (memory.no_deaths, memory.long_runs, memory.over_pod_usage, *_PACE),
     (LIMIT, CPU): (
         pace.not_a_setting,
         pace.not_rising,

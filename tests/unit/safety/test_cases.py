@@ -136,6 +136,13 @@ def test_the_pod_is_sized_for_what_its_init_container_left_in_a_volume(limits, e
     assert memory(status) == expected
 
 
+@pytest.mark.parametrize(("present", "expected"), [("512Mi", 345), ("200Mi", 200)])
+def test_the_cache_that_a_pod_holds_stops_a_cut_and_is_no_cause_for_a_raise(present, expected):
+    lived_ = having(using(40 * MIB), POD_MEMORY, [300 * MIB] * 48, name="")
+
+    assert memory(status_of(running(app(present, limits={})), lived_))[0] == expected
+
+
 def test_a_volume_in_memory_is_no_file_cache():
     of = running(app("64Mi", limits={}, **IN_MEMORY), volumes=[{"name": "data", "emptyDir": {"medium": "Memory"}}])
 

@@ -21,7 +21,7 @@ from sizewright.domain.history import (
     History,
     peak_of,
 )
-from sizewright.domain.pods import qos_class
+from sizewright.domain.pods import Role, qos_class
 from sizewright.domain.workload import Workload
 from sizewright.recommenders.requests.memory_need import may_hold_file_cache
 from sizewright.usage.false_samples import has_lone_spike, is_over_limit
@@ -40,7 +40,7 @@ def request_signals(config: Config) -> tuple[Signal, ...]:
         Signal(CPU, *cpu),
         Signal(CPU_RESETS, *cpu, has_lone_spike),
         Signal(RSS, memory, config.memory_step_seconds, _may_hold_file_cache),
-        Signal(POD_MEMORY, memory, HOUR, None if sets_memory else _has_memory_volume),
+        Signal(POD_MEMORY, memory, HOUR, None if sets_memory else _may_hold_more_than_its_containers),
         *(peaks if sets_memory else ()),
         Signal(THROTTLED_PERIODS, *cpu, _has_cpu_limit),
         Signal(CPU_PERIODS, *cpu, _was_throttled),
@@ -58,8 +58,8 @@ def has_memory_limit(workload: Workload, _: History) -> bool:
     return MEMORY in workload.shape.pod_limits or any(MEMORY in one.limits for one in workload.shape.containers)
 
 
-def _has_memory_volume(workload: Workload, _: History) -> bool:
-    return any(one.memory_volumes for one in workload.shape.containers)
+def _may_hold_more_than_its_containers(workload: Workload, _: History) -> bool:
+    return any(one.memory_volumes or one.role is Role.INIT for one in workload.shape.containers)
 
 
 def _may_lose_memory(workload: Workload, history: History) -> bool:
