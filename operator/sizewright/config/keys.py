@@ -211,7 +211,7 @@ class ResourceKeys(Keys):
     cpu_limit: v.Limit = _key("keep", _CPU)
     """`keep`, `none`, `request`, or a ratio to the request such as `2x`."""
     mem_limit: v.Limit = _key("keep", _MEMORY)
-    """As `cpu-limit`. `keep` never lowers a limit, and the others do so [with evidence](../safety.md#memory-limits)."""
+    """As `cpu-limit`. `keep` never lowers a limit, and the others do so [with evidence](../safety.md#memory)."""
     controlled_resources: v.Resources = _key("both")
     """`cpu`, `memory` or `both`. Any other resource stays as it is."""
     exclude_containers: v.Globs | None = None

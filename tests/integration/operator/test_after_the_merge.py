@@ -92,7 +92,7 @@ def test_from_advice_to_saving_to_regression_and_back(site, life, manifest, oper
         advice = site.advice("db")
         assert site.state(advice, "Regressed") == ("True", "OOMKills")
         assert "app was OOM-killed in 1 pod since the change, and never" in site.message(advice, "Regressed")
-        assert "restarts in container app: 14 against 0" in site.message(advice, "Regressed")
+        assert "app restarted 14 times since the change, and never" in site.message(advice, "Regressed")
         assert amounts(advice, field="limits")["memory"] >= 8 * GiB
         assert site.command("verify").code == 3
 

@@ -94,7 +94,7 @@ def test_a_doubled_share_is_a_regression(source, worse, reason, figures, site, d
     [
         ({}, {}, "Judged by: the status of the pods, usage, pressure, errors, latency (istio)"),
         ({"rate": 0.001, "errors": 20}, {}, "Errors and latency were not checked, since there is too little traffic"),
-        ({"errors": 20}, {"signals": "linkerd"}, "the store has no series of them"),
+        ({"errors": 20}, {"signals": "linkerd"}, "Prometheus has no metrics of its requests"),
         ({"errors": 20}, {"signals": "off"}, "signals is off"),
     ],
 )
@@ -106,7 +106,7 @@ def test_verify_says_which_signals_it_had(options, config, said, site, db, comma
 
     verified = command("verify")
 
-    assert (verified.code, said in verified.out) == (0, True), verified.out
+    assert (verified.code, said in " ".join(verified.out.split())) == (0, True), verified.out
 
 
 def test_a_workload_chooses_among_the_queries_of_the_operator(site, db, tmp_path):
