@@ -148,6 +148,10 @@ def is_ignored(annotations: Mapping[str, str] | None) -> bool:
     return (annotations or {}).get(IGNORE_ANNOTATION, "").lower() == "true"
 
 
+def is_policy(annotation: str) -> bool:
+    return annotation.startswith((CONFIG_ANNOTATION, IGNORE_ANNOTATION))
+
+
 def api_group(api_version: str) -> str:
     return api_version.rpartition("/")[0]
 

@@ -13,7 +13,7 @@ from sizewright.api.basis import Basis
 from sizewright.api.bill import NO_GROUP, Bill
 from sizewright.api.conditions import Condition, Conditions, ConditionType, Finding, Flaw, find, flaws, is_true, stamp
 from sizewright.api.coverage import Coverage
-from sizewright.api.evidence import Evidence
+from sizewright.api.evidence import Evidence, Note
 from sizewright.api.follow_up import AppliedChange, FollowUp, Realised
 from sizewright.api.memory import Remembered
 from sizewright.api.objects import (
@@ -173,6 +173,10 @@ class Recommendation(ApiModel):
     @property
     def is_about_idleness(self) -> bool:
         return isinstance(self.spec.type, IdleType)
+
+    @property
+    def notes(self) -> list[Note]:
+        return (self.status.evidence.notes if self.status.evidence else None) or []
 
     @property
     def is_idle(self) -> bool:

@@ -61,15 +61,17 @@ def export(
     if options.init:
         return _init(options.edit or Path(), plan)
 
+    only_here = options.only_here or stated.only_here
+
     def summary_of(own: ExportPlan) -> str:
-        own = own.without_elsewhere() if options.only_here or stated.only_here else own
+        own = own.without_elsewhere() if only_here else own
         return f"{(summarize_revert if options.revert else summarize)(own)}\n{age_line(results, None)}\n"
 
     files, summary, preview = updates, summary_of(plan).encode(), options.diff or options.check
     if options.patches:
         texts = {name: (summary_of(own), edits) for name, (own, edits) in zip(teams, placed, strict=True)}
         files = list(patch_files(options.patches, options.edit or options.to or Path(), texts))
-    plan = plan.without_elsewhere() if options.only_here or stated.only_here else plan
+    plan = plan.without_elsewhere() if only_here else plan
     _tell(plan)
     # The summary is one of the files, so that a failure to write it leaves the others as they were.
     to_file = [Update(options.summary, None, summary)] if options.summary and str(options.summary) != "-" else []

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from sizewright.api.objects import CONFIG_ANNOTATION, IGNORE_ANNOTATION, Json, TargetRef
+from sizewright.api.objects import Json, TargetRef, is_policy
 from sizewright.base.errors import SizewrightError
 from sizewright.base.groups import grouped
 from sizewright.domain.flagger import CANARY, PRIMARY, paired
@@ -107,7 +107,7 @@ class LiveView:
 
 def _slim(kind: Kind, raw: Json) -> Workload:
     workload = parse_workload(kind, raw)
-    policy = {k: v for k, v in workload.annotations.items() if k.startswith((CONFIG_ANNOTATION, IGNORE_ANNOTATION))}
+    policy = {k: v for k, v in workload.annotations.items() if is_policy(k)}
     owners = tuple(one for one in workload.owners if one.kind == CANARY)
     return replace(workload, annotations=policy, owners=owners, **_UNUSED)
 

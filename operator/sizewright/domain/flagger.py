@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sizewright.api.objects import CONFIG_ANNOTATION, IGNORE_ANNOTATION
+from sizewright.api.objects import is_policy
 from sizewright.api.owners import Manager
 from sizewright.domain.workload import Workload
 
@@ -25,15 +25,11 @@ def paired(workloads: Iterable[Workload]) -> list[Workload]:
                 is_being_released=_images(original) != _images(copy),
                 owners=original.owners,
                 labels={**copy.labels, **original.labels},
-                annotations={key: value for key, value in copy.annotations.items() if not _is_policy(key)}
-                | {key: value for key, value in original.annotations.items() if _is_policy(key)},
+                annotations={key: value for key, value in copy.annotations.items() if not is_policy(key)}
+                | {key: value for key, value in original.annotations.items() if is_policy(key)},
             )
     return list(by_name.values())
 
 
 def _images(workload: Workload) -> list[str]:
     return [one.image for one in workload.own_containers]
-
-
-def _is_policy(annotation: str) -> bool:
-    return annotation.startswith((CONFIG_ANNOTATION, IGNORE_ANNOTATION))

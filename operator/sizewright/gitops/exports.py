@@ -105,8 +105,9 @@ class Export:
     @property
     def setting(self) -> str:
         """For a group of pods: the sentence that says what holds its values."""
-        notes = (self.advice.status.evidence.notes if self.advice.status.evidence else None) or ()
-        return next((one.message for one in notes if one.reason == Reason.POD_GROUP), "it is a group of pods")
+        return next(
+            (one.message for one in self.advice.notes if one.reason == Reason.POD_GROUP), "it is a group of pods"
+        )
 
     @property
     def deployer(self) -> Owner | None:

@@ -105,6 +105,10 @@ def shown(path: Path) -> Path:
     return path.relative_to(here) if path.is_relative_to(here := Path.cwd()) else path
 
 
+def git_top(path: Path) -> Path | None:
+    return next((one for one in (path, *path.parents) if (one / ".git").exists()), None)
+
+
 class Files:
     """Each file is read once, under its real path."""
 
@@ -163,7 +167,7 @@ class Files:
     @cached_property
     def top(self) -> Path | None:
         """That of the Git repository."""
-        return next((one for one in (self.root, *self.root.parents) if (one / ".git").exists()), None)
+        return git_top(self.root)
 
 
 def _read(path: Path, scope: "Scope") -> ManifestFile:

@@ -52,8 +52,9 @@ def make_plan(recommendations: Sequence[Recommendation], choice: Choice) -> Expo
             plan.left_out.append(LeftOut(advice, "its changes are under --min-change", False, is_trivial=True))
         elif export.autoscaler or not export.change.is_empty:
             plan.exports.append(export)
-            notes = (advice.status.evidence.notes if advice.status.evidence else None) or ()
-            plan.notes += [f"{export.ref}: {one.message}" for one in notes if one.reason == Reason.NAMESPACE_UNREAD]
+            plan.notes += [
+                f"{export.ref}: {one.message}" for one in advice.notes if one.reason == Reason.NAMESPACE_UNREAD
+            ]
             if not find(advice.status.conditions, ConditionType.SAFE_TO_APPLY):
                 plan.notes.append(f"{export.ref}: its advice is from a release without guards; analyse it again")
         else:

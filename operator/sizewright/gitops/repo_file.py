@@ -10,6 +10,7 @@ from sizewright.api.objects import ApiModel
 from sizewright.base.documents import file_error, read_documents, without_nulls
 from sizewright.base.errors import InputError, Reason
 from sizewright.gitops.churn import MinChange
+from sizewright.gitops.manifests import git_top
 
 FILE_NAME = ".sizewright.yaml"
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -76,7 +77,7 @@ class RepoFile(ApiModel):
 def find_repo_file(start: Path) -> Path | None:
     """The nearest, up to the top of the Git repository."""
     above = (start, *start.parents)
-    top = next((one for one in above if (one / ".git").exists()), start if start.is_dir() else start.parent)
+    top = git_top(start) or (start if start.is_dir() else start.parent)
     paths = (one / name for one in above if one.is_relative_to(top) for name in (FILE_NAME, ".sizewright.yml"))
     return next((path for path in paths if path.is_file()), None)
 

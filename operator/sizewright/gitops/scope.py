@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from sizewright.gitops.manifests import git_top
 from sizewright.gitops.repo_file import FILE_NAME, RepoFile
 
 _SCRIPT = re.compile(r"(?i)(gnu)?makefile|justfile|taskfile.*|.*\.(mk|sh|bash|py|just)")
@@ -71,7 +72,7 @@ class Scope:
 
     @cached_property
     def _top(self) -> Path:
-        return next((one for one in (self.base, *self.base.parents) if (one / ".git").exists()), self.base)
+        return git_top(self.base) or self.base
 
     def _writers(self, home: Path) -> list[tuple[Patterns, str]]:
         if home not in self._written:

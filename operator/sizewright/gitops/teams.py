@@ -11,7 +11,7 @@ from sizewright.api.objects import short_hash
 from sizewright.api.recommendation import Recommendation
 from sizewright.base.documents import file_error
 from sizewright.gitops.exports import ExportPlan
-from sizewright.gitops.manifests import real
+from sizewright.gitops.manifests import git_top, real
 from sizewright.gitops.updates import Update
 
 _MARK = b"<!-- Written by `sizewright export`, which replaces or removes this file and its patch. -->\n"
@@ -45,7 +45,7 @@ def patch_files(directory: Path, root: Path, teams: Mapping[str, tuple[str, Sequ
     """Those of an earlier run go, so that a job does not propose them again."""
     root = real(root if root.is_dir() or not root.exists() else root.parent)
     here = Path.cwd() if root.is_relative_to(Path.cwd()) else root
-    top = next((one for one in (root, *root.parents) if (one / ".git").exists()), here)
+    top = git_top(root) or here
     earlier = {path.stem for path in directory.glob("*.md") if path.is_file() and path.read_bytes().endswith(_MARK)}
     changed = {name: own for name, own in teams.items() if own[1]}
     for name in sorted(earlier | changed.keys()):

@@ -8,7 +8,7 @@ from sizewright.base.units import CPU, MAX_AMOUNT, format_usage, round_up, to_us
 from sizewright.config.values import KEEP
 from sizewright.domain.advice import Case
 from sizewright.domain.decision import Plan
-from sizewright.domain.history import EVER_THROTTLED
+from sizewright.domain.history import EVER_THROTTLED, peak_of
 from sizewright.guards.harm import Bound
 from sizewright.usage.profile import Profile
 
@@ -68,7 +68,7 @@ def start_within_probes(case: Case, _: Profile, plan: Plan, key: Key) -> Iterato
 
 def core_for_bursts(case: Case, profile: Profile, plan: Plan, key: Key) -> Iterator[Bound]:
     """No history shows the timeouts within a program, but on a core of its own a thread takes no longer than today."""
-    was_throttled = any(one.peak for one in profile.history.of(EVER_THROTTLED, key.container).values())
+    was_throttled = peak_of(profile.history.of(EVER_THROTTLED, key.container)) > 0
     if work := "work that runs into its cpu limit" if was_throttled else plan.container(key).timed_work:
         least = min(plan[key].present or MAX_AMOUNT, round_up(CPU, 1 + profile.of(CPU, key.container).peak))
         follows = case.keys(key).limit == KEEP

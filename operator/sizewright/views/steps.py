@@ -39,8 +39,7 @@ def heading_lines(one: Recommendation) -> list[str]:
 
 def holding_lines(one: Recommendation) -> list[str]:
     """Why values stay as they are."""
-    notes = (one.status.evidence.notes if one.status.evidence else None) or ()
-    return [f"{note.reason}: {note.message}" for note in notes if note.reason in _HOLDS and not note.is_objection]
+    return [f"{note.reason}: {note.message}" for note in one.notes if note.reason in _HOLDS and not note.is_objection]
 
 
 def harm_lines(one: Recommendation) -> list[str]:
@@ -49,8 +48,7 @@ def harm_lines(one: Recommendation) -> list[str]:
 
 
 def keeps_memory(one: Recommendation) -> bool:
-    notes = (one.status.evidence.notes if one.status.evidence else None) or ()
-    return any(note.reason == Reason.MEMORY_KEPT for note in notes)
+    return any(note.reason == Reason.MEMORY_KEPT for note in one.notes)
 
 
 def waiting_line(waiting: TotalSaving) -> str:

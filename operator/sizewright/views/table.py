@@ -23,7 +23,6 @@ from sizewright.views.terminal import printable, styled, wrapped
 # Of a workload and of a setting. A longer one gets a line of its own, so that the figures stay on the screen.
 _WIDEST = (36, 24)
 _LARGEST_SHOWN = 3
-_OF_GROUPS = Reason.POD_GROUP, Reason.FOUND_BY_NAME
 
 
 def print_table(results: RecommendationList, ranking: Ranking) -> None:
@@ -118,8 +117,7 @@ def _remarks(one: Recommendation) -> Iterator[str]:
         yield wrapped(f"The saving is with the HPA. With the count it is {one.saving.as_fixed_count.monthly:z,.2f}.")
     if one.status.evidence and one.status.evidence.autoscaler and one.status.proposal and one.status.proposal.replicas:
         yield wrapped("The verdict is that of the HPA, and does not cover the count without it.")
-    notes = (one.status.evidence.notes if one.status.evidence else None) or ()
-    yield from (wrapped(f"{note.reason}: {note.message}") for note in notes if note.reason in _OF_GROUPS)
+    yield from (wrapped(f"{note.reason}: {note.message}") for note in one.notes if note.reason == Reason.POD_GROUP)
     yield from map(wrapped, (*heading_lines(one), *holding_lines(one)))
     for reason, message in objections(one):
         # The command says this once, for all workloads.
