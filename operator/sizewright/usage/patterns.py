@@ -28,13 +28,16 @@ class Skew(NamedTuple):
     busiest: Usage
 
 
+def start_steps(usage: Usage, series: Series) -> int:
+    """How many of its first steps are a start. A series that begins with the window was only cut there."""
+    return START_UP_SECONDS // series.step + 1 if series.start > usage.now - usage.window + series.step else 0
+
+
 def find_start_up(usage: Usage) -> StartUp | None:
     starts, brief, steady, settled = [], {}, {}, usage.now - START_UP_SECONDS
     for pod, series in usage.pods.items():
-        # A series that begins with the window was only cut there.
-        is_new = series.start > usage.now - usage.window + series.step
-        steps = START_UP_SECONDS // series.step + 1 if is_new else 0
-        if is_new and series.end - series.start < _BRIEF_SECONDS and series.end < settled:
+        steps = start_steps(usage, series)
+        if steps and series.end - series.start < _BRIEF_SECONDS and series.end < settled:
             brief[pod] = series
             continue
         if steps:

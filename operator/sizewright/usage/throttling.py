@@ -9,6 +9,7 @@ from sizewright.base.units import CPU, HOUR, to_usage
 from sizewright.domain.advice import Case
 from sizewright.domain.history import CPU_PERIODS, LIMITS, THROTTLED_PERIODS, Floats, Mask, Series, between, percentile
 from sizewright.domain.pods import Container
+from sizewright.usage.patterns import start_steps
 from sizewright.usage.samples import Usage
 
 _PINNED_SHARE_OF_LIMIT = 0.95
@@ -35,8 +36,13 @@ def find_throttling(case: Case, usage: Usage, container: Container) -> Throttlin
     every = np.concatenate(list(shares.values()))
     known = np.count_nonzero(~np.isnan(every))
     share = float(np.nanmean(every)) if known and case.history.of(THROTTLED_PERIODS, container.name) else None
+    # A start runs into nearly any limit, so each raise for it would bring new pods that ask for the next.
+    first = {pod: 0 if case.workload.is_batch else start_steps(usage, series) for pod, series in pods.items()}
     now = np.concatenate(
-        [own[_under_present_limit(case, container, pod, pods[pod], own)] for pod, own in shares.items()]
+        [
+            own[first[pod] :][_under_present_limit(case, container, pod, pods[pod], own)[first[pod] :]]
+            for pod, own in shares.items()
+        ]
     )
     # Usage well above the limit was under an earlier, higher one.
     is_pinned = _PINNED_SHARE_OF_LIMIT <= usage.percentile(0.99) / to_usage(CPU, container.limits[CPU]) <= 1.05

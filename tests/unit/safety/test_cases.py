@@ -13,7 +13,16 @@ from sizewright.base.units import DAY, GIB, HOUR, MIB, parse_amounts
 from sizewright.domain.advice import NoAdviceError
 from sizewright.domain.cluster import Node
 from sizewright.domain.constraints import Constraints, Spread
-from sizewright.domain.history import EVER_THROTTLED, OOM_EVENTS, POD_MEMORY, RESTARTED, RSS, History
+from sizewright.domain.history import (
+    CPU_PERIODS,
+    EVER_THROTTLED,
+    OOM_EVENTS,
+    POD_MEMORY,
+    RESTARTED,
+    RSS,
+    THROTTLED_PERIODS,
+    History,
+)
 from sizewright.domain.policies import Policies
 from sizewright.domain.vpa import Vpa, VpaPolicy
 from sizewright.engine.decide import advise
@@ -455,6 +464,21 @@ def test_a_container_that_was_ever_throttled_keeps_a_core(cpu, config, request_,
     requests, limits = sized(status_of(of, once, config=config))
 
     assert (requests["cpu"], limits.get("cpu")) == (request_, limit)
+
+
+@pytest.mark.parametrize(("throttled_steps", "limit"), [(2, 200), (12, 400)])
+def test_a_throttled_start_raises_no_limit(throttled_steps, limit):
+    """The pod is five hours old, as those of a service that is rolled out often are."""
+    of, usual = workload(container(cpu=200, limits={"cpu": 200, "memory": 512 * MIB})), history(WEEK / 10)
+    is_throttled = np.arange(60) < throttled_steps
+    new = {
+        signal: {"app": {"web-1": series(np.where(is_throttled, during, after))}}
+        for signal, during, after in (("cpu", 0.12, 0.01), (THROTTLED_PERIODS, 6, np.nan), (CPU_PERIODS, 10, 10))
+    }
+    cpu = {"app": {"web-0": series(WEEK / 20), **new.pop("cpu")["app"]}}
+    lived_ = replace(usual, usage={**usual.usage, "cpu": cpu}, symptoms=new)
+
+    assert sized(status_of(of, lived_))[1]["cpu"] == limit
 
 
 @pytest.mark.parametrize(("deadline", "cpu"), [(None, 115), (200, 800), (30, 1000)])
