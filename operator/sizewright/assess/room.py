@@ -1,7 +1,10 @@
 """Whether a lack of room on today's nodes speaks against a change."""
 
+from dataclasses import replace
+
 from sizewright.api.conditions import Finding
 from sizewright.assess.scheduling.pod_table import NewPods
+from sizewright.assess.scheduling.schedulable import SpareRoom
 from sizewright.base.errors import Reason
 from sizewright.domain.cluster import Snapshot
 from sizewright.domain.pods import pod_requests
@@ -18,14 +21,27 @@ def has_node_autoscaler(snapshot: Snapshot) -> bool:
     )
 
 
+def sharing_room(schedulable: Finding, pods: NewPods, spare: SpareRoom, *, is_on_demand: bool) -> Finding:
+    """Raises that each fit may not fit together, and export takes all that are safe."""
+    gets_a_node = is_on_demand and not pods.is_daemon
+    if schedulable.reason != Reason.FITS or gets_a_node or not _asks_for_more(pods) or spare.take(pods):
+        return schedulable
+    message = "its pods fit, but not beside the raises of other workloads; merge the safe advice first, or add a node"
+    return replace(schedulable, status=False, reason=Reason.NEEDS_ANOTHER_NODE, message=message)
+
+
 def why_room_is_no_matter(schedulable: Finding, pods: NewPods, *, is_on_demand: bool) -> str | None:
     if schedulable.status is not False or schedulable.reason not in _LACKS:
         return None
-    workload, before = pods.workload, pod_requests(pods.workload.shape)
-    is_larger = any(amount > before.get(name, 0) for name, amount in pod_requests(pods.shape).items())
-    if not is_larger and (pods.replicas or 0) <= (workload.replicas or 0):
+    if not _asks_for_more(pods):
         return "the change asks for no more room than it has today"
     # A new node has no more room for a DaemonSet's pod, and may be no larger than today's.
     if is_on_demand and not pods.is_daemon and schedulable.reason != Reason.FITS_NO_NODE:
         return "nodes come on demand"
     return None
+
+
+def _asks_for_more(pods: NewPods) -> bool:
+    before = pod_requests(pods.workload.shape)
+    is_larger = any(amount > before.get(name, 0) for name, amount in pod_requests(pods.shape).items())
+    return is_larger or (pods.replicas or 0) > (pods.workload.replicas or 0)

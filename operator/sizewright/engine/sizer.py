@@ -88,6 +88,8 @@ class Sizer:
         self._analyser = Analyser(reader, self._outage, self._options.processes, self._options.in_full)
         # Of each type, for the estimate of nodes.
         self._proposed: dict[AnalyticsType, list[NewPods]] = {type_: [] for type_ in configs}
+        # Each type has all of it, since only one is merged.
+        self._spare_room = cache(lambda _: self._planner.spare_room())
         self._units = cache(lambda keys: self._prices.units(cluster.nodes.values(), keys))
         self._is_wide = drafter.rule.reach is None and self._options.in_full
         self._resizings: dict[Place, Resizing] = {}
@@ -183,7 +185,8 @@ class Sizer:
             pairs = ((job.case.workload, outcomes[job.key]) for job in jobs)
             if advised := [(workload, one) for workload, one in pairs if isinstance(one, Advice) and not one.is_empty]:
                 self._options.checkpoint()
-                judged, proposed = fit_cluster(advised, self._policies, self._planner, self._drafter.rule)
+                spare, rule = self._spare_room(type_), self._drafter.rule
+                judged, proposed = fit_cluster(advised, self._policies, self._planner, spare, rule)
                 self._proposed[type_] += proposed
         with self._stage("render"):
             return [self._draft(job, judged.get(job.case.workload.ref.identity) or outcomes[job.key]) for job in jobs]

@@ -18,7 +18,7 @@ def cluster(needs_servers):
 
 
 @pytest.fixture
-def with_node(cluster):
+def with_node(cluster, namespace):
     def add(**labels):
         cluster.create(node("only", allocatable={"memory": "2Gi"}, labels=labels))
         # Admission taints a new node as not ready.
@@ -26,6 +26,13 @@ def with_node(cluster):
 
     yield add
     cluster.request("DELETE", "/api/v1/nodes")
+    cluster.request("DELETE", f"/api/v1/namespaces/{namespace}/pods?gracePeriodSeconds=0")
+
+
+def kill(cluster, pod):
+    name, [running] = pod["metadata"]["name"], pod["status"]["containerStatuses"]
+    status = {"containerStatuses": [statuses.after_oom_kill(name, running, time.time() - 600)]}
+    cluster.patch("Pod", name, pod["metadata"]["namespace"], {"status": status}, subresource="status")
 
 
 @pytest.mark.parametrize(
@@ -36,9 +43,7 @@ def test_a_fix_may_need_a_node_where_nodes_come(labels, config, is_safe, with_no
     with_node(**labels)
     app = objects.container(memory="1Gi", limits={"memory": "1Gi"})
     pod = deploy(cluster, prometheus, namespace, "web", containers=[app], memory=900 * MiB, days=4).pods[0]
-    name, [running] = pod["metadata"]["name"], pod["status"]["containerStatuses"]
-    killed = statuses.after_oom_kill(name, running, time.time() - 600)
-    cluster.patch("Pod", name, namespace, {"status": {"containerStatuses": [killed]}}, subresource="status")
+    kill(cluster, pod)
 
     status = advise(services(cluster, prometheus), namespace, config=config)["web"]
 
@@ -55,3 +60,26 @@ def test_a_cut_is_not_held_by_a_pool_that_rests_at_zero(with_node, cluster, prom
     assert condition(status, "Schedulable")["reason"] == "NoEligibleNode"
     assert condition(status, "SafeToApply")["status"] == "True"
     assert "no more room" in notes(status)["RoomNotNeeded"]
+
+
+@pytest.mark.parametrize(
+    ("config", "killed", "held"), [({}, None, "web"), ({}, "web", "api"), ({"nodes-on-demand": True}, None, None)]
+)
+def test_raises_share_the_room_of_fixed_nodes(config, killed, held, with_node, cluster, prometheus, namespace):
+    with_node()
+    for name, request, usage in (("api", "256Mi", 800), ("cut", "512Mi", 100), ("web", "256Mi", 800)):
+        app = objects.container(memory=request, limits={"memory": "900Mi"})
+        [pod] = deploy(
+            cluster, prometheus, namespace, name, containers=[app], replicas=1, memory=usage * MiB, days=4
+        ).pods
+        binding = {"metadata": {"name": pod["metadata"]["name"]}, "target": {"name": "only"}}
+        cluster.request("POST", f"/api/v1/namespaces/{namespace}/bindings", binding)
+        if name == killed:
+            kill(cluster, pod)
+
+    advice = advise(services(cluster, prometheus), namespace, config=config)
+
+    assert {name: condition(one, "SafeToApply")["status"] for name, one in advice.items()} == {
+        name: str(name != held) for name in ("api", "cut", "web")
+    }
+    assert not held or "not beside the raises" in condition(advice[held], "Schedulable")["message"]

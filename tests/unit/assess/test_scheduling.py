@@ -32,6 +32,16 @@ def test_a_resizing_pod_holds_its_greatest_size(spec, status, free):
     assert reason(*cluster, pod("web", cpu=free + 1)) == "NeedsAnotherNode"
 
 
+def test_each_raise_takes_only_its_growth_from_the_spare_room():
+    live = {name: pod(name, "a", 2) for name in ("one", "two", "three")}
+    spare = planner([node("a")], live.values()).spare_room()
+
+    def takes(name, cpu):
+        return spare.take(proposal(pod(name, cpu=cpu), live=[live[name]]))
+
+    assert [takes("one", 3), takes("two", 4), takes("three", 3)] == [True, False, True]
+
+
 def test_the_greatest_size_is_taken_for_each_container():
     swapping = pod("old", "a", containers=[objects.container("a", "2"), objects.container("b", "1")])
     _, evidence = check([node("a")], [resizing(swapping, allocated=[1, 2])], proposal(pod("web"), 8))

@@ -7,7 +7,7 @@ from sizewright.api.objects import changed
 from sizewright.api.totals import NAME_LIMIT, SchedulingEvidence, abridge
 from sizewright.assess.scheduling.filters import Rules
 from sizewright.assess.scheduling.node_table import Ints, has_room, slots
-from sizewright.assess.scheduling.pod_table import Layout, NewPods, PodTable, priority_of
+from sizewright.assess.scheduling.pod_table import Layout, NewPods, PodTable, priority_of, rows
 from sizewright.base.errors import Reason
 from sizewright.domain.cluster import Snapshot, workload_of
 from sizewright.domain.constraints import DEFAULT_SCHEDULER, Constraints
@@ -31,6 +31,22 @@ def judge(table: PodTable, proposed: NewPods, visible_namespace: str | None) -> 
     if constraints.scheduler != DEFAULT_SCHEDULER or constraints.node_name:
         return _finding(None, Reason.NOT_MODELLED, "the pods are not placed by the default scheduler"), None
     return _Judge(table, proposed, constraints, visible_namespace).verdict()
+
+
+class SpareRoom:
+    """What today's nodes have left while one raise after another takes its part. Cuts may never be merged."""
+
+    def __init__(self, table: PodTable) -> None:
+        self._table, self._taken = table, np.zeros_like(table.free)
+
+    def take(self, proposed: NewPods) -> bool:
+        """For pods that fit by themselves. Nothing is taken unless all fit."""
+        if (constraints := proposed.constraints(self._table)) is None:
+            return True
+        if (more := _Judge(self._table, proposed, constraints, None).growth(self._taken)) is None:
+            return False
+        self._taken += more * (more.sum(axis=1, keepdims=True) >= 0)
+        return True
 
 
 def unreadable(snapshot: Snapshot, *plurals: str) -> Finding | None:
@@ -70,6 +86,19 @@ class _Judge:
     def verdict(self) -> Verdict:
         return self._finding(), self._evidence
 
+    def growth(self, taken: Ints) -> Ints | None:
+        """What each node would hold beyond today, once others have taken this much. None unless all pods fit."""
+        self._layout.free -= taken
+        before, trial = self._layout.free.copy(), self._attempt()
+        held = self._table.use(rows(self._proposed.live_rows(self._table)))
+        return before - self._layout.free - held if trial.placed == self._wanted else None
+
+    def _attempt(self) -> "SchedulingAttempt":
+        capacity = np.full(self._table.nowhere, 1 if self._proposed.is_daemon else _NO_CAP)
+        trial = SchedulingAttempt(self._layout, self._rules, self._demand, capacity)
+        trial.fill(self._wanted)
+        return trial
+
     def _finding(self) -> Finding:
         snapshot, wanted, most = self._table.snapshot, self._wanted, self._proposed.max_replicas
         if not self._eligible and (wanted or self._proposed.is_daemon):
@@ -80,9 +109,7 @@ class _Judge:
         if doubt:
             return self._too_large() or doubt
 
-        capacity = np.full(self._table.nowhere, 1 if self._proposed.is_daemon else _NO_CAP)
-        trial = SchedulingAttempt(self._layout, self._rules, self._demand, capacity)
-        trial.fill(wanted)
+        trial = self._attempt()
         fit = trial.placed
         if fit == wanted and most:
             trial.fill(most)
