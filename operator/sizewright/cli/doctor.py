@@ -29,7 +29,7 @@ def doctor(
     failed, api = False, cache(kube.client)
 
     def checks(namespace: str | None) -> Iterator[tuple[str, str, str]]:
-        yield from caught("Kubernetes", lambda: check_kubernetes(api(), namespace))
+        yield from caught("Kubernetes", lambda: check_kubernetes(api(), namespace, time.time()))
         yield from caught(
             "Prometheus", lambda: check_prometheus(StoreProbe(prom.client(api), int(time.time()), namespace))
         )

@@ -1,20 +1,23 @@
 """The checks of `sizewright doctor`."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
-from sizewright.api.objects import api_group
+from sizewright.api.objects import api_group, qualified
+from sizewright.api.totals import abridge
 from sizewright.base.errors import SizewrightError
-from sizewright.base.units import DAY, MEMORY, format_duration
+from sizewright.base.units import DAY, HOUR, MEMORY, format_duration, plural
 from sizewright.domain.history import METRIC_NAMES
+from sizewright.domain.rule import Rule
 from sizewright.engine.records import lack_of
 from sizewright.kube.client import KubeClient, KubeError, Resource
 from sizewright.kube.cluster_view import BUDGETS, HPAS, LIMIT_RANGES, NODES, OWNER_KINDS, PODS, PRIORITY_CLASSES, QUOTAS
 from sizewright.kube.discovery import Discovery
 from sizewright.kube.installed_crds import InstalledCrds
-from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS, RECORDS
+from sizewright.kube.store import ANALYTICS, EVENTS, RECOMMENDATIONS, RECORDS, RULES, parse_rule
 from sizewright.prom.failures import PromError, TooLargeError
 from sizewright.prom.metrics import IDLE_LOSSES, LOSSES
 from sizewright.prom.other_sources import sources_in
@@ -23,6 +26,7 @@ from sizewright.prom.survey import NAMED_CONTAINERS, NAMED_PODS, StoreProbe
 
 _REVIEWS = Resource("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 _LONGEST_GOOD_INTERVAL_SECONDS = 120
+_LONGEST_RUN_SECONDS = HOUR
 # A pod has its own cgroup before any of its containers runs.
 _MOST_STARTING_PODS = 0.1
 _EMPTY_CONTAINER = (
@@ -56,7 +60,7 @@ def caught(subject: str, checks: Callable[[], Iterator[Check]]) -> Iterator[Chec
         yield Check("fail", subject, str(error))
 
 
-def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Check]:
+def check_kubernetes(client: KubeClient, namespace: str | None, now: float) -> Iterator[Check]:
     version = (client.get("/version") or {}).get("gitVersion", "of an unknown version")
     yield Check("ok", "Kubernetes", f"{client.connection.configuration.host} is {version}")
     place = f"in namespace {namespace}" if namespace else "in all namespaces"
@@ -81,6 +85,26 @@ def check_kubernetes(client: KubeClient, namespace: str | None) -> Iterator[Chec
         yield Check("warn", "Records", str(lack_of(KubeError(403, f"this user may not {denied}"))))
     if denied := _denied(client, _OPERATOR_NEEDS, namespace):
         yield Check("warn", "Operator access", f"this user may not {denied}, which only `sizewright run` needs")
+    yield from _check_operator(client, namespace, now)
+
+
+def _check_operator(client: KubeClient, namespace: str | None, now: float) -> Iterator[Check]:
+    """It may run anywhere, so its rules are what shows it."""
+    rules: list[Rule] = []
+    for path in (ANALYTICS.path(namespace), *(() if namespace else (RULES.path(),))):
+        with suppress(KubeError):
+            rules += client.list(path, lambda raw: parse_rule(raw, None))
+    rules = [one for one in rules if not one.is_suspended]
+    if waiting := [f"{one.kind} {qualified(*one.key)}" for one in rules if _is_unserved(one, now)]:
+        fix = "check that the operator is installed and running, and read its log"
+        yield Check("warn", "Operator", f"no operator has run {abridge(waiting, len(waiting))} in time; {fix}")
+    elif rules:
+        yield Check("ok", "Operator", f"has taken up {plural(len(rules), 'rule')}, and none is overdue")
+
+
+def _is_unserved(rule: Rule, now: float) -> bool:
+    due = rule.status.next_run_time
+    return not rule.status.conditions or (due is not None and due.timestamp() < now - _LONGEST_RUN_SECONDS)
 
 
 def check_prometheus(survey: StoreProbe) -> Iterator[Check]:

@@ -1,7 +1,9 @@
 import time
 
-from localcluster import deploy, free_port, objects, series
-from tests.integration.support import sizewright
+import pytest
+
+from localcluster import deploy, free_port, objects, series, statuses
+from tests.integration.support import analytics, sizewright
 
 
 def doctor(kubeconfig, url, namespace):
@@ -21,6 +23,20 @@ def test_a_sound_setup_passes(cluster, prometheus, namespace, operator_kubeconfi
     for line in ("Access", "CRDs", "Metrics: kube_pod_owner", "Scrape interval: 30s", "Retention"):
         assert f"ok   {line}" in text
     assert "Operator access" not in text
+
+
+@pytest.mark.parametrize(("hours_late", "verdict"), [(None, "warn"), (3, "warn"), (-3, "ok  ")])
+def test_a_rule_that_no_operator_runs(hours_late, verdict, cluster, prometheus, namespace):
+    cluster.create(analytics(namespace, name="weekly"))
+    if hours_late:
+        due = statuses.timestamp(time.time() - hours_late * 3600)
+        status = {"conditions": [{"type": "Ready", "status": "True"}], "nextRunTime": due}
+        cluster.patch("Analytics", "weekly", namespace, {"status": status}, subresource="status")
+
+    _, text = doctor(cluster.kubeconfig, prometheus.url, namespace)
+
+    assert f"{verdict} Operator: " in text
+    assert (f"Analytics {namespace}/weekly" in text) is (verdict == "warn")
 
 
 def test_each_fault_comes_with_its_fix(cluster, prometheus, namespace):
