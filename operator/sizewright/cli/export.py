@@ -120,12 +120,7 @@ def _tell_of_files(plan: "ExportPlan", files: "Sequence[Update]", *, preview: bo
     for one in files:
         verbs = ("Removed", "Would remove") if one.after is None else ("Wrote", "Would write")
         _say(f"{verbs[preview]} {one.path}")
-    partly = sum(bool(one.gaps) for one in plan.exports)
-    done = f"{len(plan.exports)} {'reverted' if plan.is_revert else 'exported'}" + f", {partly} of them in part" * bool(
-        partly
-    )
-    changed = f"Files {'to change' if preview else 'changed'}: {len(files)}"
-    _say(f"Workloads: {done}, {len(plan.left_out)} left out. {changed}.")
+    _say(f"{plan.tally} Files {'to change' if preview else 'changed'}: {len(files)}.")
 
 
 def _be_strict(plan: "ExportPlan", *, has_advice: bool) -> None:

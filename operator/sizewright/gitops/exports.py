@@ -162,6 +162,19 @@ class ExportPlan:
             all(part.is_placed for part in parts),
         )
 
+    @property
+    def written(self) -> list[Export]:
+        """Without those whose values Git has already."""
+        return [one for one in self.exports if one.files or not self.is_placed]
+
+    @property
+    def tally(self) -> str:
+        written = self.written
+        partly, settled = sum(bool(one.gaps) for one in written), len(self.exports) - len(written)
+        more = f", {partly} of them in part" * bool(partly) + f", {settled} already in Git" * bool(settled)
+        verb = "reverted" if self.is_revert else "exported"
+        return f"Workloads: {len(written)} {verb}{more}, {len(self.left_out)} left out."
+
     def without_elsewhere(self) -> Self:
         gone = [one for one in self.left_out if one.is_elsewhere]
         names = abridge([qualified(one.ref.namespace, one.ref.name) for one in gone], len(gone))

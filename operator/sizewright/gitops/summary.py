@@ -33,7 +33,7 @@ def summarize_revert(plan: ExportPlan) -> str:
         back = "<br>".join(map(_text, _values_back(one)))
         why = find(one.advice.status.conditions, ConditionType.REGRESSED)
         rows.append(f"| {_text(str(one.ref))} | {back} | {_text(_brief(why.message if why else ''))} |")
-    rows += ["", f"Workloads: {len(plan.exports)} reverted, {len(plan.left_out)} left out.", ""]
+    rows += ["", plan.tally, ""]
     rows += [f"- {_text(_brief(one))}" for one in (*(f"{one.ref}: {one.why}" for one in plan.left_out), *plan.notes)]
     return "\n".join([*lines, *_fitting(rows, _MOST_CHARACTERS - _FRAME, "lines")]) + "\n"
 
@@ -48,15 +48,13 @@ def _values_back(export: Export) -> Iterator[str]:
 
 def summarize(plan: ExportPlan) -> str:
     # What is not safe comes first, so that it is never what the limit cuts.
-    exports = [one for one in plan.exports if one.files or not plan.is_placed]
+    exports = plan.written
     exports.sort(
         key=lambda one: (one.advice.is_safe, not is_a_fix(one.advice), -one.saving.monthly if one.saving else 0)
     )
     head = ["## Right-sizing", ""]
     head += ["| Workload | Change | Why | Saving a month |", "| --- | --- | --- | ---: |"] if exports else []
-    settled = f", {len(plan.exports) - len(exports)} already in Git" * (len(exports) < len(plan.exports))
-    partly = f", {sum(bool(one.gaps) for one in exports)} of them in part" * any(one.gaps for one in exports)
-    counts = ["", f"Workloads: {len(exports)} exported{partly}{settled}, {len(plan.left_out)} left out."]
+    counts = ["", plan.tally]
     totals = Totals.of((one.advice for one in exports), {one.advice.spec.target_ref: one.saving for one in exports})
     if totals.saving:
         counts += ["", f"**Saving: {totals.saving.describe()}**, as the worth of the freed requests."]

@@ -75,9 +75,7 @@ def _cell(value: object, form: str) -> str:
 
 def remarks(recommendation: Recommendation) -> list[tuple[str, str]]:
     """The reason and message of everything that speaks against merging it unread."""
-    status = recommendation.status
-    flagged = [condition for _, condition in flaws(status.conditions)]
-    notes = (status.evidence.notes if status.evidence else None) or []
+    flagged, notes = [condition for _, condition in flaws(recommendation.status.conditions)], recommendation.notes
     return list(
         dict.fromkeys([*((one.reason, one.message) for one in flagged), *((n.reason, n.message) for n in notes)])
     )
@@ -85,8 +83,7 @@ def remarks(recommendation: Recommendation) -> list[tuple[str, str]]:
 
 def objections(recommendation: Recommendation) -> list[tuple[str, str]]:
     """Those of the remarks that say why there is no advice, or why it is not safe."""
-    status = recommendation.status
-    notes = (status.evidence.notes if status.evidence else None) or []
+    status, notes = recommendation.status, recommendation.notes
     flagged = [(one.reason, one.message) for flaw, one in status.standing_flaws if flaw.unsafe]
     return list(dict.fromkeys([*flagged, *((one.reason, one.message) for one in notes if one.is_objection)]))
 
