@@ -24,11 +24,20 @@ class Ranking:
         groups = by_workload(recommendations)
         return (groups if self.sort == "name" else sorted(groups, key=self._figure, reverse=True))[: self.top]
 
+    def idle(self, recommendations: Iterable[Recommendation]) -> list[Recommendation]:
+        """That about idleness, with what is idle and costs most first."""
+
+        def order(one: Recommendation) -> tuple[bool, float]:
+            gpus = one.status.evidence.gpus if one.status.evidence else None
+            return not one.is_idle, -(gpus.monthly or 0) if gpus else 0
+
+        return sorted((one for one in recommendations if one.is_about_idleness), key=order)
+
     def applied_to(self, results: RecommendationList) -> RecommendationList:
         if not (self.sort or self.top):
             return results
-        ranked = [one for group in self.workloads(results.recommendations) for one in group]
-        ranked += () if self.top else (one for one in results.recommendations if one.is_about_idleness)
+        groups = [*self.workloads(results.recommendations), *([one] for one in self.idle(results.recommendations))]
+        ranked = [one for group in groups[: self.top] for one in group]
         chosen = set(map(id, ranked))
         kept = ranked if self.sort else [one for one in results.recommendations if id(one) in chosen]
         is_cut = len(kept) < len(results.recommendations)

@@ -27,10 +27,10 @@ _LARGEST_SHOWN = 3
 
 def print_table(results: RecommendationList, ranking: Ranking) -> None:
     sized = [one for one in results.recommendations if not one.is_about_idleness]
-    others = [one for one in results.recommendations if one.is_about_idleness]
+    others = ranking.idle(results.recommendations)
     parts = [
         [*_ranked(sized, ranking), "", *_totals(results, sized, ranking)] if sized else [],
-        list(_idleness(others)) if others else [],
+        list(_idleness(others, ranking.top)) if others else [],
     ]
     text = "\n\n".join("\n".join(part) for part in parts if part)
     nothing = "No workload was selected. Try -A for all namespaces, and check the selectors and the type."
@@ -153,9 +153,9 @@ def _totals(results: RecommendationList, sized: Sequence[Recommendation], rankin
     yield "`sizewright explain KIND/NAME` shows how a number came about."
 
 
-def _idleness(recommendations: Sequence[Recommendation]) -> Iterator[str]:
+def _idleness(recommendations: Sequence[Recommendation], top: int | None) -> Iterator[str]:
     of_gpus = [one for one in recommendations if one.spec.type is IdleType.GPU]
-    for one in sorted(recommendations, key=lambda one: not one.is_idle):
+    for one in recommendations[:top]:
         if (idle := find(one.status.conditions, ConditionType.IDLE)) is None:
             yield from (wrapped(f"{one.spec.target_ref}: {message}", "") for _, message in objections(one))
         elif idle.reason != Reason.IN_USE:

@@ -1,5 +1,7 @@
 """A GPU is idle only if none of its samples shows work."""
 
+import json
+
 import numpy as np
 
 from localcluster import objects, series, statuses
@@ -64,6 +66,11 @@ def test_only_gpus_without_any_activity_are_idle(site, command, tmp_path):
     assert "migCandidate" not in found["young"]["evidence"]["gpus"]
     assert {(one["action"], condition(one, "SafeToApply")["status"]) for one in found.values()} == {("None", "False")}
     assert "0 exported" in command("export", "--include-unsafe", "--to", tmp_path).err
+    first = ("recommend", "-t", "IdleGPU", "--top", "1", "--prometheus-url", site.prometheus.url)
+    assert command(*first).out.count("has idle GPUs") == 1
+    assert [one["status"]["summary"] for one in json.loads(command(*first, "-o", "json").out)["items"]] == [
+        found["forgotten"]["summary"]
+    ]
 
     site.cluster.delete("Pod", "notebook", site.namespace)
     site.run_rule()
