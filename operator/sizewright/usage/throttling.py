@@ -8,7 +8,7 @@ import numpy as np
 from sizewright.base.units import CPU, HOUR, to_usage
 from sizewright.domain.advice import Case
 from sizewright.domain.history import CPU_PERIODS, LIMITS, THROTTLED_PERIODS, Floats, Mask, Series, between, percentile
-from sizewright.domain.pods import Container
+from sizewright.domain.pods import START_UP_SECONDS, Container
 from sizewright.usage.patterns import start_steps
 from sizewright.usage.samples import Usage
 
@@ -36,13 +36,10 @@ def find_throttling(case: Case, usage: Usage, container: Container) -> Throttlin
     every = np.concatenate(list(shares.values()))
     known = np.count_nonzero(~np.isnan(every))
     share = float(np.nanmean(every)) if known and case.history.of(THROTTLED_PERIODS, container.name) else None
-    # A start runs into nearly any limit, so each raise for it would bring new pods that ask for the next.
-    first = {pod: 0 if case.workload.is_batch else start_steps(usage, series) for pod, series in pods.items()}
+    shares = shares if case.workload.is_batch else {pod: _without_start(usage, pod, own) for pod, own in shares.items()}
+    every = np.concatenate(list(shares.values()))
     now = np.concatenate(
-        [
-            own[first[pod] :][_under_present_limit(case, container, pod, pods[pod], own)[first[pod] :]]
-            for pod, own in shares.items()
-        ]
+        [own[_under_present_limit(case, container, pod, pods[pod], own)] for pod, own in shares.items()]
     )
     # Usage well above the limit was under an earlier, higher one.
     is_pinned = _PINNED_SHARE_OF_LIMIT <= usage.percentile(0.99) / to_usage(CPU, container.limits[CPU]) <= 1.05
@@ -62,6 +59,15 @@ def _throttled_shares(case: Case, name: str, pod: str, usage: Series) -> Floats:
         return np.full(len(usage.values), np.nan)
     whole = periods.at(usage.times)
     return (np.nan_to_num(throttled.at(usage.times)) if throttled else 0) / np.where(whole > 0, whole, np.nan)
+
+
+def _without_start(usage: Usage, pod: str, shares: Floats) -> Floats:
+    """A start runs into nearly any limit, so each raise for it would bring new pods that ask for the next."""
+    series, steps = usage.pods[pod], start_steps(usage, usage.pods[pod])
+    # A pod that was throttled until it went was at its work.
+    if series.end < usage.now - START_UP_SECONDS and shares[-1] > _THROTTLED_PERIODS_SHARE:
+        return shares
+    return np.where(np.arange(len(shares)) < steps, 0, shares)
 
 
 def _under_present_limit(case: Case, container: Container, pod: str, usage: Series, shares: Floats) -> Mask:

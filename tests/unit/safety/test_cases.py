@@ -466,19 +466,22 @@ def test_a_container_that_was_ever_throttled_keeps_a_core(cpu, config, request_,
     assert (requests["cpu"], limits.get("cpu")) == (request_, limit)
 
 
-@pytest.mark.parametrize(("throttled_steps", "limit"), [(2, 200), (12, 400)])
-def test_a_throttled_start_raises_no_limit(throttled_steps, limit):
-    """The pod is five hours old, as those of a service that is rolled out often are."""
-    of, usual = workload(container(cpu=200, limits={"cpu": 200, "memory": 512 * MIB})), history(WEEK / 10)
-    is_throttled = np.arange(60) < throttled_steps
-    new = {
-        signal: {"app": {"web-1": series(np.where(is_throttled, during, after))}}
-        for signal, during, after in (("cpu", 0.12, 0.01), (THROTTLED_PERIODS, 6, np.nan), (CPU_PERIODS, 10, 10))
-    }
-    cpu = {"app": {"web-0": series(WEEK / 20), **new.pop("cpu")["app"]}}
-    lived_ = replace(usual, usage={**usual.usage, "cpu": cpu}, symptoms=new)
+@pytest.mark.parametrize(
+    ("steps", "throttled_steps", "is_held_back"), [(60, 2, False), (3, 1, False), (60, 12, True), (3, 3, True)]
+)
+def test_a_throttled_start_is_not_throttled_work(steps, throttled_steps, is_held_back):
+    """For a day, each pod is replaced after so many steps."""
+    of, usual = workload(container(cpu=200, limits={"cpu": 200})), history(WEEK / 10)
 
-    assert sized(status_of(of, lived_))[1]["cpu"] == limit
+    def pods(during, after):
+        one = series(np.where(np.arange(steps) < throttled_steps, during, after))
+        return {f"web-{age}": replace(one, start=one.start - age * one.step) for age in range(0, DAY_STEPS, steps)}
+
+    cpu = {"app": {"web-old": series(WEEK / 20), **pods(0.12, 0.01)}}
+    symptoms = {THROTTLED_PERIODS: {"app": pods(6, np.nan)}, CPU_PERIODS: {"app": pods(10, 10)}}
+    requests, limits = sized(status_of(of, replace(usual, usage={**usual.usage, "cpu": cpu}, symptoms=symptoms)))
+
+    assert (requests["cpu"] >= 200, limits["cpu"]) == (is_held_back, 400 if is_held_back else 200)
 
 
 @pytest.mark.parametrize(("deadline", "cpu"), [(None, 115), (200, 800), (30, 1000)])
