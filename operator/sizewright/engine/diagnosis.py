@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
+from sizewright.api.conditions import ConditionType, find
 from sizewright.api.objects import api_group, qualified
 from sizewright.api.totals import abridge
 from sizewright.base.errors import SizewrightError
-from sizewright.base.units import DAY, HOUR, MEMORY, format_duration, plural
+from sizewright.base.units import DAY, HOUR, MEMORY, format_duration
 from sizewright.domain.history import METRIC_NAMES
 from sizewright.domain.rule import Rule
 from sizewright.engine.records import lack_of
@@ -89,22 +90,26 @@ def check_kubernetes(client: KubeClient, namespace: str | None, now: float) -> I
 
 
 def _check_operator(client: KubeClient, namespace: str | None, now: float) -> Iterator[Check]:
-    """It may run anywhere, so its rules are what shows it."""
+    """It may run anywhere, so its rules are all that shows it."""
     rules: list[Rule] = []
-    for path in (ANALYTICS.path(namespace), *(() if namespace else (RULES.path(),))):
+    for path in (ANALYTICS.path(namespace), RULES.path()):
         with suppress(KubeError):
             rules += client.list(path, lambda raw: parse_rule(raw, None))
-    rules = [one for one in rules if not one.is_suspended]
-    if waiting := [f"{one.kind} {qualified(*one.key)}" for one in rules if _is_unserved(one, now)]:
+    named = {f"{one.kind} {qualified(*one.key)}": one for one in rules if not one.is_suspended}
+    if waiting := [name for name, one in named.items() if _is_waiting(one, now)]:
         fix = "check that the operator is installed and running, and read its log"
-        yield Check("warn", "Operator", f"no operator has run {abridge(waiting, len(waiting))} in time; {fix}")
-    elif rules:
-        yield Check("ok", "Operator", f"has taken up {plural(len(rules), 'rule')}, and none is overdue")
+        yield Check("warn", "Operator", f"a run is outstanding for {abridge(waiting, len(waiting))}; {fix}")
+    elif named:
+        yield Check("ok", "Operator", "no rule is waiting for a run")
+    for name, one in named.items():
+        if (stalled := find(one.status.conditions, ConditionType.STALLED)) and stalled.status == "True":
+            yield Check("warn", "Operator", f"{name} cannot run: {stalled.message}")
 
 
-def _is_unserved(rule: Rule, now: float) -> bool:
+def _is_waiting(rule: Rule, now: float) -> bool:
+    is_seen = any(one.observed_generation == rule.metadata.generation for one in rule.status.conditions or ())
     due = rule.status.next_run_time
-    return not rule.status.conditions or (due is not None and due.timestamp() < now - _LONGEST_RUN_SECONDS)
+    return not is_seen or (due is not None and due.timestamp() < now - _LONGEST_RUN_SECONDS)
 
 
 def check_prometheus(survey: StoreProbe) -> Iterator[Check]:

@@ -25,18 +25,20 @@ def test_a_sound_setup_passes(cluster, prometheus, namespace, operator_kubeconfi
     assert "Operator access" not in text
 
 
-@pytest.mark.parametrize(("hours_late", "verdict"), [(None, "warn"), (3, "warn"), (-3, "ok  ")])
-def test_a_rule_that_no_operator_runs(hours_late, verdict, cluster, prometheus, namespace):
+@pytest.mark.parametrize(
+    ("seen", "hours_late", "is_named"), [(None, 0, True), (1, 3, True), (0, -3, True), (1, -3, False)]
+)
+def test_a_rule_that_no_operator_runs(seen, hours_late, is_named, cluster, prometheus, namespace):
     cluster.create(analytics(namespace, name="weekly"))
-    if hours_late:
-        due = statuses.timestamp(time.time() - hours_late * 3600)
-        status = {"conditions": [{"type": "Ready", "status": "True"}], "nextRunTime": due}
+    if seen is not None:
+        ready = {"type": "Ready", "status": "True", "observedGeneration": seen}
+        status = {"conditions": [ready], "nextRunTime": statuses.timestamp(time.time() - hours_late * 3600)}
         cluster.patch("Analytics", "weekly", namespace, {"status": status}, subresource="status")
 
     _, text = doctor(cluster.kubeconfig, prometheus.url, namespace)
 
-    assert f"{verdict} Operator: " in text
-    assert (f"Analytics {namespace}/weekly" in text) is (verdict == "warn")
+    assert " Operator: " in text
+    assert (f"a run is outstanding for Analytics {namespace}/weekly" in text) is is_named
 
 
 def test_each_fault_comes_with_its_fix(cluster, prometheus, namespace):
