@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from sizewright.api.conditions import ConditionType
 from sizewright.api.objects import changed
 from sizewright.assess.admission import admissibility
 from sizewright.assess.resize import resize_verdict
 from sizewright.assess.room import sharing_room, why_room_is_no_matter
 from sizewright.assess.scheduling.planner import Planner
 from sizewright.assess.scheduling.pod_table import NewPods
-from sizewright.assess.scheduling.schedulable import SpareRoom
+from sizewright.assess.scheduling.spare_room import SpareRoom
 from sizewright.base.errors import Reason
 from sizewright.base.groups import grouped_by
 from sizewright.domain.advice import Advice
@@ -46,13 +47,19 @@ def fit_cluster(
             message = f"its pods go from {resize.qos_class} to {resize.proposed_qos_class}"
             advice = advice.noting(Reason.QOS_CHANGE, message)
         is_on_demand = planner.has_node_autoscaler if advice.nodes_on_demand is None else advice.nodes_on_demand
-        if admissible.status is not False and not any(one.is_objection for one in advice.plan.notes):
+        if admissible.status is not False and not _is_held(advice):
             schedulable = sharing_room(schedulable, pods, spare, is_on_demand=is_on_demand)
         if why := why_room_is_no_matter(schedulable, pods, is_on_demand=is_on_demand):
             message = f"today's nodes lack room for it, which does not hold the advice, since {why}"
             advice = advice.noting(Reason.ROOM_NOT_NEEDED, message).waiving(schedulable.type)
         judged[workload.ref.identity] = advice.finding(admissible, schedulable)
     return judged, [pods for pods, _, _ in admitted]
+
+
+def _is_held(advice: Advice) -> bool:
+    doubt = advice.findings.get(ConditionType.LOW_CONFIDENCE)
+    is_unsure = doubt and doubt.status and doubt.type not in (advice.evidence.waived or ())
+    return bool(is_unsure) or any(note.is_objection for note in advice.plan.notes)
 
 
 def _is_fix(advice: Advice) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sizewright.api.conditions import Finding
 from sizewright.assess.scheduling.pod_table import NewPods
-from sizewright.assess.scheduling.schedulable import SpareRoom
+from sizewright.assess.scheduling.spare_room import SpareRoom
 from sizewright.base.errors import Reason
 from sizewright.domain.cluster import Snapshot
 from sizewright.domain.pods import pod_requests
@@ -23,10 +23,10 @@ def has_node_autoscaler(snapshot: Snapshot) -> bool:
 
 def sharing_room(schedulable: Finding, pods: NewPods, spare: SpareRoom, *, is_on_demand: bool) -> Finding:
     """Raises that each fit may not fit together, and export takes all that are safe."""
-    gets_a_node = is_on_demand and not pods.is_daemon
-    if schedulable.reason != Reason.FITS or gets_a_node or not _asks_for_more(pods) or spare.take(pods):
+    preempts, gets_a_node = schedulable.reason == Reason.NEEDS_PREEMPTION, is_on_demand and not pods.is_daemon
+    if not schedulable.status or gets_a_node or not _asks_for_more(pods) or spare.take(pods, preempts=preempts):
         return schedulable
-    message = "its pods fit, but not beside the raises of other workloads; merge the safe advice first, or add a node"
+    message = "its pods fit, but not beside the raises of other workloads; merge the safe advice first, or make room"
     return replace(schedulable, status=False, reason=Reason.NEEDS_ANOTHER_NODE, message=message)
 
 

@@ -61,6 +61,7 @@ def analyse(services: Services, rules: Sequence[Rule], options: RunOptions) -> R
             raise InputError(Reason.INVALID_SETTING, f"--until cannot be used with {idle}, which judges today's state")
         end = format_time(options.now)
         print(f"sizewright: the window ends at {end}, so no advice is called safe", file=sys.stderr)
+    options = replace(options, claims={})
     with progress_bar() as bar:
         runs = [_run(services, rule, options, bar) for rule in rules]
     for warning in dict.fromkeys(warning for run in runs for warning in run.unknown_keys):

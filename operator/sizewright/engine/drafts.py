@@ -2,13 +2,14 @@
 
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sizewright.api.analytics import AdviceType, IdleType
+from sizewright.api.analytics import AdviceType, AnalyticsType, IdleType
 from sizewright.api.objects import SYSTEM_NAMESPACE, TargetRef, changed
 from sizewright.api.recommendation import AdoptionType, Recommendation, RecommendationSpec, RecommendationStatus
 from sizewright.api.record import WorkloadRecord
+from sizewright.assess.scheduling.spare_room import Claims
 from sizewright.base.errors import SizewrightError
 from sizewright.base.groups import grouped_by
 from sizewright.domain.advice import NoAdviceError
@@ -40,6 +41,8 @@ class RunOptions:
     with_bill: bool = False
     # The caller will account for all pods in the rule's namespaces.
     with_coverage: bool = False
+    # The room that raises have taken, which the runs of one command share.
+    claims: dict[AnalyticsType, Claims] = field(default_factory=dict)
     # Read all history again instead of using the cache.
     fresh: bool = False
     # Raises CancelledError once the run is no longer wanted.

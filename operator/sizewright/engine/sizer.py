@@ -89,7 +89,7 @@ class Sizer:
         # Of each type, for the estimate of nodes.
         self._proposed: dict[AnalyticsType, list[NewPods]] = {type_: [] for type_ in configs}
         # Each type has all of it, since only one is merged.
-        self._spare_room = cache(lambda _: self._planner.spare_room())
+        self._spare_room = cache(lambda type_: self._planner.spare_room(self._options.claims.setdefault(type_, {})))
         self._units = cache(lambda keys: self._prices.units(cluster.nodes.values(), keys))
         self._is_wide = drafter.rule.reach is None and self._options.in_full
         self._resizings: dict[Place, Resizing] = {}

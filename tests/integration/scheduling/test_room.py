@@ -1,11 +1,12 @@
 """A lack of room holds only the change that causes it, and only where no node will come."""
 
+import json
 import time
 
 import pytest
 
 from localcluster import Cluster, MiB, deploy, objects, statuses
-from tests.integration.support import advise, condition, notes, services
+from tests.integration.support import advise, condition, notes, services, sizewright
 from tests.unit.assess.scheduling_objects import node
 
 
@@ -72,8 +73,7 @@ def test_raises_share_the_room_of_fixed_nodes(config, killed, held, with_node, c
         [pod] = deploy(
             cluster, prometheus, namespace, name, containers=[app], replicas=1, memory=usage * MiB, days=4
         ).pods
-        binding = {"metadata": {"name": pod["metadata"]["name"]}, "target": {"name": "only"}}
-        cluster.request("POST", f"/api/v1/namespaces/{namespace}/bindings", binding)
+        cluster.bind(pod, "only")
         if name == killed:
             kill(cluster, pod)
 
@@ -83,3 +83,16 @@ def test_raises_share_the_room_of_fixed_nodes(config, killed, held, with_node, c
         name: str(name != held) for name in ("api", "cut", "web")
     }
     assert not held or "not beside the raises" in condition(advice[held], "Schedulable")["message"]
+
+
+def test_the_namespaces_of_one_command_share_the_room(with_node, cluster, prometheus, namespace):
+    with_node()
+    cluster.create(objects.namespace(other := f"{namespace}-b"))
+    for own in (namespace, other):
+        app = objects.container(memory="256Mi")
+        deploy(cluster, prometheus, own, "web", containers=[app], replicas=1, memory=1100 * MiB, days=4)
+
+    flags = ("--kubeconfig", cluster.kubeconfig, "--prometheus-url", prometheus.url, "-o", "json")
+    items = json.loads(sizewright("recommend", "-n", namespace, "-n", other, *flags).stdout)["items"]
+
+    assert [condition(one["status"], "Schedulable")["status"] for one in items] == ["True", "False"]

@@ -33,13 +33,29 @@ def test_a_resizing_pod_holds_its_greatest_size(spec, status, free):
 
 
 def test_each_raise_takes_only_its_growth_from_the_spare_room():
-    live = {name: pod(name, "a", 2) for name in ("one", "two", "three")}
-    spare = planner([node("a")], live.values()).spare_room()
+    live, claims = {name: pod(name, "a", 2) for name in ("one", "two", "three")}, {}
 
     def takes(name, cpu):
+        spare = planner([node("a")], live.values()).spare_room(claims)
         return spare.take(proposal(pod(name, cpu=cpu), live=[live[name]]))
 
-    assert [takes("one", 3), takes("two", 4), takes("three", 3)] == [True, False, True]
+    assert [takes("one", 3), takes("one", 3), takes("two", 4), takes("three", 3)] == [True, True, False, True]
+
+
+def test_raised_pods_stay_on_their_nodes_and_leave_room_for_a_daemon():
+    live = {name: [pod(f"{name}-{on}", on, cpu) for on in "ab"] for name, cpu in (("web", 3), ("logs", 1))}
+    spare = planner([node("a"), node("b")], [*live["web"], *live["logs"]]).spare_room({})
+
+    assert spare.take(proposal(pod("web", cpu=3.5), 2, live=live["web"]))
+    assert spare.take(proposal(pod("logs", cpu=4), None, live=live["logs"], kind="DaemonSet"))
+
+
+def test_two_raises_cannot_preempt_one_victim():
+    live = {name: pod(name, "a", 1, priorityClassName="high", priority=100) for name in ("one", "two")}
+    spare = planner([node("a")], [pod("low", "a", 5), *live.values()], priority_classes=CLASSES).spare_room({})
+    raised = (proposal(pod(name, cpu=5, priorityClassName="high"), live=[own]) for name, own in live.items())
+
+    assert [spare.take(one, preempts=True) for one in raised] == [True, False]
 
 
 def test_the_greatest_size_is_taken_for_each_container():

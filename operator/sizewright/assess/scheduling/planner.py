@@ -9,7 +9,8 @@ from sizewright.assess.scheduling.drain import DrainPlan, Mover, plan_drain
 from sizewright.assess.scheduling.future import apply_proposals
 from sizewright.assess.scheduling.node_table import NodeTable
 from sizewright.assess.scheduling.pod_table import Layout, NewPods, PodTable
-from sizewright.assess.scheduling.schedulable import SpareRoom, Verdict, judge, unreadable
+from sizewright.assess.scheduling.schedulable import Verdict, judge, unreadable
+from sizewright.assess.scheduling.spare_room import Claims, SpareRoom
 from sizewright.domain.cluster import Snapshot
 
 
@@ -23,8 +24,8 @@ class Planner:
         """With a visible namespace, the objects of others are counted and not named. Nodes are never named."""
         return judge(self._table, proposed, visible_namespace)
 
-    def spare_room(self) -> SpareRoom:
-        return SpareRoom(self._table)
+    def spare_room(self, claims: Claims) -> SpareRoom:
+        return SpareRoom(self._table, claims)
 
     def drain_plan(self) -> DrainPlan:
         """For the cluster as it is."""

@@ -33,20 +33,10 @@ def judge(table: PodTable, proposed: NewPods, visible_namespace: str | None) -> 
     return _Judge(table, proposed, constraints, visible_namespace).verdict()
 
 
-class SpareRoom:
-    """What today's nodes have left while one raise after another takes its part. Cuts may never be merged."""
-
-    def __init__(self, table: PodTable) -> None:
-        self._table, self._taken = table, np.zeros_like(table.free)
-
-    def take(self, proposed: NewPods) -> bool:
-        """For pods that fit by themselves. Nothing is taken unless all fit."""
-        if (constraints := proposed.constraints(self._table)) is None:
-            return True
-        if (more := _Judge(self._table, proposed, constraints, None).growth(self._taken)) is None:
-            return False
-        self._taken += more * (more.sum(axis=1, keepdims=True) >= 0)
-        return True
+def growth(table: PodTable, proposed: NewPods, taken: Ints, *, preempts: bool) -> Ints | None:
+    """What each node would hold beyond today, once others have taken this much. None unless all pods fit."""
+    constraints = proposed.constraints(table)
+    return _Judge(table, proposed, constraints, None).growth(taken, preempts=preempts) if constraints else None
 
 
 def unreadable(snapshot: Snapshot, *plurals: str) -> Finding | None:
@@ -64,6 +54,7 @@ class _Judge:
         self._demand = table.nodes.demand(proposed.shape)
         self._layout = Layout.of(table)
         self._empty_room = table.empty_room
+        self._capacity = np.full(table.nowhere, 1 if proposed.is_daemon else _NO_CAP)
         live = proposed.live_rows(table)
         for row in live:
             self._layout.remove(row)
@@ -86,18 +77,19 @@ class _Judge:
     def verdict(self) -> Verdict:
         return self._finding(), self._evidence
 
-    def growth(self, taken: Ints) -> Ints | None:
-        """What each node would hold beyond today, once others have taken this much. None unless all pods fit."""
+    def growth(self, taken: Ints, *, preempts: bool) -> Ints | None:
+        table, live = self._table, rows(self._proposed.live_rows(self._table))
         self._layout.free -= taken
-        before, trial = self._layout.free.copy(), self._attempt()
-        held = self._table.use(rows(self._proposed.live_rows(self._table)))
-        return before - self._layout.free - held if trial.placed == self._wanted else None
-
-    def _attempt(self) -> "SchedulingAttempt":
-        capacity = np.full(self._table.nowhere, 1 if self._proposed.is_daemon else _NO_CAP)
-        trial = SchedulingAttempt(self._layout, self._rules, self._demand, capacity)
+        # Pods stay where they can, since a move would count at their whole size.
+        today = np.bincount(table.where[live], minlength=table.nowhere + 1)[:-1]
+        trial = SchedulingAttempt(self._layout, self._rules, self._demand, np.minimum(today, self._capacity))
         trial.fill(self._wanted)
-        return trial
+        trial.capacity = self._capacity
+        trial.fill(self._wanted)
+        if preempts and self._priority:
+            trial.preempt(self._wanted, self._priority.value)
+        more: Ints = np.maximum(np.outer(self._demand, trial.added) - table.use(live), 0)
+        return more if trial.placed == self._wanted else None
 
     def _finding(self) -> Finding:
         snapshot, wanted, most = self._table.snapshot, self._wanted, self._proposed.max_replicas
@@ -109,7 +101,8 @@ class _Judge:
         if doubt:
             return self._too_large() or doubt
 
-        trial = self._attempt()
+        trial = SchedulingAttempt(self._layout, self._rules, self._demand, self._capacity)
+        trial.fill(wanted)
         fit = trial.placed
         if fit == wanted and most:
             trial.fill(most)
@@ -174,22 +167,22 @@ def _finding(status: bool | None, reason: Reason, message: str) -> Finding:
 class SchedulingAttempt:
     def __init__(self, layout: Layout, rules: Rules, demand: Ints, capacity: Ints) -> None:
         """`capacity` is the most replicas that each node may get."""
-        self._layout, self._rules, self._demand, self._capacity = layout, rules, demand, capacity
-        self._added = np.zeros_like(capacity)
+        self._layout, self._rules, self._demand, self.capacity = layout, rules, demand, capacity
+        self.added = np.zeros_like(capacity)
         self.placed = 0
         self.victims: list[int] = []
 
     def fill(self, wanted: int) -> None:
         """Add replicas until there are that many or none fits."""
         layout = self._layout
-        room = np.minimum(slots(layout.free, self._demand), self._capacity - self._added)
+        room = np.minimum(slots(layout.free, self._demand), self.capacity - self.added)
         if not self._rules.counts_self:
             room *= self._rules.allowed(layout.where)
             self._add(np.clip(wanted - self.placed - (room.cumsum() - room), 0, room))
             return
         chosen = np.zeros_like(room)
         for _ in range(wanted - self.placed):
-            open_room = (room - chosen) * self._rules.allowed(layout.where, self._added + chosen)
+            open_room = (room - chosen) * self._rules.allowed(layout.where, self.added + chosen)
             if not open_room[node := open_room.argmax()]:
                 break
             chosen[node] += 1
@@ -206,8 +199,8 @@ class SchedulingAttempt:
         layout, table, demand = self._layout, self._layout.table, self._demand
         lower = table.priority <= level
         room = layout.free + table.use_up_to(level) - table.use(np.flatnonzero(lower & (layout.where != table.where)))
-        possible = has_room(room, demand) & (self._added < self._capacity)
-        possible &= self._rules.allowed(layout.where, self._added, lower)
+        possible = has_room(room, demand) & (self.added < self.capacity)
+        possible &= self._rules.allowed(layout.where, self.added, lower)
         if not possible.any():
             return False
         # The smallest shortfall stands in for the fewest victims.
@@ -229,13 +222,13 @@ class SchedulingAttempt:
             if left.min() < 0:
                 continue
             victims[row] = False
-            if self._rules.counts_others and not self._rules.allowed(layout.where, self._added, victims)[node]:
+            if self._rules.counts_others and not self._rules.allowed(layout.where, self.added, victims)[node]:
                 victims[row] = True
             else:
                 spare = left
         return [int(row) for row in np.flatnonzero(victims)]
 
     def _add(self, counts: Ints) -> None:
-        self._added += counts
+        self.added += counts
         self._layout.free -= np.outer(self._demand, counts)
         self.placed += int(counts.sum())
