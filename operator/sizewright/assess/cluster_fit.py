@@ -59,7 +59,7 @@ def fit_cluster(
 def _is_held(advice: Advice) -> bool:
     doubt = advice.findings.get(ConditionType.LOW_CONFIDENCE)
     is_unsure = doubt and doubt.status and doubt.type not in (advice.evidence.waived or ())
-    return bool(is_unsure) or any(note.is_objection for note in advice.plan.notes)
+    return bool(is_unsure) or advice.plan.has_objection
 
 
 def _is_fix(advice: Advice) -> bool:

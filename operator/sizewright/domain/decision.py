@@ -135,6 +135,10 @@ class Plan:
         names = [*(one.name for one in self.containers), ""]
         return [note for name, note in sorted(self.tagged_notes, key=lambda pair: names.index(pair[0]))]
 
+    @property
+    def has_objection(self) -> bool:
+        return any(one.is_objection for one in self.notes)
+
     def open(self, *fields: str) -> list[Key]:
         """The values that are still to go through the guards."""
         return [key for key, one in self.decisions.items() if key.field in fields and not one.is_settled]

@@ -29,7 +29,7 @@ def salvaged(case: Case, profile: Profile, judged: Callable[[Case], Advice]) -> 
         return case, advice
     rest = judged(narrowed := replace(case, held_keys=held, holds_count=True))
     rest = replace(rest, plan=rest.plan.without_objections(held))
-    if any(one.is_objection for one in rest.plan.notes):
+    if rest.plan.has_objection:
         return case, advice
     return narrowed, rest.waiving(ConditionType.LOW_CONFIDENCE) if is_unsure else rest
 

@@ -38,7 +38,7 @@ def risks(group: Sequence[Recommendation]) -> list[Risk]:
     containers = (each for one in group if one.status.evidence for each in one.status.evidence.containers or ())
     found = [*(risk for each in containers for risk in _of_today(each)), *_of_merging(group[0])]
     found += (risk for one in group for risk in _of_the_count(one))
-    notes = (note for one in group if one.status.evidence for note in one.status.evidence.notes or ())
+    notes = (note for one in group for note in one.notes)
     found += (Risk(*_TROUBLES[note.reason], note.message) for note in notes if note.reason in _TROUBLES)
     return sorted({risk.label: risk for risk in sorted(found) if not risk.is_trivial}.values(), reverse=True)
 

@@ -55,7 +55,7 @@ class _Judge:
         self._layout = Layout.of(table)
         self._empty_room = table.empty_room
         self._capacity = np.full(table.nowhere, 1 if proposed.is_daemon else _NO_CAP)
-        live = proposed.live_rows(table)
+        self._live = live = proposed.live_rows(table)
         for row in live:
             self._layout.remove(row)
         for row in table.nominated:
@@ -78,7 +78,7 @@ class _Judge:
         return self._finding(), self._evidence
 
     def growth(self, taken: Ints, *, preempts: bool) -> Ints | None:
-        table, live = self._table, rows(self._proposed.live_rows(self._table))
+        table, live = self._table, rows(self._live)
         self._layout.free -= taken
         # Pods stay where they can, since a move would count at their whole size.
         today = np.bincount(table.where[live], minlength=table.nowhere + 1)[:-1]
